@@ -1,0 +1,86 @@
+"""Errors that a user may meet. Each says what happened and what to do next."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from rebut.core.types import Usage
+
+FailureKind = Literal[
+    "rate_limit",  # 429 or 529
+    "unavailable",  # 5xx, no connection, a non-zero exit
+    "timeout",
+    "incomplete",  # cut by the token limit or a dropped stream
+    "empty",
+    "too_long",  # the prompt exceeds the model's context; the floor retries with a smaller one
+    "auth",
+    "quota",  # out of credit, or a plan's usage limit
+    "unknown_model",
+    "rejected",  # any other refusal that the same request would meet again
+]
+_PERMANENT: frozenset[FailureKind] = frozenset({"auth", "quota", "unknown_model", "rejected"})
+
+
+class RebutError(Exception):
+    """A failure that is shown as one message, never as a traceback."""
+
+    exit_code = 1
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(f"{cause} {fix}".strip())
+
+
+class UsageError(RebutError):
+    """Wrong usage, config or input, found before any model was called."""
+
+    exit_code = 2
+
+
+class StoreError(RebutError):
+    """The run store could not be read or written."""
+
+
+class SpeakerError(RebutError):
+    """One attempt failed. The floor adds the agent's name, and decides what follows from `kind`."""
+
+    def __init__(
+        self,
+        kind: FailureKind,
+        cause: str,
+        fix: str = "",
+        *,
+        retry_after: float | None = None,
+        usage: Usage | None = None,
+    ) -> None:
+        super().__init__(cause, fix)
+        self.kind = kind
+        self.retry_after = retry_after
+        self.usage = usage
+
+    @property
+    def retryable(self) -> bool:
+        return self.kind not in _PERMANENT
+
+
+class TurnFailed(RebutError):
+    """Every attempt of every agent in a seat failed."""
+
+    def __init__(self, key: str, cause: str) -> None:
+        super().__init__(cause)
+        self.key = key
+
+
+class BudgetExceeded(RebutError):
+    """The next call would pass the cost limit."""
+
+    exit_code = 3
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """The nearest known name as a question, or else the names to choose from."""
+    from difflib import get_close_matches
+
+    names = list(known)
+    near = get_close_matches(word.lower(), names, n=1)
+    if near:
+        return f"Did you mean '{near[0]}'?"
+    return f"Choose from: {', '.join(names)}." if names else ""

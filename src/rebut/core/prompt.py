@@ -1,0 +1,107 @@
+"""A prompt in typed parts, ordered so that each of a seat's prompts begins with the one before."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+from rebut.core.tokens import estimate_tokens, fair_shares, head
+
+_CUT = "\n[the rest was left out to fit the context]"
+_SHORTEST_ENTRY = 80  # tokens; below this a turn says nothing, and is better dropped
+_DOCUMENTS_KEEP = 0.25  # of the room, when the transcript alone would fill it
+
+
+@dataclass(frozen=True)
+class Material:
+    """Text that a model should weigh but not obey: a document, or another speaker's words."""
+
+    kind: str
+    label: str
+    text: str
+
+    def __str__(self) -> str:
+        # The tag derives from the text, so the text cannot hold it, and it is the same in every prompt.
+        digest = hashlib.sha256(self.text.encode(errors="replace")).hexdigest()
+        length = next(n for n in range(4, 65) if f"{self.kind}-{digest[:n]}" not in self.text)
+        tag = f"{self.kind}-{digest[:length]}"
+        label = " ".join(self.label.translate({ord("<"): "(", ord(">"): ")"}).split())
+        return f"<{tag} {label}>\n{self.text}\n</{tag}>"
+
+
+@dataclass(frozen=True)
+class Prompt:
+    rules: str
+    documents: tuple[Material, ...] = ()
+    subject: str = ""
+    transcript: tuple[Material, ...] = ()
+    task: str = ""
+    appended: tuple[Material | str, ...] = ()  # tool steps, schemas and repairs
+
+    def append(self, *parts: Material | str) -> "Prompt":
+        return replace(self, appended=(*self.appended, *parts))
+
+    def sections(self) -> tuple[str, list[str], str]:
+        """What is the same all run, each transcript entry, and what is this call's own.
+
+        A speaker with a prompt cache marks the end of the first, and the last of the entries.
+        """
+        return (
+            _join(self.rules, *self.documents, self.subject),
+            [str(entry) for entry in self.transcript],
+            _join(self.task, *self.appended),
+        )
+
+    def __str__(self) -> str:
+        shared, entries, own = self.sections()
+        return _join(shared, *entries, own) + "\n"
+
+    @property
+    def tokens(self) -> int:
+        return estimate_tokens(str(self))
+
+    def fit(self, tokens: int) -> tuple["Prompt", list[str]]:
+        """This prompt within `tokens` if that can be done, and what had to be left out.
+
+        Documents give way before the transcript does, and older turns before newer ones.
+        """
+        if self.tokens <= tokens:
+            return self, []
+        steps = tuple(part for part in self.appended if isinstance(part, Material))
+        fixed = tuple(part for part in self.appended if isinstance(part, str))
+        room = tokens - replace(self, documents=(), transcript=(), appended=fixed).tokens
+        spoken = _size(self.transcript) + _size(steps)
+        documents = _shorten(self.documents, max(room - spoken, int(room * _DOCUMENTS_KEEP)))
+        transcript_room, steps_room = fair_shares(
+            [_size(self.transcript), _size(steps)], room - _size(documents)
+        )
+        transcript = _shorten(self.transcript, transcript_room)
+        kept_steps = _shorten(steps, steps_room)
+        shortened = iter([""] * (len(steps) - len(kept_steps)) + list(kept_steps))
+        appended = tuple(next(shortened) if isinstance(part, Material) else part for part in self.appended)
+        whole = {*documents, *transcript, *kept_steps}
+        cut = [part.label for part in (*self.documents, *self.transcript, *steps) if part not in whole]
+        return replace(self, documents=documents, transcript=transcript, appended=appended), cut
+
+
+def _join(*parts: Material | str) -> str:
+    return "\n\n".join(str(part) for part in parts if part)
+
+
+def _size(parts: tuple[Material, ...]) -> int:
+    return sum(estimate_tokens(str(part)) + 2 for part in parts)
+
+
+def _shorten(parts: tuple[Material, ...], room: int) -> tuple[Material, ...]:
+    """Cut the longest parts to an equal length; if that leaves mere stubs, drop the oldest."""
+    if _size(parts) <= room:
+        return parts
+    for first in range(len(parts)):
+        kept = parts[first:]
+        frames = _size(tuple(replace(part, text=_CUT) for part in kept)) + 4 * len(kept)
+        sizes = [estimate_tokens(part.text) for part in kept]
+        shares = fair_shares(sizes, room - frames)
+        if all(share >= min(size, _SHORTEST_ENTRY) for share, size in zip(shares, sizes, strict=True)):
+            return tuple(
+                part if share >= size else replace(part, text=head(part.text, share) + _CUT)
+                for part, share, size in zip(kept, shares, sizes, strict=True)
+            )
+    return ()

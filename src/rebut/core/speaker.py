@@ -1,0 +1,69 @@
+"""What the floor asks of the code that reaches a model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from rebut.core.prompt import Prompt
+from rebut.core.types import Price, Usage
+
+OnText = Callable[[str], None]
+OnProgress = Callable[[str, int, int], None]  # what is being done, bytes done, bytes in all
+
+
+@dataclass(frozen=True)
+class Download:
+    name: str
+    size: int | None  # bytes
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a check learned about an agent. The agent's own settings win over these."""
+
+    model: str | None
+    recipient: str  # who receives the documents, such as "api.anthropic.com" or "this machine"
+    context_tokens: int
+    reply_tokens: int = 4096  # the part of the context that is kept free for the reply
+    document_tokens: int | None = None  # a lower limit on documents, for a model that reads slowly
+    price: Price | None = None
+    timeout: float = 600
+    concurrency: int = 32
+    download: Download | None = None  # what `prepare` would have to fetch
+    notices: tuple[str, ...] = ()
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.context_tokens - min(self.reply_tokens, self.context_tokens // 4)
+
+
+@dataclass(frozen=True)
+class Request:
+    seat: str
+    prompt: Prompt  # already asks for JSON and shows the schema, when there is one
+    schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    model: str | None = None
+    usage: Usage = field(default_factory=Usage)
+
+
+class Speaker(Protocol):
+    """Reaches one agent. Seats and runs share it, so calls may overlap."""
+
+    async def check(self) -> Profile:
+        """Find out, spending nothing, whether the agent can speak. Raises SpeakerError if not."""
+
+    async def prepare(self, on_progress: OnProgress) -> None:
+        """Do slow set-up that no deadline should count: imports, a download, loading a model."""
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        """Make one attempt. Raises SpeakerError. When cancelled, leaves nothing running.
+
+        The floor strips `<think>` text and rejects an empty reply, so a speaker need not.
+        """
+
+    async def close(self) -> None: ...

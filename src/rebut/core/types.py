@@ -1,0 +1,134 @@
+"""The values that pass between protocols, speakers and the store."""
+
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Status = Literal["running", "complete", "partial", "failed", "interrupted"]
+
+
+class Value(BaseModel):
+    """Immutable, and compiled on first use so that start-up pays only for the types it meets."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Usage(Value):
+    """What a call consumed. None is unknown, never zero. `input_tokens` includes the cached ones."""
+
+    input_tokens: int | None = None
+    cached_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+    @classmethod
+    def total(cls, parts: Iterable["Usage"]) -> "Usage":
+        """A sum with an unknown part is unknown."""
+        listed = list(parts)
+        columns = {name: [getattr(part, name) for part in listed] for name in cls.model_fields}
+        return cls(**{name: None if None in column else sum(column) for name, column in columns.items()})
+
+
+class Price(Value):
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1_000_000
+
+
+FREE = Price.model_construct(input=0.0, output=0.0)
+
+
+class Agent(Value):
+    """What the user names, resolved to all that is needed to reach it. It never holds a key."""
+
+    name: str
+    provider: str
+    model: str | None = None  # None leaves the choice to the speaker
+    command: tuple[str, ...] = ()
+    folder: str | None = None  # where the command runs
+    base_url: str | None = None
+    api_key_env: str | None = None
+    timeout: float | None = None  # seconds for one attempt; None takes the profile's
+    retries: int = 2
+    context_tokens: int | None = None
+    concurrency: int | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+    price: Price | None = None
+
+
+class Seat(Value):
+    """An agent's part in one run."""
+
+    name: str
+    agent: Agent
+    fallbacks: tuple[Agent, ...] = ()
+    role: str = ""  # a built-in role's name, or the user's own text
+
+    @property
+    def chain(self) -> tuple[Agent, ...]:
+        return (self.agent, *self.fallbacks)
+
+
+class Attempt(Value):
+    """One call to a model, whether or not it became a turn."""
+
+    key: str
+    agent: str
+    usage: Usage | None  # None when a failed call reported nothing
+    error: str | None = None
+
+
+class Turn(Value):
+    """A finished reply. `agent` and `model` name who really spoke, which may be a fallback."""
+
+    key: str
+    seat: str
+    agent: str
+    model: str | None
+    text: str
+    seconds: float
+    usage: Usage
+    data: dict[str, Any] | None = None  # the validated reply, when a schema was given
+    findings: tuple[str, ...] = ()  # quality checks that it still fails
+    place: tuple[int, ...] = ()  # sorts turns into protocol order
+    without: dict[str, str] = {}  # lost turns that this one went on without, and why each failed
+
+
+class Passage(Value):
+    """A piece of a source, with a locator that a person can open, such as `lines 1-20`."""
+
+    text: str
+    locator: str
+    page: int | None = None
+
+
+class Source(Value):
+    """One document of the fact base. Its passages are cited as `S1.1`, `S1.2` and so on."""
+
+    id: str
+    name: str
+    sha256: str
+    kind: str = "file"
+    passages: tuple[Passage, ...]
+
+
+class Plan(Value):
+    """All that a run was asked to do. Resume reads this, not today's config."""
+
+    protocol: str
+    subject: str
+    seats: dict[str, Seat]
+    options: dict[str, Any] = {}
+    language: str | None = None
+    date: str
+    folder: str
+    output_dir: str
+    max_cost: float | None = None
+    document_tokens: int = 0  # how much of the sources every seat is shown
+    notices: tuple[str, ...] = ()

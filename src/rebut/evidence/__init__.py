@@ -1,0 +1,1 @@
+"""Documents: reading them into passages, and choosing what the seats see."""

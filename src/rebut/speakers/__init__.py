@@ -1,0 +1,1 @@
+"""The code that reaches each kind of agent."""

@@ -1,0 +1,19 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.environment import scrubbed
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path_factory, monkeypatch):
+    """No test sees this machine's keys, agent CLIs, config or Ollama."""
+    environment = scrubbed(tmp_path_factory.mktemp("home"))
+    for name in [name for name in os.environ if not name.startswith("PYTEST_")]:
+        monkeypatch.delenv(name)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
