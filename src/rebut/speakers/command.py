@@ -1,0 +1,87 @@
+"""Any program as an agent: it reads the prompt on stdin and prints its reply."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rebut.core.errors import SpeakerError
+from rebut.core.speaker import OnProgress, OnText, Profile, Reply, Request
+from rebut.core.types import Agent
+from rebut.speakers.process import find_program, run_process
+
+_CONTEXT_TOKENS = 100_000
+_MODEL = "{model}"
+
+
+class CommandSpeaker:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._folder = Path(agent.folder or ".").absolute()
+
+    async def check(self) -> Profile:
+        program = Path(self._arguments()[0]).name
+        return Profile(
+            model=self._agent.model, recipient=f"the command '{program}'", context_tokens=_CONTEXT_TOKENS
+        )
+
+    async def prepare(self, on_progress: OnProgress) -> None:
+        """A command needs no set-up."""
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        with _schema_file(request.schema) as schema:
+            own = {
+                "PWD": str(self._folder),
+                "REBUT_INSIDE": "1",
+                "REBUT_SEAT": request.seat,
+                "REBUT_MODEL": self._agent.model,
+                "REBUT_SCHEMA": schema,
+            }
+            finished = await run_process(
+                self._arguments(),
+                stdin=str(request.prompt),
+                folder=self._folder,
+                environment={
+                    name: value for name, value in {**os.environ, **own}.items() if value is not None
+                },
+                on_text=on_text,
+            )
+        finished.require_success()
+        return Reply(finished.stdout, model=self._agent.model)
+
+    async def close(self) -> None:
+        """Nothing outlives a call."""
+
+    def _arguments(self) -> list[str]:
+        command, model = self._agent.command, self._agent.model
+        if not command or not command[0]:
+            raise SpeakerError("rejected", "The command is empty.", 'Set it like command = ["my-llm"].')
+        if not self._folder.is_dir():
+            raise SpeakerError(
+                "rejected",
+                f"The command runs in {self._folder}, which does not exist.",
+                "Restore that folder, or use another agent.",
+            )
+        if not model and any(_MODEL in argument for argument in command):
+            raise SpeakerError(
+                "rejected",
+                f"The command holds {_MODEL}, but no model is set.",
+                "Set `model` for the agent, or pass --model-a or --model-b.",
+            )
+        program, *rest = (argument.replace(_MODEL, model or "") for argument in command)
+        return [find_program(program, self._folder), *rest]
+
+
+@contextmanager
+def _schema_file(schema: dict[str, Any] | None) -> Iterator[str | None]:
+    if schema is None:
+        yield None
+        return
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(prefix="rebut-", ignore_cleanup_errors=True) as folder:
+        path = Path(folder, "schema.json")
+        path.write_text(json.dumps(schema), encoding="utf-8")
+        yield str(path)

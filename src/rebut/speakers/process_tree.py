@@ -1,0 +1,98 @@
+"""Finds and ends all that a program started, including what left its process group."""
+
+import asyncio
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
+
+# A daemon loses its parent and its session, but it keeps its environment.
+MARK = "REBUT_CALL"
+_KILL_SECONDS = 2.0  # a process stuck in the kernel cannot be waited for
+
+# Ctrl-C ends every call at once, so trees wait here a moment and share one scan of the process table.
+_waiting: dict["ProcessTree", bool] = {}  # whether to kill it
+_sweeping = threading.Lock()
+
+
+class ProcessTree:
+    def __init__(self, pid: int, mark: str) -> None:
+        self.pid = pid  # leads its own session and group
+        self.mark = mark
+        self.members: set[Process] = set()
+
+    async def terminate(self) -> None:
+        await self._join_sweep(kill=False)
+
+    async def kill(self) -> None:
+        """Takes effect even when it is cancelled."""
+        await self._join_sweep(kill=True)
+
+    def kill_group(self) -> None:
+        """The cheap way, for a program that ended in good order."""
+        if sys.platform != "win32":
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+
+    async def _join_sweep(self, kill: bool) -> None:
+        with _sweeping:
+            _waiting[self] = kill
+        try:
+            await asyncio.sleep(0)
+        finally:
+            with _sweeping:
+                if self in _waiting:
+                    trees = dict(_waiting)
+                    _waiting.clear()
+                    _sweep(trees)
+
+
+def _sweep(trees: dict[ProcessTree, bool]) -> None:
+    import psutil
+
+    deadline = time.monotonic() + _KILL_SECONDS
+    while trees and time.monotonic() < deadline:
+        _find_members(list(trees))
+        for tree, kill in trees.items():
+            for member in tree.members:
+                with suppress(psutil.Error):
+                    member.kill() if kill else member.terminate()
+            if kill:
+                tree.kill_group()
+        # Look again until nothing is left: a process may fork between the scan and the signal.
+        trees = {tree: kill for tree, kill in trees.items() if kill and tree.members}
+
+
+def _find_members(trees: list[ProcessTree]) -> None:
+    """Set each tree's members to those of its processes that are alive."""
+    import psutil
+
+    by_session = {tree.pid: tree for tree in trees}
+    by_mark = {tree.mark: tree for tree in trees}
+    known = {member: tree for tree in trees for member in tree.members}
+    children: dict[int, list[Process]] = {}
+    found: list[tuple[Process, ProcessTree]] = []
+    since = psutil.Process().create_time()
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            with process.oneshot():
+                if process.create_time() < since or process.status() == psutil.STATUS_ZOMBIE:
+                    continue
+                children.setdefault(process.ppid(), []).append(process)
+            session = pid if sys.platform == "win32" else os.getsid(pid)
+            owner = known.get(process) or by_session.get(session)
+            if owner := owner or by_mark.get(process.environ().get(MARK, "")):
+                found.append((process, owner))
+    for tree in trees:
+        tree.members = set()
+    while found:
+        process, owner = found.pop()
+        owner.members.add(process)
+        found += [(child, owner) for child in children.pop(process.pid, [])]
