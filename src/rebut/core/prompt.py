@@ -8,6 +8,7 @@ from rebut.core.tokens import estimate_tokens, fair_shares, head
 _CUT = "\n[the rest was left out to fit the context]"
 _SHORTEST_ENTRY = 80  # tokens; below this a turn says nothing, and is better dropped
 _DOCUMENTS_KEEP = 0.25  # of the room, when the transcript alone would fill it
+_WHOLE_KEEP = 0.85
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Material:
     kind: str
     label: str
     text: str
+    whole: bool = False  # shortened only as a last resort, as a diff is
 
     def __str__(self) -> str:
         # The tag derives from the text, so the text cannot hold it, and it is the same in every prompt.
@@ -69,7 +71,9 @@ class Prompt:
         fixed = tuple(part for part in self.appended if isinstance(part, str))
         room = tokens - replace(self, documents=(), transcript=(), appended=fixed).tokens
         spoken = _size(self.transcript) + _size(steps)
-        documents = _shorten(self.documents, max(room - spoken, int(room * _DOCUMENTS_KEEP)))
+        uncut = _shorten(tuple(part for part in self.documents if part.whole), int(room * _WHOLE_KEEP))
+        others = tuple(part for part in self.documents if not part.whole)
+        documents = uncut + _shorten(others, max(room - spoken, int(room * _DOCUMENTS_KEEP)) - _size(uncut))
         transcript_room, steps_room = fair_shares(
             [_size(self.transcript), _size(steps)], room - _size(documents)
         )

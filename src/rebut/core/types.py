@@ -1,7 +1,7 @@
 """The values that pass between protocols, speakers and the store."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,6 +12,9 @@ class Value(BaseModel):
     """Immutable, and compiled on first use so that start-up pays only for the types it meets."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
 
 
 class Usage(Value):
@@ -81,6 +84,7 @@ class Attempt(Value):
     key: str
     agent: str
     usage: Usage | None  # None when a failed call reported nothing
+    charged: float = 0  # what the budget counts: the reported cost, or a guess at a cut call's
     error: str | None = None
 
 
@@ -131,4 +135,10 @@ class Plan(Value):
     output_dir: str
     max_cost: float | None = None
     document_tokens: int = 0  # how much of the sources every seat is shown
-    notices: tuple[str, ...] = ()
+
+
+class Outcome(Value):
+    """What a protocol concluded."""
+
+    result: dict[str, Any] = {}
+    stopped_early: bool = False

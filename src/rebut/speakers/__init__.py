@@ -1,1 +1,21 @@
-"""The code that reaches each kind of agent."""
+"""The code that reaches each kind of agent. A speaker's module is imported when it is first seated."""
+
+from importlib import import_module
+
+from rebut.core.speaker import Speaker
+from rebut.core.types import Agent
+from rebut.speakers.api.providers import PROVIDERS
+
+_SPEAKERS = {
+    "command": "command:CommandSpeaker",
+    **dict.fromkeys(PROVIDERS, "api:ApiSpeaker"),
+    "ollama": "ollama:OllamaSpeaker",
+    "local": "local:LocalSpeaker",
+}
+BUILT_IN = tuple(name for name in _SPEAKERS if name != "command")
+
+
+def make_speaker(agent: Agent) -> Speaker:
+    module, name = _SPEAKERS[agent.provider].split(":")
+    speaker: Speaker = getattr(import_module(f"{__name__}.{module}"), name)(agent)
+    return speaker

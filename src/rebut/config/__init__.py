@@ -1,0 +1,1 @@
+"""The user's settings, and the agents that they name."""

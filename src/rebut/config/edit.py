@@ -1,0 +1,44 @@
+"""Changes defaults in a config file, keeping its comments and layout."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+import tomlkit
+
+from rebut.config.load import FOLDER_CONFIG, parse_config, read_bytes
+from rebut.config.trust import grant_trust, is_trusted
+from rebut.evidence.readers.decoding import decode
+
+
+def set_defaults(path: Path, values: Mapping[str, object]) -> None:
+    """A value of None removes its key."""
+    before = read_bytes(path) if path.exists() else b""
+    parse_config(before, path)
+    document = tomlkit.parse(decode(before) if before.strip() else "")
+    defaults = document.setdefault("defaults", tomlkit.table())
+    for key, value in values.items():
+        if value is None:
+            defaults.pop(key, None)
+        else:
+            defaults[key] = value
+    after = tomlkit.dumps(document).encode()
+    parse_config(after, path)
+    replace_file(path, after)
+    if path.name == FOLDER_CONFIG and is_trusted(path, before):
+        grant_trust(path, after)
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write all of it or nothing. A link stays a link, as in a dotfiles repository."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_bytes(content)
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

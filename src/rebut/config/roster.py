@@ -1,0 +1,120 @@
+"""From the names that users type to agents and seats."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from rebut.config.schema import AgentConfig, Config
+from rebut.core.errors import SpeakerError, UsageError, suggest
+from rebut.core.runtime import Runtime
+from rebut.core.types import Agent, Price, Seat
+from rebut.speakers import BUILT_IN
+from rebut.speakers.api.providers import PROVIDERS
+
+
+@dataclass(frozen=True)
+class Roster:
+    config: Config
+    folder: Path
+    runtime: Runtime
+
+    @property
+    def names(self) -> list[str]:
+        return list(dict.fromkeys([*self.config.agents, *BUILT_IN]))
+
+    def _split(self, name: str) -> tuple[str, str | None]:
+        base, _, model = (name, "", "") if name in self.config.agents else name.partition(":")
+        return base, model or None
+
+    def knows(self, name: str) -> bool:
+        return self._split(name)[0] in self.names and not name.endswith(":")
+
+    def _settings(self, name: str) -> AgentConfig:
+        return self.config.agents.get(self._split(name)[0]) or AgentConfig()
+
+    def agent(self, name: str, model: str | None = None) -> Agent:
+        base, named_model = self._split(name)
+        if not self.knows(name):
+            raise UsageError(f"Unknown agent '{name}'.", suggest(base, self.names))
+        settings = self._settings(name)
+        provider, own_model = _provider_and_model(base, settings)
+        model = model or named_model or own_model
+        if provider == "local" and model and model.lower().endswith(".gguf"):
+            model = str(self.folder / Path(model).expanduser())  # a resume may start in another folder
+        return Agent(
+            name=name,
+            provider=provider,
+            model=model,
+            command=settings.command or (),
+            folder=str(self.folder) if settings.command else None,
+            price=Price(**dict(settings.price)) if settings.price else None,
+            **settings.model_dump(exclude={"model", "command", "fallback", "role", "price"}),
+        )
+
+    def seat(self, seat: str, name: str, *, model: str | None = None, role: str | None = None) -> Seat:
+        agent = self.agent(name, model)
+        chain = [name]
+        for member in chain:  # grows as it goes: a fallback's own fallbacks follow it
+            chain += [other for other in dict.fromkeys(self._settings(member).fallback) if other not in chain]
+        fallbacks = tuple(self.agent(other) for other in chain[1:])
+        return Seat(name=seat, agent=agent, fallbacks=fallbacks, role=role or self._settings(name).role)
+
+    def pair(self, preset: str) -> tuple[str, str] | None:
+        """The two agents of `A-B`, or None if it is no preset."""
+        splits = [(preset[:at], preset[at + 1 :]) for at, letter in enumerate(preset) if letter == "-"]
+        pairs = [(a, b) for a, b in splits if self.knows(a) and self.knows(b)]
+        if len(pairs) > 1:
+            readings = ", or as ".join(f"'{a}' and '{b}'" for a, b in pairs)
+            raise UsageError(f"'{preset}' can be read as {readings}.", "Use --agent-a and --agent-b.")
+        return pairs[0] if pairs else None
+
+    def family(self, name: str) -> str:
+        provider = self.agent(name).provider
+        return PROVIDERS[provider].family if provider in PROVIDERS else name
+
+    async def fill(self, *chosen: str | None) -> list[str]:
+        """Name an agent for each open seat, from a model family not yet seated where there is one."""
+        seated = [name for name in chosen if name]
+        if len(seated) == len(chosen):
+            return seated
+        candidates = self._paid_for() or seated.copy() or list(self.config.agents) or [await self._free()]
+        filled = []
+        for name in chosen:
+            if not name:
+                families = [self.family(other) for other in seated]
+                name = min(candidates, key=lambda candidate: families.count(self.family(candidate)))
+                seated.append(name)
+            filled.append(name)
+        return filled
+
+    def _paid_for(self) -> list[str]:
+        return [
+            f"{name}:{self.agent(name).model or provider.default_model}"
+            for name, provider in PROVIDERS.items()
+            if provider.default_model and any(os.environ.get(variable) for variable in provider.key_envs)
+        ]
+
+    async def _free(self) -> str:
+        try:
+            return f"ollama:{(await self.runtime.profile(self.agent('ollama'))).model}"
+        except SpeakerError:
+            return "local"
+
+
+def _provider_and_model(name: str, settings: AgentConfig) -> tuple[str, str | None]:
+    if settings.command:
+        return "command", settings.model
+    provider, _, model = (settings.model or name).partition(":")
+    if provider in BUILT_IN:
+        return provider, model or None
+    if name in BUILT_IN:
+        return name, settings.model
+    if not settings.model:
+        raise UsageError(
+            f"Agent '{name}' has neither a model nor a command.",
+            f'Under [agents.{name}], add model = "provider:model" or command = ["program"].',
+        )
+    raise UsageError(
+        f"Agent '{name}' has the model '{settings.model}', which names no known provider.",
+        f"Write it as provider:model. {suggest(provider, BUILT_IN)}",
+    )

@@ -1,0 +1,109 @@
+"""The keys of `config.toml` and `rebut.toml`."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from rebut.core.validation import Input
+
+MOST_TURNS = 20
+MOST_ASK_AGENTS = 8
+
+
+def _turns(turns: int) -> int:
+    if not 1 <= turns <= MOST_TURNS:
+        raise ValueError(f"A debate cannot have {turns} turns. Choose from 1 to {MOST_TURNS}.")
+    return turns
+
+
+def _ask_agents(names: tuple[str, ...]) -> tuple[str, ...]:
+    if not 1 <= len(names) <= MOST_ASK_AGENTS:
+        raise ValueError(f"Ask cannot seat {len(names)} agents. Name from 1 to {MOST_ASK_AGENTS}.")
+    return names
+
+
+def _url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.password or parts.query:
+        raise ValueError("A URL here cannot hold a password or a query. Put a key in a variable, and name it in api_key_env.")
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError(f"'{url}' is not a URL. Write it like http://127.0.0.1:8000/v1")
+    return url
+
+
+def _variable(name: str) -> str:
+    # The value is not echoed: it is probably a key.
+    if not name.isidentifier():
+        raise ValueError("api_key_env must be the name of an environment variable, such as LAB_KEY, and not the key.")
+    return name
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _words(command: object) -> object:
+    import shlex
+
+    return shlex.split(command) if isinstance(command, str) else command
+
+
+Turns = Annotated[int, AfterValidator(_turns)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+AskAgents = Annotated[Names, AfterValidator(_ask_agents)]
+Command = Annotated[tuple[str, ...], BeforeValidator(_words), Field(min_length=1)]
+Url = Annotated[str, AfterValidator(_url)]
+Variable = Annotated[str, AfterValidator(_variable)]
+Seconds = Annotated[float, Field(gt=0)]
+Dollars = Annotated[float, Field(ge=0)]
+Count = Annotated[int, Field(gt=0)]
+
+
+class Defaults(Input):
+    agent_a: str | None = None
+    agent_b: str | None = None
+    role_a: str | None = None
+    role_b: str | None = None
+    summary_agent: str | None = None
+    ask_agents: AskAgents | None = None
+    ask_summary_agent: str | None = None
+    turns: Turns = 4
+    interface: Literal["tui", "terminal"] = "tui"
+    language: str | None = None
+    output_dir: str = ".rebut"
+    max_cost: Dollars | None = None
+
+
+class PriceConfig(Input):
+    input: Dollars
+    output: Dollars
+
+
+class AgentConfig(Input):
+    model: str | None = None
+    command: Command | None = None
+    base_url: Url | None = None
+    api_key_env: Variable | None = None
+    fallback: Names = ()
+    role: str = ""
+    timeout: Seconds | None = None
+    retries: Annotated[int, Field(ge=0)] = 2
+    context_tokens: Count | None = None
+    concurrency: Count | None = None
+    max_tokens: Count | None = None
+    temperature: Annotated[float, Field(ge=0)] | None = None
+    price: PriceConfig | None = None
+
+
+class SourceConfig(Input):
+    command: Command | None = None
+    url: Url | None = None
+    api_key_env: Variable | None = None
+    tools: Names = ()
+
+
+class Config(Input):
+    defaults: Defaults = Field(default_factory=Defaults)
+    agents: dict[str, AgentConfig] = {}
+    sources: dict[str, SourceConfig] = {}

@@ -1,0 +1,113 @@
+"""The one stream that the terminal, `--json` and every other view show."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from rebut.core.types import Status, Turn, Usage, Value
+
+
+class SeatPreview(Value):
+    seat: str
+    agent: str
+    model: str | None
+    role: str
+    recipient: str
+    fallbacks: tuple[str, ...]  # each with its own recipient
+
+
+class Preview(Value):
+    """What the user should know before the first call."""
+
+    protocol: str
+    subject: str
+    seats: tuple[SeatPreview, ...]
+    documents: tuple[str, ...]
+    estimated_cost_usd: float | None  # None when no seat has a known price
+    unpriced: tuple[str, ...]
+    downloads: dict[str, int | None]  # bytes
+    notices: tuple[str, ...]
+
+
+class _Event(Value):
+    v: Literal[1] = 1
+    run: str
+
+
+class RunStarted(Preview, _Event):
+    type: Literal["run_started"] = "run_started"
+    resumed: bool
+    finished: tuple[Turn, ...]  # turns from before a resume, which get no events of their own
+
+
+class SourceAdded(_Event):
+    type: Literal["source_added"] = "source_added"
+    id: str
+    name: str
+    sha256: str
+
+
+class _TurnEvent(_Event):
+    key: str
+    seat: str
+    agent: str
+
+
+class TurnStarted(_TurnEvent):
+    type: Literal["turn_started"] = "turn_started"
+    structured: bool  # the text that follows is JSON
+
+
+class Text(_TurnEvent):
+    type: Literal["text"] = "text"
+    text: str
+
+
+class TurnRetried(_TurnEvent):
+    """The text streamed so far is void. `agent` speaks next."""
+
+    type: Literal["turn_retried"] = "turn_retried"
+    error: str
+    wait: float
+
+
+class TurnFinished(Turn, _Event):
+    type: Literal["turn_finished"] = "turn_finished"
+
+
+class TurnFailedEvent(_TurnEvent):
+    type: Literal["turn_failed"] = "turn_failed"
+    error: str
+
+
+class Notice(_Event):
+    """`progress` carries `done` and `total` in `data`."""
+
+    type: Literal["notice"] = "notice"
+    kind: Literal["info", "progress"] = "info"
+    message: str
+    data: dict[str, Any] = {}
+
+
+class RunFinished(_Event):
+    type: Literal["run_finished"] = "run_finished"
+    status: Status
+    reports: tuple[str, ...]
+    error: str | None
+    stopped_early: bool
+    usage: Usage
+    seconds: float
+    result: dict[str, Any]
+
+
+Event = (
+    RunStarted
+    | SourceAdded
+    | TurnStarted
+    | Text
+    | TurnRetried
+    | TurnFinished
+    | TurnFailedEvent
+    | Notice
+    | RunFinished
+)
+OnEvent = Callable[[Event], None]

@@ -1,0 +1,80 @@
+"""What a run writes down, so that running its protocol again repeats nothing."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Any, Protocol
+
+from rebut.core.types import Attempt, Source, Turn, Usage, Value
+
+
+class Memo(Value):
+    """Something other than a turn that would differ on a second run: a search, a tool's result, a notice."""
+
+    key: str
+    value: Any
+
+
+Entry = Attempt | Turn | Source | Memo
+NOTICE = "notice/"
+
+
+class Journal(Protocol):
+    async def write(self, *entries: Entry) -> None:
+        """Store all of the entries or none, even if the caller is cancelled meanwhile."""
+
+
+@dataclass
+class Replay:
+    """A journal's content."""
+
+    attempts: list[Attempt] = field(default_factory=list)
+    turns: dict[str, Turn] = field(default_factory=dict)
+    sources: dict[str, Source] = field(default_factory=dict)
+    memos: dict[str, Any] = field(default_factory=dict)
+
+    def add(self, entries: Iterable[Entry]) -> "Replay":
+        for entry in entries:
+            match entry:
+                case Attempt():
+                    self.attempts.append(entry)
+                case Turn():
+                    self.turns[entry.key] = entry
+                case Source():
+                    self.sources[entry.id] = entry
+                case Memo():
+                    self.memos[entry.key] = entry.value
+        return self
+
+    @property
+    def transcript(self) -> list[Turn]:
+        return sorted(self.turns.values(), key=lambda turn: turn.place)
+
+    @property
+    def lost(self) -> dict[str, str]:
+        """Turns whose loss is final, because a later turn ran without them."""
+        return {key: cause for turn in self.turns.values() for key, cause in turn.without.items()}
+
+    @property
+    def notices(self) -> list[str]:
+        return [value for key, value in self.memos.items() if key.startswith(NOTICE)]
+
+    @property
+    def charged(self) -> float:
+        return sum(attempt.charged for attempt in self.attempts)
+
+    @property
+    def usage(self) -> Usage:
+        """A failed attempt adds what it reported, and does not make the total unknown."""
+        nothing = Usage.total([])
+        return Usage.total(
+            nothing.but(**attempt.usage.model_dump(exclude_none=True)) if attempt.error else attempt.usage
+            for attempt in self.attempts
+            if attempt.usage
+        )
+
+
+def notice_memo(message: str) -> Memo:
+
+
+    return Memo(key=NOTICE + sha256(message.encode()).hexdigest()[:16], value=message)

@@ -1,0 +1,55 @@
+"""A run as it is stored, shown and reported."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rebut.core.journal import Replay
+from rebut.core.types import Outcome, Plan, Status, Value
+
+
+class Run(Value):
+    id: str
+    created: str  # UTC, ISO 8601
+    plan: Plan
+    status: Status = "running"
+    error: str | None = None
+    outcome: Outcome | None = None
+    lost: dict[str, str] = {}
+    reports: tuple[str, ...] = ()
+
+    def listing(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "protocol": self.plan.protocol,
+            "subject": self.plan.subject,
+            "status": self.status,
+            "created": self.created,
+            "reports": list(self.reports),
+        }
+
+
+@dataclass(frozen=True)
+class Record:
+    run: Run
+    journal: Replay
+
+    @property
+    def result(self) -> dict[str, Any]:
+        return self.run.outcome.result if self.run.outcome else {}
+
+    @property
+    def stopped_early(self) -> bool:
+        return bool(self.run.outcome and self.run.outcome.stopped_early)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.run.listing(),
+            "stopped_early": self.stopped_early,
+            "error": self.run.error,
+            "lost": self.run.lost,
+            "turns": [turn.model_dump(mode="json", exclude={"place", "without"}) for turn in self.journal.transcript],
+            "sources": [source.model_dump(exclude={"passages"}) for source in self.journal.sources.values()],
+            "usage": self.journal.usage.model_dump(),
+            "notices": self.journal.notices,
+            "result": self.result,
+        }

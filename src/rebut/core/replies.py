@@ -1,0 +1,100 @@
+"""Reading what a model wrote: dropping its thinking, and finding its JSON."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from rebut.core.secrets import Redactor
+from rebut.core.speaker import OnText
+
+Schema = TypeVar("Schema", bound=BaseModel)
+
+_OPENINGS = ("<think>", "<thinking>")
+_LEADING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+", re.DOTALL | re.IGNORECASE)
+# Some chat templates open the tag in the prompt, so that the reply holds only its end.
+_UNOPENED = re.compile(r"\A(?:(?!<think>|```).)*?^</think>", re.DOTALL | re.MULTILINE)
+_CODE_OR_THOUGHT = re.compile(r"(```.*?```|`[^`\n]*`)|^<think>(?:(?!<think>).)*?</think>", re.DOTALL | re.MULTILINE)
+_OBJECT_START = re.compile(r'\{\s*["}]')
+_MOST_PROBLEMS = 12
+_MOST_FALSE_STARTS = 50
+
+
+def without_thinking(text: str) -> str:
+    text = _LEADING.sub("", text)
+    if "</think>" in text:
+        text = _CODE_OR_THOUGHT.sub(lambda match: match[1] or "", _UNOPENED.sub("", text))
+    return text.strip()
+
+
+class VisibleText:
+    """Passes on the part of a stream that will be in the turn, holding back thinking and keys."""
+
+    def __init__(self, show: OnText, redact: Redactor) -> None:
+        self.characters = 0
+        self._show = show
+        self._redact = redact
+        self._held = ""
+        self._begun = False
+
+    def __call__(self, delta: str) -> None:
+        self.characters += len(delta)
+        self._held += delta
+        if not self._begun and not self._begins(delta):
+            return
+        text = self._redact(self._held)
+        end = len(text) - self._redact.unfinished(text)
+        self._held = text[end:]
+        if end:
+            self._show(text[:end])
+
+    def _begins(self, delta: str) -> bool:
+        self._held = self._held.lstrip()
+        if self._held[:10].lower().startswith(_OPENINGS) and ">" not in delta:
+            return False
+        rest = _LEADING.sub("", self._held).lstrip()
+        if any(opening.startswith(rest.lower()) for opening in _OPENINGS):
+            return False
+        self._held, self._begun = rest, True
+        return True
+
+    def flush(self) -> None:
+        if self._begun and self._held:
+            self._show(self._held)
+        self._held = ""
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """Each outermost JSON object in the text, wherever it stands."""
+    decoder = json.JSONDecoder(strict=False)
+    position = false_starts = 0
+    while false_starts < _MOST_FALSE_STARTS and (start := _OBJECT_START.search(text, position)):
+        try:
+            value, position = decoder.raw_decode(text, start.start())
+            yield json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+        except (ValueError, RecursionError) as error:
+            # Going on from the fault keeps a broken object's inner parts from passing as the reply.
+            position = max(getattr(error, "pos", 0), start.end())
+            false_starts += 1
+
+
+def read_structured(text: str, schema: type[Schema]) -> tuple[Schema | None, list[str]]:
+    """The reply as `schema`, or what is wrong with it.
+
+    The last valid object counts: a reply may quote another's verdict before giving its own.
+    """
+    problems = ["The reply holds no complete JSON object."]
+    fields = {field.alias or name for name, field in schema.model_fields.items()}
+    for candidate in reversed(list(json_objects(text))):
+        try:
+            return schema.model_validate(candidate), []
+        except ValidationError as error:
+            problems = [
+                f"{'.'.join(map(str, problem['loc'])) or 'reply'}: {problem['msg']}"
+                for problem in error.errors()[:_MOST_PROBLEMS]
+            ]
+            if fields & candidate.keys():
+                break  # its own answer is faulty, and an earlier, quoted one must not stand in for it
+    return None, problems

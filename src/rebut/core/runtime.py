@@ -1,0 +1,63 @@
+"""What the runs in one process share: speakers, limits per agent, and a common budget."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from rebut.core.budget import Budget
+from rebut.core.speaker import OnProgress, Profile, Speaker
+from rebut.core.types import Agent
+
+
+@dataclass
+class _Line:
+    speaker: Speaker
+    profile: Profile | None = None
+    prepared: bool = False
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+class Runtime:
+    def __init__(self, make_speaker: Callable[[Agent], Speaker]) -> None:
+        self.budget = Budget()
+        self._make_speaker = make_speaker
+        self._lines: dict[Agent, _Line] = {}
+        self._slots: dict[str, asyncio.Semaphore] = {}
+
+    def _line(self, agent: Agent) -> _Line:
+        if agent not in self._lines:
+            self._lines[agent] = _Line(self._make_speaker(agent))
+        return self._lines[agent]
+
+    async def profile(self, agent: Agent) -> Profile:
+        """Check the agent, once if it passes. Raises SpeakerError."""
+        line = self._line(agent)
+        async with line.lock:
+            if line.profile is None:
+                found = await line.speaker.check()
+                line.profile = replace(
+                    found,
+                    context_tokens=agent.context_tokens or found.context_tokens,
+                    reply_tokens=agent.max_tokens or found.reply_tokens,
+                    price=agent.price or found.price,
+                    timeout=agent.timeout or found.timeout,
+                    concurrency=agent.concurrency or found.concurrency,
+                )
+            return line.profile
+
+    async def ready(self, agent: Agent, on_progress: OnProgress) -> tuple[Speaker, Profile]:
+        profile = await self.profile(agent)
+        line = self._line(agent)
+        async with line.lock:
+            if not line.prepared:
+                await line.speaker.prepare(on_progress)
+                line.prepared = True
+                line.profile = replace(profile, download=None)
+        return line.speaker, profile
+
+    def slot(self, agent: Agent, profile: Profile) -> asyncio.Semaphore:
+        return self._slots.setdefault(agent.name, asyncio.Semaphore(profile.concurrency))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(line.speaker.close() for line in self._lines.values()))
+        self._lines.clear()

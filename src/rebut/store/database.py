@@ -1,0 +1,95 @@
+"""One SQLite file, reached from one thread so that waiting for it never stalls a stream."""
+
+import asyncio
+import sqlite3
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+from rebut.core.errors import StoreError
+from rebut.store.migrations import MIGRATIONS
+
+T = TypeVar("T")
+_BUSY_SECONDS = 15
+_FIXES = {
+    "SQLITE_BUSY": "Another program holds it locked; close that program and try again.",
+    "SQLITE_FULL": "Free some disk space and try again.",
+    "SQLITE_CORRUPT": "Restore it from a backup, or move it aside to start a new one.",
+    "SQLITE_NOTADB": "Restore it from a backup, or move it aside to start a new one.",
+}
+
+
+class Database:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="rebut-store")
+        self._connection: sqlite3.Connection | None = None
+
+    async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        """Do `work` in one transaction. Once asked for, it is done even if the caller is cancelled."""
+        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._transact, work)))
+
+    def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            self._connection = self._connection or self._open()
+            with self._connection as connection:
+                return work(connection)
+        except (sqlite3.Error, OSError) as error:
+            fix = _FIXES.get(
+                getattr(error, "sqlite_errorname", ""),
+                "Check its folder's permissions and free space, or set REBUT_HOME to another folder.",
+            )
+            raise StoreError(f"Cannot use the run store {self.path}: {error}.", fix) from error
+
+    def _open(self) -> sqlite3.Connection:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        if not self.path.exists():
+            self.path.touch(mode=0o600)  # it will hold the user's documents
+        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level="IMMEDIATE")
+        try:
+            if self._version(connection) < len(MIGRATIONS):
+                _use_write_ahead_log(connection)
+                self._migrate(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"The run store {self.path} has format {version}, from a newer rebut; "
+                f"this one reads up to format {len(MIGRATIONS)}. It was left untouched.",
+                "Upgrade rebut, or set REBUT_HOME to another folder.",
+            )
+        return version
+
+    def _migrate(self, connection: sqlite3.Connection) -> None:
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            # Read again under the lock: another process may have got here first.
+            for migration in MIGRATIONS[self._version(connection) :]:
+                for statement in migration:
+                    connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+    async def close(self) -> None:
+        await asyncio.wrap_future(self._thread.submit(lambda: self._connection and self._connection.close()))
+        self._thread.shutdown()
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    # SQLite's own busy wait does not cover two processes changing the journal mode at once.
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname != "SQLITE_BUSY" or time.monotonic() > deadline:
+                raise
+            time.sleep(0.02)
+        else:
+            return
