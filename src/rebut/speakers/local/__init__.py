@@ -1,0 +1,5 @@
+"""The embedded model: llama.cpp on this machine, with no account and no server to set up."""
+
+from rebut.speakers.local.speaker import LocalSpeaker
+
+__all__ = ["LocalSpeaker"]

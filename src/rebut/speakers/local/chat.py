@@ -1,0 +1,102 @@
+"""One streamed completion from llama.cpp's server."""
+
+import json
+import re
+from typing import Any
+
+from rebut.core.errors import SpeakerError
+from rebut.core.speaker import OnText, Request
+from rebut.core.types import Usage
+
+# llama.cpp reads a chat template's markers as markers wherever they stand, even inside a document.
+_MARKER = re.compile(r"<(?=\|[\w.-]+\|>|/?s>|(?:start|end)_of_turn>)")
+
+_SAMPLING = {
+    "temperature": 0.5,
+    "top_k": 40,
+    "min_p": 0.05,
+    "repeat_penalty": 1.1,
+    "repeat_last_n": 128,
+}
+
+
+def request_body(request: Request, max_tokens: int, temperature: float | None) -> dict[str, Any]:
+    body: dict[str, Any] = {
+        "messages": [{"role": "user", "content": _MARKER.sub("< ", str(request.prompt))}],
+        "max_tokens": max_tokens,
+        "cache_prompt": True,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        "return_progress": True,  # a write after each batch is how the server notices that we hung up
+        **_SAMPLING,
+    }
+    if temperature is not None:
+        body["temperature"] = temperature
+    if request.schema is not None:
+        body["response_format"] = {"type": "json_schema", "json_schema": {"schema": request.schema}}
+    return body
+
+
+async def complete(address: str, key: str, body: dict[str, Any], on_text: OnText) -> tuple[str, Usage]:
+    import httpx2
+
+    pieces: list[str] = []
+    finish, usage = None, Usage(cost_usd=0.0)
+    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+    content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+    try:
+        # A client for each call, as the server drops a connection after a stream. It is plain HTTP on
+        # loopback, so there are no certificates to load.
+        async with (
+            httpx2.AsyncClient(base_url=address, trust_env=False, verify=False, timeout=None) as client,
+            client.stream("POST", "/v1/chat/completions", content=content, headers=headers) as response,
+        ):
+            if response.is_error:
+                raise _refusal(json.loads(await response.aread())["error"])
+            async for event in httpx2.EventSource(response):
+                if event.data == "[DONE]":
+                    break
+                chunk = json.loads(event.data)
+                if "error" in chunk:
+                    raise _refusal(chunk["error"])
+                if "usage" in chunk:
+                    usage = _usage(chunk["usage"])
+                for choice in chunk["choices"]:
+                    finish = choice["finish_reason"] or finish
+                    if text := choice["delta"].get("content"):
+                        pieces.append(text)
+                        on_text(text)
+    except httpx2.HTTPError as error:
+        raise SpeakerError(
+            "unavailable",
+            "The embedded model stopped answering.",
+            "If memory ran out, lower context_tokens or name a smaller model.",
+        ) from error
+    if finish != "stop":
+        raise SpeakerError(
+            "incomplete",
+            f"The reply was cut off after {usage.output_tokens or len(pieces)} tokens.",
+            "Raise the agent's max_tokens and context_tokens, or seat a stronger model.",
+            usage=usage,
+        )
+    return "".join(pieces), usage
+
+
+def _usage(counts: dict[str, Any]) -> Usage:
+    return Usage(
+        input_tokens=counts["prompt_tokens"],
+        cached_tokens=counts.get("prompt_tokens_details", {}).get("cached_tokens"),
+        output_tokens=counts["completion_tokens"],
+        cost_usd=0.0,
+    )
+
+
+def _refusal(error: dict[str, Any]) -> SpeakerError:
+    if error.get("type") == "exceed_context_size_error":
+        return SpeakerError(
+            "too_long",
+            f"The prompt has {error['n_prompt_tokens']} tokens, and the context holds {error['n_ctx']}.",
+            "Give fewer documents, or raise the agent's context_tokens.",
+        )
+    cause = f"llama.cpp refused the call: {str(error.get('message'))[:300]}"
+    return SpeakerError("rejected" if error.get("code") == 400 else "unavailable", cause)

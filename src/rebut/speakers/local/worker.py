@@ -1,0 +1,105 @@
+"""The child process that fetches, converts and serves a model.
+
+Native code can print, crash or ignore Ctrl-C, so it is kept out of rebut's own process. The worker reads
+one JSON job from stdin, reports in JSON lines on stdout, and exits once stdin closes, so it does not
+outlive even a killed parent.
+"""
+
+import _thread
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TextIO
+
+from rebut.core.errors import SpeakerError
+from rebut.speakers.local.header import context_length
+
+_CLEAN_UP_SECONDS = 1.0
+_PROGRESS_SECONDS = 0.1
+_BATCH_TOKENS = 64  # a cancelled call stops only between batches
+_PROMPT_CACHE_MIB = 512
+_LOG_ERRORS_ONLY = 1
+
+
+class _Reporter:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self._last_progress = 0.0
+
+    def send(self, **message: Any) -> None:
+        self._stream.write(json.dumps(message) + "\n")
+        self._stream.flush()
+
+    def progress(self, what: str, done: int, total: int) -> None:
+        if done == total or time.monotonic() - self._last_progress >= _PROGRESS_SECONDS:
+            self._last_progress = time.monotonic()
+            self.send(progress=[what, done, total])
+
+
+def _survey(job: dict[str, Any], reporter: _Reporter) -> None:
+    from rebut.speakers.local.files import HubModel
+
+    trained, download = HubModel(job["repo"], job["revision"]).survey()
+    reporter.send(trained=trained, download=download and asdict(download))
+
+
+def _serve(job: dict[str, Any], reporter: _Reporter) -> None:
+    if job["file"]:
+        path = Path(job["file"])
+    else:
+        from rebut.speakers.local.files import HubModel
+
+        path = HubModel(job["repo"], job["revision"]).obtain(reporter.progress)
+    trained = context_length(path)
+
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(path)
+    params.n_ctx = min(job["context"], trained or job["context"])
+    params.n_parallel = 1
+    params.n_batch = params.n_ubatch = _BATCH_TOKENS
+    params.cache_ram_mib = _PROMPT_CACHE_MIB
+    params.ctx_shift = False
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [job["key"]]
+    params.ui = False
+    params.verbosity = _LOG_ERRORS_ONLY
+    try:
+        server = xllamacpp.Server(params)
+    except RuntimeError:
+        reporter.send(unloadable=str(path))
+        return
+    reporter.send(address=server.listening_address)
+    os.read(0, 1)
+    os._exit(0)  # the server's destructor would wait for a call in progress
+
+
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    _thread.interrupt_main()  # unwinding removes half-written files
+    time.sleep(_CLEAN_UP_SECONDS)
+    os._exit(1)
+
+
+def main() -> None:
+    reporter = _Reporter(os.fdopen(os.dup(1), "w", encoding="utf-8"))
+    os.dup2(2, 1)  # whatever a library prints goes to the log
+    job = json.loads(sys.stdin.buffer.readline())
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    try:
+        {"survey": _survey, "serve": _serve}[job["do"]](job, reporter)
+    except SpeakerError as error:
+        reporter.send(error=[error.kind, str(error)])
+    except OSError as error:
+        fix = "Free some disk space, or set HF_HOME to a folder that you can write to."
+        reporter.send(error=["rejected", f"Could not prepare the model: {error}. {fix}"])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,108 @@
+"""A stand-in for an Ollama server on loopback, with the faults that a real one has."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+def model(context=131_072, capabilities=("completion",), **extra):
+    """What /api/show says of a model."""
+    info = {"general.architecture": "llama", "llama.context_length": context}
+    return {"model_info": info, "capabilities": list(capabilities), **extra}
+
+
+def say(text="", **message):
+    return {"message": {"role": "assistant", "content": text, **message}, "done": False}
+
+
+def done(reason="stop", **counts):
+    return {**say(), "done": True, "done_reason": reason, "eval_count": 2, **counts}
+
+
+@dataclass
+class Answer:
+    """One answer to /api/chat. It ends with `close`, `drop` (no final chunk) or `hang`."""
+
+    chunks: list
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    ending: str = "close"
+
+
+class OllamaServer(ThreadingHTTPServer):
+    """Use as a context manager. `answers` are given in order; after them it says "Hello there"."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.models = {"talker:latest": model()}
+        self.has_show = True
+        self.key = None
+        self.answers = []
+        self.chats = []
+        self.hung_up = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def handle(self):
+        with suppress(ConnectionError):  # a client may hang up as soon as it has what it needs
+            super().handle()
+
+    def do_GET(self):
+        self._send(self._route({}))
+
+    def do_POST(self):
+        self._send(self._route(json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+
+    def _route(self, body):
+        server = self.server
+        if server.key and self.headers["Authorization"] != f"Bearer {server.key}":
+            return Answer([{"error": f"unauthorized: {self.headers['Authorization']}"}], 401)
+        if self.path == "/api/tags":
+            return Answer([{"models": [{"name": name} for name in server.models]}])
+        if self.path not in ("/api/chat", "/api/show" if server.has_show else None):
+            return Answer([b"404 page not found"], 404)
+        shown = server.models.get(body["model"]) or server.models.get(f"{body['model']}:latest")
+        if shown is None:
+            return Answer([{"error": f"model '{body['model']}' not found"}], 404)
+        if self.path == "/api/show":
+            return Answer([shown])
+        server.chats.append(body)
+        if server.answers:
+            return server.answers.pop(0)
+        read = len(body["messages"][0]["content"].split()) + 10
+        return Answer([say("Hello"), say(" there"), done(prompt_eval_count=read)])
+
+    def _send(self, answer):
+        self.send_response(answer.status)
+        for name, value in {"Transfer-Encoding": "chunked", **answer.headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        for chunk in answer.chunks:
+            line = (
+                chunk if isinstance(chunk, bytes) else json.dumps(chunk, ensure_ascii=False).encode() + b"\n"
+            )
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(line), line))
+        if answer.ending == "close":
+            self.wfile.write(b"0\r\n\r\n")
+            return
+        self.close_connection = True
+        if answer.ending == "hang":
+            self.rfile.read(1)
+            self.server.hung_up.set()
