@@ -1,0 +1,97 @@
+"""Walks a folder, and accounts for everything in it that is not read."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from rebut.evidence.ignore import IgnoreRules
+from rebut.evidence.secrecy import SECRET_FOLDERS
+
+_OWN_OUTPUT = "rebut's own output"
+_NEVER_ENTERED = {
+    ".git": "version control data",
+    ".hg": "version control data",
+    ".svn": "version control data",
+    ".rebut": _OWN_OUTPUT,
+    "node_modules": "installed packages",
+    "__pycache__": "compiled code",
+    **dict.fromkeys(SECRET_FOLDERS, "likely a secret, by its name"),
+}
+_REPORT = re.compile(r"\d{4}.*\.(debate|ask|chat|panel|vote|stress)\.(md|html)")
+_DEEPEST = 100
+
+Take = Callable[[Path], str | None]  # reads a file, or says why not
+
+
+@dataclass(frozen=True)
+class Skip:
+    path: Path
+    cause: str
+    is_folder: bool = False
+
+
+def walk(root: Path, take: Take, output_dir: Path | None) -> list[Skip]:
+    """Offer each file under `root`, a resolved path, to `take`: by name, and files before subfolders."""
+
+    def visit(folder: Path, inherited: IgnoreRules, depth: int) -> tuple[bool, list[Skip]]:
+        if depth > _DEEPEST:
+            return False, [Skip(folder, f"more than {_DEEPEST} folders deep", True)]
+        try:
+            with os.scandir(folder) as scan:
+                entries = sorted((entry.is_dir(follow_symlinks=False), entry.name) for entry in scan)
+        except OSError as error:
+            return False, [Skip(folder, f"unreadable ({error.strerror})", True)]
+        rules = inherited.inside(folder)
+        taken, skips = False, []
+        for is_folder, name in entries:
+            path = folder / name
+            if cause := _left_out(path, is_folder, root, rules, output_dir):
+                skips.append(Skip(path, cause, is_folder))
+            elif is_folder:
+                taken_below, skips_below = visit(path, rules, depth + 1)
+                taken |= taken_below
+                skips += skips_below
+            elif cause := take(path):
+                skips.append(Skip(path, cause))
+            else:
+                taken = True
+        if not taken and len(skips) > 1 and len({skip.cause for skip in skips}) == 1:
+            return False, [Skip(folder, skips[0].cause, True)]
+        return taken, skips
+
+    taken, skips = visit(root, IgnoreRules.above(root), 0)
+    return skips if taken or skips else [Skip(root, "empty", True)]
+
+
+def _left_out(
+    path: Path, is_folder: bool, root: Path, rules: IgnoreRules, output_dir: Path | None
+) -> str | None:
+    if path.name in _NEVER_ENTERED:
+        return _NEVER_ENTERED[path.name]
+    if path.parent == output_dir and _REPORT.fullmatch(path.name):
+        return _OWN_OUTPUT
+    if is_folder and any(os.path.lexists(path / mark) for mark in ("pyvenv.cfg", "conda-meta")):
+        return "a virtual environment"
+    if rules.ignores(path, is_folder):
+        return "ignored by git"
+    try:
+        if path.is_symlink():
+            return _link(path, root)
+        return None if is_folder or path.is_file() else "not a regular file"
+    except OSError as error:
+        return f"unreadable ({error.strerror})"
+
+
+def _link(path: Path, root: Path) -> str:
+    """No link is followed. A target inside the folder is met under its own name, and its own rules."""
+    try:
+        target = Path(os.path.realpath(path, strict=True))
+    except OSError:
+        return "a link that is broken or loops"
+    if not target.is_relative_to(root):
+        return "a link that leaves the folder"
+    if path.is_relative_to(target):
+        return "a link that loops"
+    return f"a link to {target.relative_to(root).as_posix()}"

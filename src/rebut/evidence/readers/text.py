@@ -1,0 +1,42 @@
+"""Splits text and code into passages that a citation can point to."""
+
+import re
+
+from rebut.core.types import Passage
+
+_LONGEST = 900
+_SHORTEST = 200
+# Where to cut, best first, and the shortest passage that is worth it.
+_BREAKS = (
+    (re.compile(r"\n(?:[ \t]*\n)+"), 500),
+    (re.compile(r"\n"), 500),
+    (re.compile(r"\n"), _SHORTEST),
+    (re.compile(r"[.!?][\"'”’)]*\s+|[。！？]"), 500),
+    (re.compile(r"\s+"), 500),
+    (re.compile(r"(?<!\d)[,;]|[,;](?!\d)"), 500),
+)
+
+
+def split(text: str) -> tuple[Passage, ...]:
+    """Passages that join to give `text` again."""
+    passages = []
+    start, line = 0, 1
+    while start < len(text):
+        piece = text[start : _end(text, start)]
+        last = line + piece.count("\n", 0, -1)
+        passages.append(
+            Passage(text=piece, locator=f"lines {line}-{last}" if last > line else f"line {line}")
+        )
+        start += len(piece)
+        line += piece.count("\n")
+    return tuple(passages)
+
+
+def _end(text: str, start: int) -> int:
+    if len(text) - start <= _LONGEST:
+        return len(text)
+    limit = min(start + _LONGEST, len(text) - _SHORTEST)
+    for pattern, shortest in _BREAKS:
+        if ends := [found.end() for found in pattern.finditer(text, start + shortest - 1, limit)]:
+            return ends[-1]
+    return limit

@@ -1,0 +1,181 @@
+import hashlib
+import os
+
+import pytest
+
+from rebut.core.errors import UsageError
+from rebut.evidence.gather import MAX_FOUND, MAX_NAMED, gather
+from tests.support.repository import PRIVATE_KEY, TOKEN, commit, gathered, git, write
+
+
+def test_sources_are_numbered_in_a_stable_order_and_each_is_read_once(tmp_path):
+    git(tmp_path, "init", "-q")
+    commit(tmp_path, {"z.txt": "z\r\n", "a/in.txt": "in", "b.txt": "b", "touched.txt": "old"})
+    write(tmp_path, {"touched.txt": "new"})
+    files = ["z.txt", "./a/../z.txt", str(tmp_path / "z.txt")]
+    sources = gather(
+        files=files, context=[".", "a"], diff="", folder=tmp_path, inline={"stdin": b"x"}
+    ).sources
+    assert [(source.id, source.name, source.kind) for source in sources] == [
+        ("S1", "git diff HEAD", "diff"),
+        ("S2", "stdin", "file"),
+        ("S3", "z.txt", "file"),
+        ("S4", "touched.txt", "file"),
+        ("S5", "b.txt", "file"),
+        ("S6", "a/in.txt", "file"),
+    ]
+    assert sources[2].sha256 == hashlib.sha256(b"z\r\n").hexdigest()
+
+
+def test_a_file_outside_the_folder_has_its_full_name(tmp_path):
+    write(tmp_path, {"out.txt": "out", "work/in.txt": "in"})
+    assert gathered(tmp_path / "work", files=["../out.txt"]) == ({str(tmp_path / "out.txt"): "out"}, {})
+
+
+@pytest.mark.parametrize("option", ["files", "context"])
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("docs/plna.md", "Did you mean 'docs/Plan.md'"),
+        ("dosc/PLAN.MD", "Did you mean 'docs/Plan.md'"),
+        ("zzz", "no file or folder 'zzz'"),
+        ("docs/Plan.md/x", "no file or folder"),
+        pytest.param("x" * 5000, "no file or folder", id="long"),
+        ("a\0b", "no file or folder"),
+        ("", "is empty"),
+    ],
+)
+def test_a_missing_path_is_an_error(tmp_path, option, name, message):
+    write(tmp_path, {"docs/Plan.md": "plan"})
+    with pytest.raises(UsageError, match=message):
+        gathered(tmp_path, **{option: [name]})
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda path: path.write_bytes(bytes(99)), "binary"),
+        (lambda path: path.touch(), "empty"),
+        (lambda path: (path.touch(), os.truncate(path, MAX_NAMED + 1)), "over the limit of 20 MB"),
+        (lambda path: path.symlink_to("gone"), "unreadable"),
+        (lambda path: path.symlink_to(path), "unreadable"),
+        (lambda path: path.symlink_to(os.devnull), "not a regular file"),
+    ],
+)
+def test_an_unreadable_file_is_an_error_in_files_and_a_skip_in_context(tmp_path, make, cause):
+    make(tmp_path / "bad")
+    with pytest.raises(UsageError, match=f"bad: it is {cause}"):
+        gathered(tmp_path, files=["bad"])
+    texts, skipped = gathered(tmp_path, context=["bad"])
+    assert not texts
+    assert skipped["bad"].startswith(cause)
+
+
+def test_empty_stdin_is_an_error(tmp_path):
+    with pytest.raises(UsageError, match="stdin: it is empty"):
+        gathered(tmp_path, inline={"stdin": b""})
+
+
+def test_a_named_file_may_be_a_pipe(tmp_path):
+    reading, writing = os.pipe()
+    os.write(writing, b"piped")
+    os.close(writing)
+    name = f"/dev/fd/{reading}"
+    assert gathered(tmp_path, files=[name, name]) == ({name: "piped"}, {})
+    os.close(reading)
+
+
+def test_a_folder_lists_all_that_it_skips(tmp_path):
+    root = tmp_path / "root"
+    write(tmp_path, {"outside.txt": "outside"})
+    report = "20260101T000000Z-plan.debate.md"
+    kept = {"Makefile": "all:", "notes.odd": "notes", "out/mine.md": "mine"}
+    write(root, kept)
+    write(root, dict.fromkeys([".git/HEAD", ".rebut/a", "env/pyvenv.cfg", "node_modules/a/b.js"], "x"))
+    write(root, {f"out/{report}": "x", "img/a.png": bytes(9), "img/b/c.png": bytes(9), "blank": ""})
+    write(root, {"big.txt": "x" * (MAX_FOUND + 1)})
+    os.mkfifo(root / "fifo")
+    for name, target in {"away": "../outside.txt", "up": ".", "self": "self", "twin": "Makefile"}.items():
+        (root / name).symlink_to(target)
+    assert gathered(root, files=["."], output_dir=root / "out") == (
+        kept,
+        {
+            ".git/": "version control data",
+            ".rebut/": "rebut's own output",
+            f"out/{report}": "rebut's own output",
+            "env/": "a virtual environment",
+            "node_modules/": "installed packages",
+            "img/": "binary",
+            "blank": "empty",
+            "big.txt": "over the limit of 1 MB",
+            "fifo": "not a regular file",
+            "away": "a link that leaves the folder",
+            "up": "a link that loops",
+            "self": "a link that is broken or loops",
+            "twin": "a link to Makefile",
+        },
+    )
+
+
+def test_an_empty_folder_is_listed(tmp_path):
+    (tmp_path / "docs").mkdir()
+    assert gathered(tmp_path, files=["docs"]) == ({}, {"docs/": "empty"})
+
+
+def test_what_passes_a_folders_total_is_listed(tmp_path, monkeypatch):
+    monkeypatch.setattr("rebut.evidence.gather.MAX_TOTAL", 2_000_000)
+    write(tmp_path, dict.fromkeys(["a/1", "a/2", "a/3", "a/z/1", "a/z/2", "b/1"], "words\n" * 150_000))
+    texts, skipped = gathered(tmp_path, context=["a", "b"])
+    assert list(texts) == ["a/1", "a/2", "b/1"]
+    assert skipped == dict.fromkeys(["a/3", "a/z/"], "past the limit of 2 MB for one folder or diff")
+
+
+def test_odd_names_stay_one_printable_line(tmp_path):
+    write(tmp_path, {"a\n\x1b[2J.txt": "a", os.fsdecode(b"caf\xe9"): "b", "日本　語.txt": "c"})
+    assert set(gathered(tmp_path, context=["."])[0]) == {r"a\n\x1b[2J.txt", r"caf\udce9", "日本　語.txt"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((name, "x") for name in (".env", ".env.local", "prod.env", "id_ed25519", "tls.KEY", ".netrc")),
+        *((name, "x") for name in ("secrets.yaml", "credentials.json", "db_password.txt", ".aws/config")),
+        ("deploy.txt", PRIVATE_KEY),
+        ("account.json", '{"private_key": "' + PRIVATE_KEY.replace("\n", "\\n") + '"}'),
+        ("settings.py", f"TOKEN = '{TOKEN}'"),
+        ("wide.ps1", f"$token = '{TOKEN}'\r\n".encode("utf-16")),
+        (".env.example", "KEY=sk-ant-" + "api03-Zq8Lm2Xv9Rt4Kp7Wn1Bc5Hd3"),
+        ("aws.sh", "export ID=AKIA" + "Q3EGRT5Y7UJ2LMNB"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_secret_is_read_only_when_named_in_files(tmp_path, name, content):
+    write(tmp_path, {name: content})
+    for context in (".", name):
+        texts, skipped = gathered(tmp_path, context=[context])
+        assert not texts
+        assert ["likely a secret" in cause for cause in skipped.values()] == [True]
+    texts, skipped = gathered(tmp_path, files=[".", name])
+    assert list(texts) == [name]
+    assert name not in skipped
+
+
+def test_a_link_does_not_disguise_a_secret(tmp_path):
+    write(tmp_path, {".env": "PASSWORD=x"})
+    (tmp_path / "notes.txt").symlink_to(".env")
+    assert gathered(tmp_path, context=[".", "notes.txt"])[0] == {}
+
+
+def test_ordinary_code_is_no_secret(tmp_path):
+    files = {
+        "tokenizer.py": "token = next(tokens)",
+        "secrets.py": "API_KEY = os.environ['API_KEY']",
+        "credentials.go": 'const heading = "-----BEGIN PRIVATE KEY-----"',
+        "passwords.md": "Use ghp_" + "x" * 36 + " or AKIAIOSFODNN7EXAMPLE.",
+        "bin/rotate-secrets": "#!/bin/sh",
+        ".env.example": "KEY=sk-ant-your-key-goes-here-in-this-place",
+        "id_rsa.pub": "ssh-rsa AAAA",
+        "style.css": ".task-0123456789abcdef0123456789abcdef {}",
+    }
+    write(tmp_path, files)
+    assert gathered(tmp_path, context=["."]) == (files, {})
