@@ -1,0 +1,61 @@
+"""Prices and context windows, from the data that ships with genai-prices. Nothing is fetched."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from genai_prices import types as prices
+from genai_prices.data_snapshot import get_snapshot
+
+from rebut.core.types import FREE, Price
+from rebut.speakers.api.endpoint import Endpoint
+from rebut.speakers.api.providers import COMPATIBLE
+
+
+@dataclass(frozen=True)
+class Listing:
+    """One model in one seller's price list."""
+
+    seller: prices.Provider
+    model: prices.ModelInfo
+
+    @property
+    def context_tokens(self) -> int | None:
+        return self.model.context_window
+
+    @property
+    def price(self) -> Price | None:
+        """Today's rates for a short prompt with nothing cached."""
+        today = self.model.get_prices(datetime.now(UTC))
+        if not any(vars(today).values()):  # how the list writes a free model
+            return FREE
+        rates: list[Any] = [getattr(rate, "base", rate) for rate in (today.input_mtok, today.output_mtok)]
+        return None if None in rates else Price(input=rates[0], output=rates[1])
+
+    def cost(
+        self, input_tokens: int, cache_reads: int, cache_writes: int, output_tokens: int
+    ) -> float | None:
+        try:
+            usage = prices.Usage(
+                input_tokens=input_tokens,
+                cache_read_tokens=cache_reads,
+                cache_write_tokens=cache_writes,
+                output_tokens=output_tokens,
+            )
+            return float(self.model.calc_price(usage, self.seller).total_price) if self.price else None
+        except ValueError:  # counts that contradict each other
+            return None
+
+
+def find_listing(endpoint: Endpoint, model: str | None) -> Listing | None:
+    """A compatible server is known by its address alone: its "gpt-4o" may be anything, at any price."""
+    if not model:
+        return None
+    by_name, by_url = (None, endpoint.url) if endpoint.provider == COMPATIBLE else (endpoint.provider, None)
+    try:
+        return Listing(*get_snapshot().find_provider_model(model, None, by_name, by_url))
+    except LookupError:
+        return None
+
+
+get_snapshot()  # slow, so it is done with the import, off the event loop

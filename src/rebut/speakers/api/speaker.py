@@ -1,0 +1,102 @@
+"""The speaker for every model API."""
+
+import asyncio
+import importlib
+import threading
+from typing import TYPE_CHECKING
+
+from rebut.core.errors import SpeakerError
+from rebut.core.speaker import OnProgress, OnText, Profile, Reply, Request
+from rebut.core.types import Agent
+from rebut.speakers.api.endpoint import Endpoint
+from rebut.speakers.api.providers import PROVIDERS
+
+if TYPE_CHECKING:
+    from rebut.speakers.api.client import Client
+
+# Two threads that import one package with cycles in it can each be handed a half-made module.
+_importing = threading.Lock()
+
+
+class ApiSpeaker:
+    def __init__(self, agent: Agent) -> None:
+        self._agent = agent
+        self._provider = PROVIDERS[agent.provider]
+        self._model = agent.model or self._provider.default_model
+        if self._model and agent.provider == "google":
+            self._model = self._model.removeprefix("models/")
+        self._client: Client | None = None
+        self._connecting = asyncio.Lock()
+
+    async def check(self) -> Profile:
+        agent = self._agent
+        endpoint = Endpoint.of(agent)
+        if agent.provider == "openrouter" and "/" not in (self._model or ""):
+            fix = f"Put its maker first, as in openrouter:{self._provider.default_model}."
+            raise SpeakerError("unknown_model", f"OpenRouter has no model '{self._model}'.", fix)
+        await asyncio.to_thread(_import, "catalog", "probe")
+        from rebut.speakers.api.catalog import find_listing
+        from rebut.speakers.api.probe import served_models
+
+        listing = find_listing(endpoint, self._model)
+        window_known = bool(agent.context_tokens or (listing and listing.context_tokens))
+        served = await served_models(endpoint, self._model, window_known=window_known)
+        if self._model is None:
+            self._model = _only_model(endpoint, list(served))
+            listing = find_listing(endpoint, self._model)
+        window = agent.context_tokens or served.get(self._model) or (listing and listing.context_tokens)
+        assumed = self._provider.context_tokens
+        notice = (
+            f"The context window of {self._model} is not known, so {assumed:,} tokens are assumed. "
+            "Set the agent's context_tokens to change that."
+        )
+        return Profile(
+            model=self._model,
+            recipient=f"{endpoint.host} on this machine" if endpoint.is_local else endpoint.host,
+            context_tokens=window or assumed,
+            reply_tokens=agent.max_tokens or Profile.reply_tokens,
+            price=agent.price or (listing.price if listing else None),
+            notices=() if window else (notice,),
+        )
+
+    async def prepare(self, on_progress: OnProgress) -> None:
+        await self._connected()
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        client = await self._connected()
+        return await client.reply(request, on_text)
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client:
+            await client.close()
+
+    async def _connected(self) -> "Client":
+        async with self._connecting:
+            if self._client is None:
+                if self._model is None:
+                    await self.check()
+                assert self._model is not None
+                self._client = await asyncio.to_thread(_connect, self._agent, self._model)
+            return self._client
+
+
+def _import(*modules: str) -> None:
+    with _importing:
+        for module in modules:
+            importlib.import_module(f"{__package__}.{module}")
+
+
+def _connect(agent: Agent, model: str) -> "Client":
+    endpoint = Endpoint.of(agent)
+    with _importing:
+        from rebut.speakers.api.client import Client
+
+        return Client(agent, endpoint, model)
+
+
+def _only_model(endpoint: Endpoint, served: list[str]) -> str:
+    if len(served) == 1:
+        return served[0]
+    choice = f" {endpoint.host} has: {endpoint.quote(', '.join(served))}." if served else ""
+    raise SpeakerError("unknown_model", "No model is named.", f"Write {endpoint.provider}:MODEL.{choice}")

@@ -1,0 +1,110 @@
+"""Each vendor's HTTP errors, in its own shape: `fault("google", "bad_key")`."""
+
+from tests.support.vendors import KEY, Raw
+
+
+def _anthropic(status, kind, message):
+    return status, {"type": "error", "error": {"type": kind, "message": message}}
+
+
+def _openai(status, code, message, kind="invalid_request_error"):
+    return status, {"error": {"message": message, "type": kind, "param": None, "code": code}}
+
+
+def _google(status, name, message, *details):
+    return status, {"error": {"code": status, "message": message, "status": name, "details": list(details)}}
+
+
+def _plain(status, message):
+    return status, {"error": {"code": status, "message": message}}
+
+
+def _detail(kind, **fields):
+    return {"@type": f"type.googleapis.com/google.rpc.{kind}", **fields}
+
+
+def _google_quota(period, *details):
+    violation = {"quotaId": f"GenerateRequestsPer{period}PerProjectPerModel-FreeTier", "quotaValue": "20"}
+    message = "You exceeded your current quota, please check your plan and billing details."
+    return _google(
+        429, "RESOURCE_EXHAUSTED", message, _detail("QuotaFailure", violations=[violation]), *details
+    )
+
+
+FAULTS = {
+    "anthropic": {
+        "rate_limit": _anthropic(429, "rate_limit_error", "This request would exceed your rate limit"),
+        "overloaded": _anthropic(529, "overloaded_error", "Overloaded"),
+        "quota": _anthropic(400, "invalid_request_error", "Your credit balance is too low to access the API"),
+        "bad_key": _anthropic(401, "authentication_error", "invalid x-api-key"),
+        "forbidden": _anthropic(403, "permission_error", "Your API key lacks permission for this resource"),
+        "unknown_model": _anthropic(404, "not_found_error", "model: nonesuch"),
+        "too_long": _anthropic(
+            400, "invalid_request_error", "prompt is too long: 210000 tokens > 200000 maximum"
+        ),
+        "server": _anthropic(500, "api_error", "Internal server error"),
+        "bad_schema": _anthropic(400, "invalid_request_error", "Schema is too complex for compilation"),
+    },
+    "openai": {
+        "rate_limit": _openai(429, "rate_limit_exceeded", "Rate limit reached for requests", "requests"),
+        "overloaded": _openai(529, None, "Overloaded", "server_error"),
+        "quota": _openai(429, "insufficient_quota", "You exceeded your current quota", "insufficient_quota"),
+        "bad_key": _openai(
+            401, "invalid_api_key", f"Incorrect API key provided: {KEY[:8]}********{KEY[-4:]}."
+        ),
+        "forbidden": _openai(403, "unsupported_country_region_territory", "Country not supported"),
+        "unknown_model": _openai(400, "model_not_found", "The requested model 'nonesuch' does not exist."),
+        "too_long": _openai(400, "context_length_exceeded", "Your input exceeds the context window"),
+        "server": _openai(500, None, "The server had an error", "server_error"),
+        "bad_schema": _openai(400, "invalid_json_schema", "Invalid schema for response_format 'reply'"),
+    },
+    "google": {
+        "rate_limit": _google_quota("Minute"),
+        "retry_info": _google_quota("Minute", _detail("RetryInfo", retryDelay="17s")),
+        "overloaded": _google(529, "UNAVAILABLE", "Overloaded"),
+        "quota": _google_quota("Day"),
+        "bad_key": _google(
+            400, "INVALID_ARGUMENT", "API key not valid.", _detail("ErrorInfo", reason="API_KEY_INVALID")
+        ),
+        "forbidden": _google(403, "PERMISSION_DENIED", "The caller does not have permission"),
+        "unknown_model": _google(404, "NOT_FOUND", "models/nonesuch is not found for API version v1beta"),
+        "too_long": _google(
+            400,
+            "INVALID_ARGUMENT",
+            "The input token count (9) exceeds the maximum number of tokens allowed (8).",
+        ),
+        "server": _google(503, "UNAVAILABLE", "The service is currently unavailable."),
+        "bad_schema": _google(
+            400, "INVALID_ARGUMENT", "The specified schema has too many states for serving"
+        ),
+    },
+    "openrouter": {
+        "rate_limit": _plain(429, "Rate limit exceeded"),
+        "overloaded": _plain(529, "Provider returned error"),
+        "quota": _plain(402, "Insufficient credits"),
+        "bad_key": _plain(401, "User not found."),
+        "forbidden": _plain(403, "Forbidden"),
+        "unknown_model": _plain(400, "acme/nonesuch is not a valid model ID"),
+        "too_long": _plain(400, "This endpoint's maximum context length is 8192 tokens."),
+        "server": _plain(502, "Provider returned error"),
+        "bad_schema": _plain(400, "Provider returned error"),
+    },
+    "openai-compatible": {
+        "rate_limit": (429, "<html><body>Too Many Requests</body></html>"),
+        "overloaded": (529, ""),
+        "quota": _plain(402, "Insufficient Balance"),
+        "bad_key": (401, {"error": "Unauthorized"}),
+        "forbidden": (403, {"detail": "Forbidden"}),
+        "unknown_model": (
+            404,
+            {"object": "error", "message": "The model `nonesuch` does not exist.", "code": 404},
+        ),
+        "too_long": _plain(400, "the request exceeds the available context size, try increasing it"),
+        "server": (502, "<html><title>502 Bad Gateway</title></html>"),
+        "bad_schema": _plain(500, "JSON schema conversion failed"),
+    },
+}
+
+
+def fault(provider, name, headers=None):
+    return Raw(*FAULTS[provider][name], headers or {})
