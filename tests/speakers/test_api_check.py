@@ -235,7 +235,7 @@ async def speak(speaker):
     await speaker.prepare(lambda *_: None)
     schema = {"type": "object", "properties": {"n": {"type": "integer", "minimum": 1}}}
     request = Request("a", Prompt(rules="Hi"), schema)
-    for _ in range(3):
+    for _ in range(4):
         call = asyncio.create_task(speaker.reply(request, lambda text: text == "Wait" and call.cancel()))
         try:
             await call
@@ -262,9 +262,10 @@ def test_a_fresh_process_imports_late_and_prints_nothing(vendor, monkeypatch):
 
     def in_turn(request):
         count = sum(call.model == request.model for call in vendor.calls)
-        return [Say(finish="NEW_REASON"), Say(then="garbage"), Say("Wait", then="hang")][count - 1]
+        odd = Raw(200, 'data: {"choices": 7}\n\n', {"content-type": "text/event-stream"})
+        return [Say(finish="NEW_REASON"), odd, Say(then="garbage"), Say("Wait", then="hang")][count - 1]
 
     vendor.script(in_turn)
     done = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True, check=False)
     assert (done.returncode, done.stdout + done.stderr) == (0, ""), done.stderr
-    assert len(vendor.calls) == 18
+    assert len(vendor.calls) == 24

@@ -257,6 +257,7 @@ def _silence_libraries() -> None:
     """The terminal and `--json` own both streams. An application's log handlers still get the records."""
     warnings.filterwarnings("ignore", module=r"(pydantic_ai|genai_prices|anthropic|openai|google\.genai)\b")
     warnings.filterwarnings("ignore", module=re.escape(__name__))
+    warnings.filterwarnings("ignore", message="Pydantic serializer warnings")  # a server's odd field types
     for category in (errors.UnsupportedSettingWarning, errors.DeprecatedModelWarning):
         warnings.filterwarnings("ignore", category=category)
     for name in ("anthropic", "openai", "google_genai", "pydantic_ai"):
