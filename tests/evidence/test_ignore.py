@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from tests.support.repository import commit, gathered, git, write
 
 FILES = ["a.log", "b", "a/b.log", "a/c", "a/a/a", "a/b/a.log", "a/b/c/b", "c/a", "c/b/a b", "c/b/#c"]
-GLOBS = st.sampled_from(["a", "b", "c", "*", "**", "*.log", "?", "[ab]", "[!a]", "a*", "a\\ b", "\\#c", "[a"])
+GLOBS = st.sampled_from(["a", "b", "c", "*", "**", "*.log", "?", "[ab]", "[!a]", "a*", "a\\ b", "\\#c"])
 PATTERNS = st.tuples(
     st.sampled_from(["", "", "!", "/", "!/", "#"]),
     st.lists(GLOBS, min_size=1, max_size=3).map("/".join),
@@ -18,7 +18,7 @@ RULES = st.lists(PATTERNS, max_size=4).map("\n".join)
 @example("", "*.log\n!a/", "")
 @example("", "*\n!*/\n!*.log", "")
 @example("*.log", "a/\n!a/c", "!b.log")
-@example("*.log", "!\n[z-a]\nb\\", "!b.log")
+@example("*.log", "!\n[a\n[z-a]\nb\\", "!b.log")
 def test_a_folder_gives_the_files_that_git_sees(tmp_path, exclude, top, nested):
     if not (tmp_path / ".git").exists():
         git(tmp_path, "init", "-q")

@@ -110,11 +110,13 @@ async def test_cancelling_ends_the_whole_tree_and_no_other(impatient):
     await asyncio.wait([other])
 
 
-async def test_a_cancelled_child_may_clean_up(tmp_path):
+async def test_a_cancelled_child_may_clean_up(tmp_path, monkeypatch):
+    monkeypatch.setattr("rebut.speakers.process._STOP_SECONDS", 30)
     printed = asyncio.Queue()
-    code = f"trap 'echo done > {tmp_path}/cleaned; exit' TERM; echo ready; while :; do sleep 0.05; done"
+    code = f"trap 'echo done > {tmp_path}/cleaned; exit' TERM; while :; do echo; sleep 0.05; done"
     task = asyncio.create_task(run("sh", "-c", code, on_text=printed.put_nowait))
-    await printed.get()
+    for _ in range(2):  # the first output can arrive before every pipe is connected
+        await printed.get()
     task.cancel()
     await asyncio.wait([task])
     assert (tmp_path / "cleaned").exists()

@@ -18,6 +18,13 @@ _LEGACY = [
     *(f"cp{page}" for page in range(1250, 1258)),
     *("cp874", "cp932", "cp949", "euc_jp", "gb18030", "big5", "koi8_r"),
 ]
+# The detector scores these no higher than Western text, but their letters give them away.
+_ALPHABETS = (
+    ("cp1250", set("áäčďéěíĺľňóôřšťúůýž")),  # Czech and Slovak
+    ("cp1250", set("ąćęłńóśźż")),  # Polish
+    ("cp1250", set("áéíóöőúüű")),  # Hungarian
+    ("cp1254", set("âçğıîöşûü")),  # Turkish
+)
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")  # not bell, backspace, escape or end-of-file
 _SAMPLE = 8192
 
@@ -73,9 +80,16 @@ def _decode_legacy(data: bytes) -> str:
 
     # The detector samples, and would miss the few lines of a long file that tell encodings apart.
     telling = b"\n".join(line for line in data.splitlines() if not line.isascii())
+    for encoding, alphabet in _ALPHABETS:
+        letters = {c for c in set(telling.decode(encoding, "replace").lower()) if c.isalpha() and c > "z"}
+        if len(letters) >= 5 and letters <= alphabet:
+            return data.decode(encoding, "replace")
     matches = from_bytes(telling, cp_isolation=_LEGACY, preemptive_behaviour=False, enable_fallback=False)
     best = matches.best()
-    if best is None or any(
+    if best is None:
+        return data.decode("cp1252", "replace")
+    # Western text has its accented letters one or two at a time.
+    if not re.search(rb"[\x80-\xff]{4}", telling) and any(
         "cp1252" in match.could_be_from_charset
         and match.chaos <= best.chaos + 0.1
         and match.coherence >= best.coherence - 0.02
