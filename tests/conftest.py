@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.desk import Desk
 from tests.support.environment import scrubbed
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -17,3 +18,14 @@ def isolated(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def desk(tmp_path, isolated):
+    """Two agents, `one` and `two`, are the default pair."""
+    desk = Desk(tmp_path)
+    desk.agent("one")
+    desk.agent("two")
+    desk.defaults(agent_a="one", agent_b="two")
+    yield desk
+    desk.clean_up()

@@ -1,7 +1,5 @@
 """Changes defaults in a config file, keeping its comments and layout."""
 
-import os
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,6 +7,7 @@ import tomlkit
 
 from rebut.config.load import FOLDER_CONFIG, parse_config, read_bytes
 from rebut.config.trust import grant_trust, is_trusted
+from rebut.core.files import replace_file
 from rebut.evidence.readers.decoding import decode
 
 
@@ -28,17 +27,3 @@ def set_defaults(path: Path, values: Mapping[str, object]) -> None:
     replace_file(path, after)
     if path.name == FOLDER_CONFIG and is_trusted(path, before):
         grant_trust(path, after)
-
-
-def replace_file(path: Path, content: bytes) -> None:
-    """Write all of it or nothing. A link stays a link, as in a dotfiles repository."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        draft.write_bytes(content)
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

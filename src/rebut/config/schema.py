@@ -26,7 +26,9 @@ def _ask_agents(names: tuple[str, ...]) -> tuple[str, ...]:
 def _url(url: str) -> str:
     parts = urlsplit(url)
     if parts.password or parts.query:
-        raise ValueError("A URL here cannot hold a password or a query. Put a key in a variable, and name it in api_key_env.")
+        raise ValueError(
+            "A URL here cannot hold a password or a query. Put a key in a variable, and name it in api_key_env."
+        )
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise ValueError(f"'{url}' is not a URL. Write it like http://127.0.0.1:8000/v1")
     return url
@@ -35,7 +37,9 @@ def _url(url: str) -> str:
 def _variable(name: str) -> str:
     # The value is not echoed: it is probably a key.
     if not name.isidentifier():
-        raise ValueError("api_key_env must be the name of an environment variable, such as LAB_KEY, and not the key.")
+        raise ValueError(
+            "api_key_env must be the name of an environment variable, such as LAB_KEY, and not the key."
+        )
     return name
 
 
@@ -49,7 +53,7 @@ def _words(command: object) -> object:
     return shlex.split(command) if isinstance(command, str) else command
 
 
-Turns = Annotated[int, AfterValidator(_turns)]
+Turns = Annotated[int, Field(strict=True), AfterValidator(_turns)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 AskAgents = Annotated[Names, AfterValidator(_ask_agents)]
 Command = Annotated[tuple[str, ...], BeforeValidator(_words), Field(min_length=1)]

@@ -45,7 +45,9 @@ class Caller:
         self.emit(Notice(run=self.run, kind="progress", message=doing, data={"done": done, "total": total}))
 
     def retrying(self, key: str, seat: Seat, agent: Agent, error: str, wait: float = 0) -> None:
-        self.emit(TurnRetried(run=self.run, key=key, seat=seat.name, agent=agent.name, error=error, wait=wait))
+        self.emit(
+            TurnRetried(run=self.run, key=key, seat=seat.name, agent=agent.name, error=error, wait=wait)
+        )
 
     async def call(self, key: str, seat: Seat, prompt: Prompt, schema: dict[str, Any] | None) -> Answer:
         failures: list[str] = []
@@ -89,7 +91,9 @@ class Caller:
                 "Seat an agent with a larger context, or raise its context_tokens.",
             )
         if cut:
-            await self.notice(f"To fit the context of '{agent.name}', shortened or left out: {'; '.join(cut)}.")
+            await self.notice(
+                f"To fit the context of '{agent.name}', shortened or left out: {'; '.join(cut)}."
+            )
         return fitted
 
     async def _attempt(
@@ -117,7 +121,9 @@ class Caller:
         reply = Reply(self.redact(reply.text), reply.model or profile.model, attempt.usage or reply.usage)
         return Answer(agent, reply, attempt)
 
-    def _charge(self, key: str, agent: Agent, usage: Usage | None, guess: float, error: str | None = None) -> Attempt:
+    def _charge(
+        self, key: str, agent: Agent, usage: Usage | None, guess: float, error: str | None = None
+    ) -> Attempt:
         if usage and agent.price and usage.input_tokens is not None and usage.output_tokens is not None:
             usage = usage.but(cost_usd=agent.price.of(usage.input_tokens, usage.output_tokens))
         charged = usage.cost_usd if usage and usage.cost_usd is not None else guess
@@ -136,5 +142,7 @@ async def _reply_in_time(speaker: Speaker, profile: Profile, request: Request, v
         ) from None
     if text := without_thinking(reply.text):
         return replace(reply, text=text)
-    cause = "it spent its reply on reasoning, and gave no text." if reply.text.strip() else "its reply was empty."
+    cause = (
+        "it spent its reply on reasoning, and gave no text." if reply.text.strip() else "its reply was empty."
+    )
     raise SpeakerError("empty", cause, usage=reply.usage)

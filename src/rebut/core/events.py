@@ -80,10 +80,10 @@ class TurnFailedEvent(_TurnEvent):
 
 
 class Notice(_Event):
-    """`progress` carries `done` and `total` in `data`."""
+    """A `preview` notice repeats one from `run_started`. `progress` has `done` and `total` in `data`."""
 
     type: Literal["notice"] = "notice"
-    kind: Literal["info", "progress"] = "info"
+    kind: Literal["info", "preview", "progress"] = "info"
     message: str
     data: dict[str, Any] = {}
 
@@ -93,6 +93,7 @@ class RunFinished(_Event):
     status: Status
     reports: tuple[str, ...]
     error: str | None
+    resumable: bool
     stopped_early: bool
     usage: Usage
     seconds: float

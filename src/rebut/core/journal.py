@@ -76,5 +76,4 @@ class Replay:
 
 def notice_memo(message: str) -> Memo:
 
-
     return Memo(key=NOTICE + sha256(message.encode()).hexdigest()[:16], value=message)

@@ -41,13 +41,21 @@ class Record:
     def stopped_early(self) -> bool:
         return bool(self.run.outcome and self.run.outcome.stopped_early)
 
+    @property
+    def resumable(self) -> bool:
+        """Whether a resume has anything left to try."""
+        unsettled = self.run.lost.keys() - self.journal.lost.keys()
+        return self.run.status in ("failed", "interrupted") or bool(self.run.error or unsettled)
+
     def to_json(self) -> dict[str, Any]:
         return {
             **self.run.listing(),
             "stopped_early": self.stopped_early,
             "error": self.run.error,
             "lost": self.run.lost,
-            "turns": [turn.model_dump(mode="json", exclude={"place", "without"}) for turn in self.journal.transcript],
+            "turns": [
+                turn.model_dump(mode="json", exclude={"place", "without"}) for turn in self.journal.transcript
+            ],
             "sources": [source.model_dump(exclude={"passages"}) for source in self.journal.sources.values()],
             "usage": self.journal.usage.model_dump(),
             "notices": self.journal.notices,

@@ -16,7 +16,9 @@ _OPENINGS = ("<think>", "<thinking>")
 _LEADING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+", re.DOTALL | re.IGNORECASE)
 # Some chat templates open the tag in the prompt, so that the reply holds only its end.
 _UNOPENED = re.compile(r"\A(?:(?!<think>|```).)*?^</think>", re.DOTALL | re.MULTILINE)
-_CODE_OR_THOUGHT = re.compile(r"(```.*?```|`[^`\n]*`)|^<think>(?:(?!<think>).)*?</think>", re.DOTALL | re.MULTILINE)
+_CODE_OR_THOUGHT = re.compile(
+    r"(```.*?```|`[^`\n]*`)|^<think>(?:(?!<think>).)*?</think>", re.DOTALL | re.MULTILINE
+)
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _MOST_PROBLEMS = 12
 _MOST_FALSE_STARTS = 50
@@ -66,8 +68,8 @@ class VisibleText:
         self._held = ""
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """Each outermost JSON object in the text, wherever it stands."""
+def json_objects(text: str) -> Iterator[dict[str, Any] | None]:
+    """Each outermost JSON object in the text, wherever it stands; None for one that is broken."""
     decoder = json.JSONDecoder(strict=False)
     position = false_starts = 0
     while false_starts < _MOST_FALSE_STARTS and (start := _OBJECT_START.search(text, position)):
@@ -78,6 +80,7 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
             # Going on from the fault keeps a broken object's inner parts from passing as the reply.
             position = max(getattr(error, "pos", 0), start.end())
             false_starts += 1
+            yield None
 
 
 def read_structured(text: str, schema: type[Schema]) -> tuple[Schema | None, list[str]]:
@@ -87,7 +90,13 @@ def read_structured(text: str, schema: type[Schema]) -> tuple[Schema | None, lis
     """
     problems = ["The reply holds no complete JSON object."]
     fields = {field.alias or name for name, field in schema.model_fields.items()}
-    for candidate in reversed(list(json_objects(text))):
+    candidates = list(json_objects(text))
+    if None in candidates and candidates[-1] is not None:
+        # What follows a fault may be the broken object's own inner parts, which say nothing of the cause.
+        candidates = [each for each in candidates if each is None or fields & each.keys()]
+    for candidate in reversed(candidates):
+        if candidate is None:
+            return None, ["The reply's JSON is broken or unfinished."]
         try:
             return schema.model_validate(candidate), []
         except ValidationError as error:

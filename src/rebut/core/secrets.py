@@ -13,7 +13,9 @@ _SHORTEST = 8  # shorter values are placeholders such as "ollama", and ordinary 
 class Redactor:
     def __init__(self, seats: Iterable[Seat]) -> None:
         named = {agent.api_key_env for seat in seats for agent in seat.chain}
-        values = {value.strip() for name, value in os.environ.items() if name in named or _SECRET_NAME.search(name)}
+        values = {
+            value.strip() for name, value in os.environ.items() if name in named or _SECRET_NAME.search(name)
+        }
         self._values = sorted((value for value in values if len(value) >= _SHORTEST), key=len, reverse=True)
 
     def __call__(self, text: str) -> str:

@@ -26,7 +26,9 @@ def parse(kind: type[InputType], data: Mapping[str, Any], origin: str = "") -> I
         path = [str(part) for part in problem["loc"]]
         key, where = ".".join(path), f"{origin}: " if origin else ""
         if problem["type"] == "extra_forbidden":
-            raise UsageError(f"{where}Unknown key '{key}'.", suggest(path[-1], _keys_at(kind, path[:-1]))) from None
+            raise UsageError(
+                f"{where}Unknown key '{key}'.", suggest(path[-1], _keys_at(kind, path[:-1]))
+            ) from None
         if problem["type"] == "missing":
             raise UsageError(f"{where}'{key}' is missing.") from None
         if problem["type"] == "value_error":
@@ -39,5 +41,7 @@ def _keys_at(model: type[BaseModel], path: list[str]) -> list[str]:
     for part in path:
         if field := model.model_fields.get(part):
             inner = (field.annotation, *get_args(field.annotation))
-            model = next((kind for kind in inner if isinstance(kind, type) and issubclass(kind, BaseModel)), model)
+            model = next(
+                (kind for kind in inner if isinstance(kind, type) and issubclass(kind, BaseModel)), model
+            )
     return list(model.model_fields)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-from rebut.core.errors import StoreError
+from rebut.core.errors import StoreError, UsageError
 from rebut.store.migrations import MIGRATIONS
 
 T = TypeVar("T")
@@ -60,7 +60,7 @@ class Database:
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
-            raise StoreError(
+            raise UsageError(
                 f"The run store {self.path} has format {version}, from a newer rebut; "
                 f"this one reads up to format {len(MIGRATIONS)}. It was left untouched.",
                 "Upgrade rebut, or set REBUT_HOME to another folder.",

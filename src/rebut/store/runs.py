@@ -64,7 +64,9 @@ class Store:
             rows = await self._select("SELECT id FROM runs ORDER BY number DESC LIMIT 1")
         else:
             prefix = reference.lower().encode("ascii", "replace").decode() or "?"
-            rows = await self._select("SELECT id FROM runs WHERE id >= ? AND id < ? LIMIT 5", prefix, prefix + "~")
+            rows = await self._select(
+                "SELECT id FROM runs WHERE id >= ? AND id < ? LIMIT 5", prefix, prefix + "~"
+            )
         if not rows:
             raise UsageError(f"No run matches '{reference}'.", "List the runs with: rebut history")
         if len(rows) > 1:

@@ -1,0 +1,58 @@
+"""The table of commands, and the one place where an error becomes a message and an exit code."""
+
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+from rebut import __version__
+from rebut.core.errors import RebutError, UsageError
+from rebut.reports.wording import printable
+
+COMMANDS = {
+    "run": ("debates:run", "Debate a subject: two agents take turns, then a summary."),
+    "ask": ("debates:ask", "Get independent answers, then a comparison."),
+    "resume": ("runs:resume", "Go on with a run that did not finish."),
+    "history": ("runs:history", "List runs, newest first."),
+    "show": ("runs:show", "Print a run's report or record."),
+    "config": ("settings:config", "Show or change the defaults."),
+}
+_HELP = """Put a decision before several AI models.
+
+  rebut -s "Critique this plan" --files plan.md     debate, with the default pair
+  rebut ollama-local "Critique this plan" -t 2      debate, with any two agents as A-B
+  rebut ask "Which queue?" --agents ollama local    independent answers
+
+A debate's flags: rebut run --help"""
+
+
+def _build() -> App:
+    app = App(
+        name="rebut",
+        help=_HELP,
+        help_format="plaintext",
+        version=__version__,
+        default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
+    )
+    for name, (target, summary) in COMMANDS.items():
+        app.command(f"rebut.cli.{target}", name=name, help=summary)
+    return app
+
+
+def dispatch(arguments: list[str]) -> int:
+    # All that names no command is a debate: `rebut -s SUBJECT`, `rebut A-B SUBJECT`.
+    if arguments and arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
+        arguments = ["run", *arguments]
+    try:
+        try:
+            command, bound, _ = _build().parse_args(
+                arguments, print_error=False, exit_on_error=False, verbose=False
+            )
+        except CycloptsError as error:
+            hint = "" if "Did you mean" in str(error) else f"See: rebut {arguments[0]} --help"
+            raise UsageError(" ".join(str(error).split()), hint) from None
+        return command(*bound.args, **bound.kwargs) or 0
+    except BrokenPipeError:
+        raise
+    except (RebutError, OSError) as error:
+        print(f"rebut: {printable(str(error))}", file=sys.stderr)
+        return error.exit_code if isinstance(error, RebutError) else 1

@@ -1,0 +1,89 @@
+"""The `run` and `ask` commands, and presets."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rebut.cli.app import COMMANDS
+from rebut.cli.flags import RunFlags, SeatFlags, flag
+from rebut.cli.session import open_service, start
+from rebut.config.roster import Roster
+from rebut.core.errors import UsageError, suggest
+
+Subject = Annotated[
+    str | None, flag("What to examine; - is stdin.", "--subject", "-s", allow_leading_hyphen=True)
+]
+
+
+def run(
+    *words: Annotated[str, Parameter(name="[A-B] SUBJECT", help="Two agents, A first, and the subject.")],
+    subject: Subject = None,
+    turns: Annotated[int | None, flag("Turns in all, from 1 to 20. Default: 4.", "--turns", "-t")] = None,
+    no_early_stop: Annotated[bool, flag("Take every turn, even after full agreement.")] = False,
+    agent_a: Annotated[str | None, flag("Who speaks first.", group="Seats")] = None,
+    agent_b: Annotated[str | None, flag("Who answers.", group="Seats")] = None,
+    seats: SeatFlags | None = None,
+    flags: RunFlags | None = None,
+) -> int:
+    flags = flags or RunFlags()
+    service = open_service(flags)
+    rest = list(words)
+    if rest and (pair := _preset(rest[0], service.roster)):
+        agent_a, agent_b = agent_a or pair[0], agent_b or pair[1]
+        del rest[0]
+    if len(rest) + (subject is not None) > 1:
+        raise UsageError(f"Unexpected argument '{rest[-1]}'.", "Give one subject, in quotes.")
+    if subject is None:
+        subject = rest[0] if rest else flags.recover_subject()
+    own = {"agent_a": agent_a, "agent_b": agent_b, "turns": turns, "no_early_stop": no_early_stop}
+    return start(service, "debate", flags.job(subject, **own, **asdict(seats or SeatFlags())), flags)
+
+
+def _preset(word: str, roster: Roster) -> tuple[str, str] | None:
+    """None for a subject. A single word is never one, or a mistyped command would start a paid debate."""
+    if pair := roster.pair(word):
+        return pair
+    if word == "-" or not word.isascii() or len(word.split()) != 1:
+        return None
+    for at in (at for at, letter in enumerate(word) if letter == "-"):
+        halves = (word[:at], word[at + 1 :])
+        if any(map(roster.knows, halves)):
+            unknown = next(half for half in halves if not roster.knows(half))
+            raise UsageError(f"Unknown agent '{unknown}' in '{word}'.", suggest(unknown, roster.names))
+    if "-" in word:
+        raise UsageError(f"'{word}' is not a pair of known agents.", f"Agents: {', '.join(roster.names)}.")
+    if roster.knows(word):
+        raise UsageError(
+            f"A debate needs two agents, and '{word}' is one.", f"Write the pair as {word}-{word}."
+        )
+    raise UsageError(
+        f"Unknown command '{word}'.", f"{suggest(word, COMMANDS)} For a one-word subject, use -s."
+    )
+
+
+def ask(
+    words: Annotated[str | None, Parameter(name="SUBJECT", help="The question; - is stdin.")] = None,
+    /,
+    *,
+    subject: Subject = None,
+    agents: Annotated[
+        list[str] | None, flag("From 1 to 8 agents.", group="Seats", consume_multiple=1)
+    ] = None,
+    ask_role: Annotated[str | None, flag("A role for every agent.", group="Seats")] = None,
+    turns: Annotated[int | None, Parameter(name=("--turns", "-t"), show=False)] = None,
+    seats: SeatFlags | None = None,
+    flags: RunFlags | None = None,
+) -> int:
+    flags = flags or RunFlags()
+    if words is not None and subject is not None:
+        raise UsageError("The subject is given twice.", "Give it as an argument or with -s.")
+    subject = next((given for given in (words, subject) if given is not None), None)
+    job = flags.job(
+        flags.recover_subject(agents) if subject is None else subject,
+        agents=agents,
+        ask_role=ask_role,
+        turns=turns,
+        **asdict(seats or SeatFlags()),
+    )
+    return start(open_service(flags), "ask", job, flags)

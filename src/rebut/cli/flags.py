@@ -1,0 +1,130 @@
+"""Flags that several commands share, so that they mean the same everywhere."""
+
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from rebut.config.load import load_config
+from rebut.config.schema import Config
+from rebut.core.errors import UsageError
+from rebut.evidence.readers.decoding import decode
+
+STDIN = "-"
+
+
+def flag(text: str, *names: str, group: str = "Options", **settings: Any) -> Parameter:
+    return Parameter(help=text, name=names or None, group=group, **settings)
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class ConfigFlags:
+    config: Annotated[Path | None, flag("A config file to use in place of ./rebut.toml.")] = None
+    trust_config: Annotated[bool, flag("Trust ./rebut.toml as it is now.")] = False
+
+    def load(self) -> Config:
+        return load_config(Path.cwd(), self.config, trust=self.trust_config)
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class SessionFlags(ConfigFlags):
+    max_cost: Annotated[float | None, flag("Stop before the run would cost more US dollars than this.")] = (
+        None
+    )
+    timeout: Annotated[float | None, flag("Seconds for one attempt.")] = None
+    json: Annotated[bool, flag("Print one JSON event a line, and nothing else.")] = False
+    terminal: Annotated[bool, flag("Print plain, scrolling text.")] = False
+    yes: Annotated[bool, flag("Do not ask before a download or an estimate above $2.", "--yes", "-y")] = False
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class RunFlags(SessionFlags):
+    files: Annotated[
+        list[str], flag("Files to give the agents; - is stdin.", group="Documents", consume_multiple=1)
+    ] = field(default_factory=list)
+    context: Annotated[
+        list[str],
+        flag("Folders or files; what cannot be read is skipped.", group="Documents", consume_multiple=1),
+    ] = field(default_factory=list)
+    diff: Annotated[
+        list[str] | None,
+        flag(
+            "Add the git diff against REF (default HEAD), and its files.",
+            group="Documents",
+            consume_multiple=True,
+            metavar="[REF]",
+        ),
+    ] = None
+    language: Annotated[str | None, flag("The language to write in. Default: the subject's.")] = None
+    output_dir: Annotated[str | None, flag("Where the report goes. Default: .rebut")] = None
+    show_prompt: Annotated[
+        bool, flag("Show the seats and the first prompt, and call nothing.", "--show-prompt", "--dry-run")
+    ] = False
+
+    def recover_subject(self, *others: list[str] | None) -> str | None:
+        """A flag that takes several values swallows a subject that follows it. Take it back."""
+        for values in (self.files, self.context, self.diff, *others):
+            if values and (len(values) > 1 or values is self.diff) and _reads_as_subject(values[-1]):
+                return values.pop()
+        return None
+
+    def job(self, subject: str | None, **own: object) -> dict[str, Any]:
+        """The options for the service. Stdin is read here."""
+        if subject is None:
+            raise UsageError(
+                "There is no subject.", 'Give it in quotes, ahead of the flags: "Should we adopt this plan?"'
+            )
+        if self.diff and len(self.diff) > 1:
+            raise UsageError("--diff takes one REF.", "For two, write a range such as main..topic")
+        piped = STDIN in self.files + self.context
+        if subject == STDIN and piped:
+            raise UsageError(
+                "Stdin cannot be both the subject and a file.", "Give one of them as an argument."
+            )
+        options = {
+            "subject": _read_subject() if subject == STDIN else subject,
+            "files": [path for path in self.files if path != STDIN],
+            "context": [path for path in self.context if path != STDIN],
+            "inline": {"stdin": sys.stdin.buffer.read()} if piped else {},
+            "diff": None if self.diff is None else "".join(self.diff),
+            "language": self.language,
+            "output_dir": self.output_dir,
+            "max_cost": self.max_cost,
+            "timeout": self.timeout,
+        }
+        return {key: value for key, value in (options | own).items() if value is not None}
+
+
+def _read_subject() -> str:
+    content = sys.stdin.buffer.read()
+    return decode(content) if content.strip() else ""
+
+
+def _reads_as_subject(word: str) -> bool:
+    """Prose, as opposed to a path, a ref or an agent's name."""
+    prose = " " in word or not word.isascii() or word.endswith("?")
+    return prose and not os.path.lexists(word) and not re.search(r"\.\w{1,5}$", word)
+
+
+@Parameter(name="*")
+@dataclass(kw_only=True)
+class SeatFlags:
+    model_a: Annotated[
+        str | None, flag("The model for the first agent, passed on as it is.", group="Seats")
+    ] = None
+    model_b: Annotated[str | None, flag("The model for the second agent.", group="Seats")] = None
+    role_a: Annotated[
+        str | None,
+        flag("implementer, reviewer, architect, scout, critic, summarizer, or your own text.", group="Seats"),
+    ] = None
+    role_b: Annotated[str | None, flag("The second agent's role.", group="Seats")] = None
+    summary_agent: Annotated[str | None, flag("Who writes the summary.", group="Seats")] = None
+    summary_model: Annotated[str | None, flag("The model for the summary agent.", group="Seats")] = None
+    no_summary: Annotated[bool, flag("Write no summary.", group="Seats")] = False

@@ -1,0 +1,190 @@
+"""The event stream as scrolling text: wrapped and lightly styled on a terminal, bare in a pipe."""
+
+import os
+import re
+import shutil
+import sys
+from collections import defaultdict
+from typing import TYPE_CHECKING, TextIO
+
+from rebut.core import events
+from rebut.core.types import Turn
+from rebut.reports.wording import (
+    agent_and_model,
+    dollars,
+    one_line,
+    printable,
+    seat_name,
+    turn_footer,
+    turn_title,
+    usage_line,
+)
+
+if TYPE_CHECKING:
+    from rebut.cli.progress import ProgressBar
+
+_BOLD, _DIM, _WARN = "1", "2", "33"
+_MOST_NAMES = 8
+
+
+def describe(preview: events.Preview) -> str:
+    lines = [f"{preview.protocol.capitalize()}: {one_line(preview.subject, 200)}"]
+    for seat in preview.seats:
+        role = f", as {one_line(seat.role, 40)}" if seat.role and seat.seat != "summary" else ""
+        fallbacks = f"; then {', '.join(seat.fallbacks)}" if seat.fallbacks else ""
+        lines.append(
+            f"  {seat_name(seat.seat)}: {agent_and_model(seat.agent, seat.model)}{role} → {seat.recipient}{fallbacks}"
+        )
+    if names := preview.documents:
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        lines.append(one_line(f"Documents, for every seat above: {', '.join(names[:_MOST_NAMES])}{more}"))
+    partly = " and an unknown part" if preview.unpriced and preview.estimated_cost_usd is not None else ""
+    lines.append(f"Estimated cost: {dollars(preview.estimated_cost_usd)}{partly}")
+    lines += [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
+    lines += [f"Note: {one_line(notice)}" for notice in preview.notices]
+    return printable("\n".join(lines))
+
+
+def _size(size: int | None) -> str:
+    if size is None:
+        return "size unknown"
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
+
+
+class _Margin:
+    """Writes a reply behind a margin, so that nothing in it can pass for a line of ours."""
+
+    def __init__(self, out: TextIO, margin: str, width: int | None) -> None:
+        self._out, self._margin, self._width = out, margin, width
+        self._column: int | None = None
+        self._word = ""
+
+    def write(self, text: str) -> None:
+        pieces = re.findall(r"\n|[^\S\n]*\S{1,40}|[^\S\n]+", self._word + printable(text))
+        # A word is held until its end shows whether it fits on the line.
+        self._word = pieces.pop() if self._width and pieces and pieces[-1] != "\n" else ""
+        for piece in pieces:
+            self._put(piece)
+
+    def _put(self, piece: str) -> None:
+        if self._width and self._column and piece != "\n" and self._column + len(piece) > self._width:
+            self._put("\n")
+            piece = piece.lstrip()
+        if self._column is None:
+            self._out.write(self._margin)
+        self._out.write(piece)
+        self._column = None if piece == "\n" else (self._column or 0) + len(piece)
+
+    def end(self) -> None:
+        if self._word:
+            self._put(self._word)
+        if self._column is not None:
+            self._put("\n")
+        self._word = ""
+
+
+class PlainView:
+    """One turn streams at a time. Others that speak meanwhile wait, and then catch up."""
+
+    def __init__(self, out: TextIO, *, previewed: bool = False) -> None:
+        self._out = out
+        self._previewed = previewed
+        terminal = out.isatty()
+        self._styled = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        width = min(shutil.get_terminal_size().columns, 110) - 3 if terminal else None
+        self._reply = _Margin(out, self._style("│ ", _DIM) if terminal else "  ", width)
+        self._streaming: str | None = None
+        self._streamed = False
+        self._waiting: defaultdict[str, list[events.Event]] = defaultdict(list)
+        self._bar: ProgressBar | None = None
+
+    def __call__(self, event: events.Event) -> None:
+        if isinstance(event, events.Notice) and event.kind == "progress":
+            return self._progress(event)
+        if self._bar:
+            self._bar.close()
+            self._bar = None
+        if isinstance(event, events.RunFinished):
+            self._release_all()
+        key = getattr(event, "key", None)
+        if key and self._streaming not in (None, key):
+            self._waiting[key].append(event)
+        else:
+            self._show(event)
+            while self._streaming is None and self._waiting:
+                self._catch_up()
+        return self._out.flush()
+
+    def _catch_up(self) -> None:
+        for event in self._waiting.pop(next(iter(self._waiting))):
+            self._show(event)
+
+    def _release_all(self) -> None:
+        while self._streaming or self._waiting:
+            if self._streaming:
+                self._line("Not finished.", _WARN)
+                self._streaming = None
+            else:
+                self._catch_up()
+
+    def _show(self, event: events.Event) -> None:
+        match event:
+            case events.RunStarted():
+                if not self._previewed:
+                    self._line(describe(event))
+                for turn in event.finished:
+                    self._begin(turn.key, turn.seat, turn.agent)
+                    self._finish(turn, "finished earlier · ")
+            case events.TurnStarted():
+                self._begin(event.key, event.seat, event.agent)
+            case events.Text():
+                self._reply.write(event.text)
+                self._streamed = True
+            case events.TurnRetried():
+                void = " The text above is discarded." if self._streamed else ""
+                wait = f" in {event.wait:.1f} s" if event.wait else ""
+                self._line(one_line(f"{event.error}{void} Retrying with {event.agent}{wait}."), _WARN)
+                self._streamed = False
+            case events.TurnFinished():
+                self._finish(event)
+            case events.TurnFailedEvent():
+                self._line(one_line(f"No turn: {event.error}"), _WARN)
+                self._streaming = None
+            case events.Notice(kind="info"):
+                self._line(f"Note: {one_line(event.message)}", _DIM)
+            case events.RunFinished():
+                self._conclude(event)
+
+    def _begin(self, key: str, seat: str, agent: str) -> None:
+        self._line("\n" + one_line(f"{turn_title(key, seat)} · {agent}"), _BOLD)
+        self._streaming, self._streamed = key, False
+
+    def _finish(self, turn: Turn, prefix: str = "") -> None:
+        if not self._streamed:
+            self._reply.write(turn.text)
+        self._line(prefix + one_line(turn_footer(turn)), _DIM)
+        self._streaming = None
+
+    def _conclude(self, event: events.RunFinished) -> None:
+        early = ", stopped early on full agreement" if event.stopped_early else ""
+        self._line(
+            f"\nRun {event.run}: {event.status}{early} · {usage_line(event.usage, event.seconds)}", _BOLD
+        )
+        for path in event.reports:
+            self._line(f"Report: {one_line(path)}")
+        if event.resumable:
+            swap = " (add --replace OLD=NEW to seat another agent)" if event.status == "failed" else ""
+            self._line(f"Go on with: rebut resume {event.run}{swap}")
+
+    def _progress(self, event: events.Notice) -> None:
+        from rebut.cli.progress import ProgressBar
+
+        self._bar = self._bar or ProgressBar(sys.stderr)
+        self._bar.update(one_line(event.message), event.data["done"], event.data["total"])
+
+    def _line(self, text: str, style: str | None = None) -> None:
+        self._reply.end()
+        self._out.write(self._style(text, style) + "\n")
+
+    def _style(self, text: str, style: str | None) -> str:
+        return f"\x1b[{style}m{text}\x1b[0m" if style and self._styled else text

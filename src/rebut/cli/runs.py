@@ -1,0 +1,93 @@
+"""The commands for stored runs: `history`, `show` and `resume`."""
+
+import json as json_text
+from pathlib import Path
+from typing import Annotated, Literal
+
+from cyclopts import Parameter
+
+from rebut.cli import session
+from rebut.cli.flags import ConfigFlags, SessionFlags, flag
+from rebut.config.schema import Config
+from rebut.core.errors import UsageError
+from rebut.reports.wording import one_line
+from rebut.service import Service
+
+Reference = Annotated[str, Parameter(name="RUN", help="A run's id, a unique prefix of it, or last.")]
+# Reading the store needs no config, so a broken or untrusted one must not stand in the way.
+UnusedConfig = Annotated[ConfigFlags | None, Parameter(show=False)]
+
+
+def history(
+    *,
+    json: Annotated[bool, flag("Print a JSON list.")] = False,
+    limit: Annotated[int | None, flag("Show only this many.", "--limit", "-n")] = None,
+    flags: UnusedConfig = None,
+) -> int:
+    if limit is not None and limit < 1:
+        raise UsageError(f"--limit cannot be {limit}.", "Give 1 or more.")
+    service = Service(Config(), Path.cwd())
+
+    async def work() -> int:
+        runs = await service.store.history(limit)
+        if json:
+            print(json_text.dumps([run.listing() for run in runs]))
+        elif not runs:
+            print('No runs yet. Start one with: rebut -s "Your subject"')
+        else:
+            print(f"{'RUN':12}  {'STARTED (UTC)':16}  {'PROTOCOL':8}  {'STATUS':11}  SUBJECT")
+            for run in runs:
+                started = run.created[:16].replace("T", " ")
+                print(
+                    f"{run.id:12}  {started}  {run.plan.protocol:8}  {run.status:11}  {one_line(run.plan.subject, 60)}"
+                )
+        return 0
+
+    return session.drive(service, work)
+
+
+def show(
+    run: Reference = "last",
+    /,
+    *,
+    format: Annotated[Literal["md", "json"], flag("The report, or the full record.")] = "md",
+    json: Annotated[bool, flag("The same as --format json.")] = False,
+    flags: UnusedConfig = None,
+) -> int:
+    from rebut.reports.markdown import render_markdown
+
+    service = Service(Config(), Path.cwd())
+
+    async def work() -> int:
+        record = await service.load(run)
+        print(
+            json_text.dumps(record.to_json(), indent=2)
+            if json or format == "json"
+            else render_markdown(record).rstrip()
+        )
+        return 0
+
+    return session.drive(service, work)
+
+
+def resume(
+    run: Reference = "last",
+    /,
+    *,
+    replace: Annotated[
+        list[str] | None, flag("Seat agent NEW in place of agent or seat OLD.", metavar="OLD=NEW")
+    ] = None,
+    flags: SessionFlags | None = None,
+) -> int:
+    flags = flags or SessionFlags()
+    changes = {}
+    for change in replace or ():
+        old, _, new = change.partition("=")
+        if not (old and new):
+            raise UsageError(
+                f"--replace cannot be '{change}'.", "Write it as OLD=NEW, such as summary=local."
+            )
+        changes[old] = new
+    # The stored plan is enough, unless a new agent must be looked up.
+    service = session.open_service(flags) if changes else Service(Config(), Path.cwd())
+    return session.resume(service, run, changes, flags)

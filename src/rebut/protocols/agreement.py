@@ -1,0 +1,29 @@
+"""Reads the agreement that a debater declares at the end of its turn. It is never guessed from prose."""
+
+import re
+import unicodedata
+from typing import Literal, cast
+
+Agreement = Literal["full", "partial", "none"]
+
+_EMPHASIS = re.compile(r"[*_`]")
+_MARKER = re.compile(
+    r"""(?:^[-#+"“\s]*|[.!?。]\s*)[\[(]?agreement\s*[:=]\s*["\[(<]?(full|partial|none)"""
+    r"""(?:["”\])>\s.!。]*|\s+[-–—(].*)$""",
+    re.IGNORECASE,
+)
+_ENDS_IN_QUOTATION = re.compile(
+    r"\b(said|says|wrote|writes|ended with|declared|claimed|quote)\b[^.!?]*:$", re.IGNORECASE
+)
+
+
+def declared_agreement(reply: str) -> Agreement:
+    """Only the last line counts, so that a marker quoted on the way there does not."""
+    plain = _EMPHASIS.sub("", unicodedata.normalize("NFKC", reply[-1000:]))
+    lines = [line.strip() for line in plain.splitlines() if any(letter.isalnum() for letter in line)]
+    if len(lines) > 1 and lines[-2].lower().lstrip("# ").rstrip(" :") == "agreement":
+        lines[-2:] = [f"agreement: {lines[-1]}"]
+    if not lines or lines[-1].startswith(">") or (len(lines) > 1 and _ENDS_IN_QUOTATION.search(lines[-2])):
+        return "none"
+    marker = _MARKER.search(lines[-1])
+    return cast(Agreement, marker[1].lower()) if marker else "none"

@@ -1,0 +1,75 @@
+"""Agents answer at once, none seeing another; then one seat sums up each answer and compares them."""
+
+from functools import partial
+from string import ascii_lowercase
+
+from rebut.config.roster import Roster
+from rebut.config.schema import AskAgents
+from rebut.core.floor import Floor
+from rebut.core.prompt import Material, Prompt
+from rebut.core.types import Outcome, Plan, Seat
+from rebut.protocols.base import Call, Casting, SummarizedJob
+from rebut.protocols.brief import Brief
+from rebut.protocols.roles import role_text
+
+
+class AskJob(SummarizedJob):
+    agents: AskAgents | None = None
+    ask_role: str | None = None
+    model_a: str | None = None
+    model_b: str | None = None
+    role_a: str | None = None
+    role_b: str | None = None
+    turns: int | None = None
+
+
+JOB = AskJob
+
+
+async def run(floor: Floor, brief: Brief) -> Outcome:
+    seats = _answerers(floor.plan)
+    asked = [partial(floor.speak, key, seat, _prompt(brief, seat)) for key, seat in seats.items()]
+    answers = [turn for turn in await floor.together(asked, need=1) if turn]
+    summary = None
+    if summarizer := floor.plan.seats.get("summary"):
+        names = [f"{turn.seat.upper()} ({turn.agent})" for turn in answers]
+        transcript = [
+            Material("answer", f"answer {name}", turn.text) for name, turn in zip(names, answers, strict=True)
+        ]
+        missing = [
+            f"{seat.name.upper()} ({seat.agent.name})" for key, seat in seats.items() if key in floor.lost
+        ]
+        prompt = brief.prompt("ask-summary", transcript, names=names, missing=missing)
+        summary = (await floor.speak("summary", summarizer, prompt)).text
+    return Outcome(result={"summary": summary})
+
+
+def _answerers(plan: Plan) -> dict[str, Seat]:
+    seats = [seat for seat in plan.seats.values() if seat.name != "summary"]
+    return {f"answer.{number}": seat for number, seat in enumerate(seats, 1)}
+
+
+def _prompt(brief: Brief, seat: Seat) -> Prompt:
+    return brief.prompt("ask-answer", role=role_text(seat))
+
+
+def opening(brief: Brief, plan: Plan) -> Prompt:
+    return _prompt(brief, plan.seats["a"])
+
+
+def calls(plan: Plan) -> list[Call]:
+    answers = [Call(key, seat.name, 0) for key, seat in _answerers(plan).items()]
+    return [*answers, Call("summary", "summary", len(answers))] if "summary" in plan.seats else answers
+
+
+async def cast(job: AskJob, roster: Roster) -> Casting:
+    defaults = roster.config.defaults
+    names = job.agents or defaults.ask_agents or await roster.fill(defaults.agent_a, defaults.agent_b)
+    models, roles = {"a": job.model_a, "b": job.model_b}, {"a": job.role_a, "b": job.role_b}
+    seats = [
+        roster.seat(letter, name, model=models.get(letter), role=roles.get(letter) or job.ask_role)
+        for letter, name in zip(ascii_lowercase, names, strict=False)
+    ]
+    summarizer = defaults.ask_summary_agent or defaults.summary_agent
+    notices = [] if job.turns is None else ["--turns has no effect on ask: each agent answers once."]
+    return Casting([*seats, *job.summary_seats(roster, summarizer, seats[-1])], notices=notices)

@@ -1,0 +1,80 @@
+"""What each protocol's module provides, and the options that all of them take."""
+
+import typing
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from rebut.config.roster import Roster
+from rebut.config.schema import Dollars, Names, Seconds
+from rebut.core.floor import Floor
+from rebut.core.prompt import Prompt
+from rebut.core.types import Outcome, Plan, Seat
+from rebut.core.validation import Input
+from rebut.protocols.brief import Brief
+
+
+def _subject(text: str) -> str:
+    if not text.strip():
+        raise ValueError('The subject is empty. Say what to examine, such as: "Should we adopt this plan?"')
+    return text.strip()
+
+
+class Job(Input):
+    """A request for one run, under the names of the flags."""
+
+    subject: Annotated[str, AfterValidator(_subject)]
+    files: Names = ()
+    context: Names = ()
+    diff: str | None = None  # "" compares with HEAD
+    inline: dict[str, bytes] = {}  # documents by name, that are not on disk
+    language: str | None = None
+    max_cost: Dollars | None = None
+    timeout: Seconds | None = None
+    output_dir: str | None = None
+
+
+class SummarizedJob(Job):
+    summary_agent: str | None = None
+    summary_model: str | None = None
+    no_summary: bool = False
+
+    def summary_seats(self, roster: Roster, default: str | None, last: Seat) -> list[Seat]:
+        if self.no_summary:
+            return []
+        if name := self.summary_agent or default:
+            return [roster.seat("summary", name, model=self.summary_model, role="summarizer")]
+        return [
+            roster.seat(
+                "summary", last.agent.name, model=self.summary_model or last.agent.model, role="summarizer"
+            )
+        ]
+
+
+@dataclass
+class Casting:
+    seats: list[Seat]
+    options: dict[str, Any] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+
+class Call(typing.NamedTuple):
+    key: str
+    seat: str
+    sees: int  # how many earlier turns its prompt holds
+
+
+class Protocol(typing.Protocol):
+    JOB: type[Job]
+
+    async def cast(self, job: Any, roster: Roster) -> Casting:
+        """Seat the agents, and settle the options that the plan stores."""
+
+    def calls(self, plan: Plan) -> list[Call]:
+        """The turns of a full run, for the estimate and for the room that documents get."""
+
+    def opening(self, brief: Brief, plan: Plan) -> Prompt:
+        """The first prompt."""
+
+    async def run(self, floor: Floor, brief: Brief) -> Outcome: ...

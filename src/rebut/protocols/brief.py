@@ -1,0 +1,35 @@
+"""What all seats are told, in the order that lets each prompt extend the one before."""
+
+from collections.abc import Iterable
+from functools import cache
+from pathlib import PurePath
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rebut.core.prompt import Material, Prompt
+from rebut.core.types import Plan
+from rebut.evidence.factbase import FactBase
+
+
+@cache
+def _templates() -> Environment:
+    loader = PackageLoader("rebut.protocols", "prompts")
+    return Environment(
+        loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
+    )
+
+
+def render(template: str, **values: object) -> str:
+    return _templates().get_template(f"{template}.j2").render(values).strip()
+
+
+class Brief:
+    def __init__(self, plan: Plan, facts: FactBase) -> None:
+        self._documents = facts.documents
+        self._rules = render("rules", documents=bool(facts.documents))
+        self._subject = render("subject", plan=plan, folder=PurePath(plan.folder).name)
+
+    def prompt(self, task: str, transcript: Iterable[Material] = (), **values: object) -> Prompt:
+        """`task` names a template, which is filled with `values`."""
+        text = render(task, documents=bool(self._documents), **values)
+        return Prompt(self._rules, self._documents, self._subject, tuple(transcript), text)

@@ -1,0 +1,43 @@
+"""Puts foreign text into Markdown so that it stays text: no HTML, no remote image, no heading of ours."""
+
+import re
+
+from rebut.reports.wording import one_line, printable
+
+_ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|(?<=!)\[|\](?=:)")  # a tag, an image, a link definition
+_SPAN_OR_ACTIVE = re.compile(rf"(?P<span>(?<!`)(`+)(?!`).+?(?<!`)\2(?!`))|{_ACTIVE.pattern}")
+_ENTITIES = {"<": "&lt;", "[": "&#91;", "]": "&#93;"}
+
+
+def inline(text: str) -> str:
+    """For a heading, a list item or a table cell."""
+    return re.sub(r"[\\`*|\[\]]|(?<!\w)_", r"\\\g<0>", one_line(text)).replace("<", "&lt;")
+
+
+def quoted(text: str) -> str:
+    """A block quote that keeps the text's own lists, emphasis and code."""
+    lines = [f"> {line}" if line else ">" for line in printable(text).split("\n")]
+    block = "\n".join(lines)
+    if not _ACTIVE.search(block):
+        return block
+    from markdown_it import MarkdownIt
+
+    blocks = MarkdownIt("commonmark", {"html": False}).enable("table").parse(block)
+    code = {
+        n
+        for token in blocks
+        if token.type in ("fence", "code_block") and token.map
+        for n in range(*token.map)
+    }
+    gentle = "\n".join(
+        line
+        if number in code
+        else _SPAN_OR_ACTIVE.sub(lambda match: match["span"] or _ENTITIES[match[0]], line)
+        for number, line in enumerate(lines)
+    )
+    # Code spans are found by pattern, which crafted text can fool, so a real parser has the last word.
+    for parser in (MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table")):
+        kinds = {part.type for token in parser.parse(gentle) for part in (token, *(token.children or ()))}
+        if kinds & {"html_block", "html_inline", "image"}:
+            return _ACTIVE.sub(lambda match: _ENTITIES[match[0]], block)
+    return gentle

@@ -1,0 +1,60 @@
+"""Where reports go. One run never overwrites another's."""
+
+import os
+import unicodedata
+from datetime import datetime
+from pathlib import Path
+
+from rebut.core.errors import UsageError
+from rebut.core.files import replace_file
+from rebut.core.record import Record, Run
+
+_SLUG_BYTES = 80
+
+
+def check_writable(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
+        raise UsageError(
+            f"Reports cannot be written to {folder}: {nearest} is not a writable folder.",
+            "Choose another with --output-dir.",
+        )
+
+
+def slug(subject: str) -> str:
+    """Letters and digits of any script, with their marks."""
+    text = unicodedata.normalize("NFKC", subject[:400]).lower()
+    words = "".join(letter if unicodedata.category(letter)[0] in "LNM" else " " for letter in text).split()
+    return "-".join(words).encode()[:_SLUG_BYTES].decode(errors="ignore").strip("-") or "run"
+
+
+def write_reports(record: Record) -> tuple[str, ...]:
+    from rebut.reports.markdown import render_markdown
+
+    run = record.run
+    _make_folder(Path(run.plan.output_dir))
+    path = Path(run.reports[0]) if run.reports and _is_own(Path(run.reports[0]), run) else _claim(run)
+    replace_file(path, render_markdown(record).encode())
+    return (str(path),)
+
+
+def _is_own(path: Path, run: Run) -> bool:
+    return path.is_file() and run.id.encode() in path.read_bytes()
+
+
+def _make_folder(folder: Path) -> None:
+    # A folder that the user already had, such as docs/, must not vanish from git.
+    if folder.name == ".rebut" or not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(ignore := folder / ".gitignore"):
+            ignore.write_text("*\n")
+
+
+def _claim(run: Run) -> Path:
+    stem = f"{datetime.fromisoformat(run.created):%Y-%m-%dT%H-%M-%SZ}-{slug(run.plan.subject)}"
+    path = Path(run.plan.output_dir, f"{stem}.{run.plan.protocol}.md")
+    try:
+        path.touch(exist_ok=False)
+    except FileExistsError:
+        return path.with_name(f"{stem}-{run.id}.{run.plan.protocol}.md")
+    return path

@@ -1,0 +1,53 @@
+"""How turns, usage and foreign text are put in every view."""
+
+import re
+
+from rebut.core.types import Turn, Usage
+
+# Control characters drive a terminal, and direction overrides reorder what it shows.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(lambda match: {"\r": "", "\x1b": "␛"}.get(match[0], "�"), text)
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    line = " ".join(printable(text).split())
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def seat_name(seat: str) -> str:
+    return seat.upper() if len(seat) == 1 else seat
+
+
+def turn_title(key: str, seat: str) -> str:
+    """`turn.3` in seat `a` is "Turn 3 · A"."""
+    title = key.replace(".", " ").capitalize()
+    return title if seat in key.split(".") else f"{title} · {seat_name(seat)}"
+
+
+def agent_and_model(agent: str, model: str | None) -> str:
+    return f"{agent} ({model})" if model and not agent.endswith(model) else agent
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:.2f}"
+
+
+def count(number: int | None) -> str:
+    return "unknown" if number is None else f"{number:,}"
+
+
+def usage_line(usage: Usage, seconds: float) -> str:
+    tokens = "tokens unknown"
+    if usage.input_tokens is not None:
+        cached = f" ({usage.cached_tokens:,} cached)" if usage.cached_tokens else ""
+        tokens = f"{usage.input_tokens:,} tokens in{cached}, {count(usage.output_tokens)} out"
+    return f"{seconds:.1f} s · {tokens} · cost {dollars(usage.cost_usd)}"
+
+
+def turn_footer(turn: Turn) -> str:
+    return f"{agent_and_model(turn.agent, turn.model)} · {usage_line(turn.usage, turn.seconds)}"

@@ -1,0 +1,162 @@
+"""From what the user asked for to a plan that can be stored, shown and run."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from rebut.config.roster import Roster
+from rebut.core.errors import UsageError, suggest
+from rebut.core.events import Preview
+from rebut.core.prompt import Prompt
+from rebut.core.record import Record
+from rebut.core.secrets import Redactor
+from rebut.core.types import Plan, Seat, Source
+from rebut.core.validation import parse
+from rebut.evidence.factbase import FactBase, select, size_of
+from rebut.protocols import protocol_named
+from rebut.protocols.base import Job
+from rebut.protocols.brief import Brief
+from rebut.protocols.roles import near_misses
+from rebut.reports.files import check_writable
+from rebut.service.seating import Seating, check_seats, document_room, preview
+
+
+@dataclass(frozen=True)
+class Prepared:
+    plan: Plan
+    sources: tuple[Source, ...]
+    seating: Seating
+    brief: Brief
+    opening: Prompt
+    preview: Preview
+
+
+async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry: bool) -> Prepared:
+    protocol = protocol_named(name)
+    job = parse(protocol.JOB, options)
+    defaults = roster.config.defaults
+    casting = await protocol.cast(job, roster)
+    redact = Redactor(casting.seats)
+    output_dir = roster.folder / Path(job.output_dir or defaults.output_dir).expanduser()
+    if not dry:
+        check_writable(output_dir)
+    plan = Plan(
+        protocol=name,
+        subject=redact(job.subject),
+        seats={seat.name: _with_timeout(seat, job.timeout) for seat in casting.seats},
+        options=casting.options,
+        language=job.language or defaults.language,
+        date=date.today().isoformat(),
+        folder=str(roster.folder),
+        output_dir=str(output_dir),
+        max_cost=defaults.max_cost if job.max_cost is None else job.max_cost,
+    )
+    seating = await check_seats(plan.seats.values(), roster.runtime, dry=dry)
+    sources, skipped = await _read_documents(job, plan, redact)
+    calls = protocol.calls(plan)
+    bare = protocol.opening(Brief(plan, FactBase((), ())), plan)
+    holds, reads = document_room(seating, calls, bare.tokens)
+    _require_whole_diff(sources, holds)
+    plan = plan.but(document_tokens=reads)
+    facts = select(sources, plan.document_tokens)
+    brief = Brief(plan, facts)
+    opening = protocol.opening(brief, plan)
+    notices = [*casting.notices, *near_misses(casting.seats), *skipped, *facts.left_out]
+    return Prepared(
+        plan,
+        sources,
+        seating,
+        brief,
+        opening,
+        preview(plan, seating, calls, sources, opening.tokens, notices),
+    )
+
+
+async def replan_run(
+    record: Record, roster: Roster, replace: Mapping[str, str], max_cost: float | None, timeout: float | None
+) -> Prepared:
+    """The stored plan, with only the changes that the user asks for now."""
+    plan, journal = record.run.plan, record.journal
+    protocol = protocol_named(plan.protocol)
+    parse(Job, {"subject": plan.subject, "max_cost": max_cost, "timeout": timeout})
+    seats = _replaced(plan.seats, replace, roster)
+    plan = plan.but(
+        seats={name: _with_timeout(seat, timeout) for name, seat in seats.items()},
+        max_cost=plan.max_cost if max_cost is None else max_cost,
+    )
+    settled = journal.turns.keys() | journal.lost.keys()
+    calls = (
+        [] if record.run.status == "complete" else [c for c in protocol.calls(plan) if c.key not in settled]
+    )
+    needed = {call.seat for call in calls}
+    seating = await check_seats((seat for seat in plan.seats.values() if seat.name in needed), roster.runtime)
+    sources = tuple(journal.sources.values())
+    brief = Brief(plan, select(sources, plan.document_tokens))
+    opening = protocol.opening(brief, plan)
+    notices = [f"{key} stays lost, because later turns ran without it." for key in journal.lost]
+    if not calls:
+        notices.append("This run has no turn left to take.")
+    return Prepared(
+        plan,
+        sources,
+        seating,
+        brief,
+        opening,
+        preview(plan, seating, calls, sources, opening.tokens, notices),
+    )
+
+
+def _replaced(seats: dict[str, Seat], replace: Mapping[str, str], roster: Roster) -> dict[str, Seat]:
+    """An old name is an agent, in all of its seats, or else one seat."""
+    changed = dict(seats)
+    for old, new in replace.items():
+        held = [seat for seat in seats.values() if seat.agent.name == old]
+        if not held and old not in seats:
+            known = dict.fromkeys([*(seat.agent.name for seat in seats.values()), *seats])
+            raise UsageError(f"This run has no agent or seat '{old}' to replace.", suggest(old, known))
+        for seat in held or [seats[old]]:
+            changed[seat.name] = roster.seat(seat.name, new).but(role=seat.role)
+    return changed
+
+
+def _with_timeout(seat: Seat, timeout: float | None) -> Seat:
+    if timeout is None:
+        return seat
+    agent, *fallbacks = (agent.but(timeout=timeout) for agent in seat.chain)
+    return seat.but(agent=agent, fallbacks=tuple(fallbacks))
+
+
+async def _read_documents(job: Job, plan: Plan, redact: Redactor) -> tuple[tuple[Source, ...], list[str]]:
+    if not (job.files or job.context or job.inline or job.diff is not None):
+        return (), []
+    from rebut.evidence.gather import gather
+
+    gathered = await asyncio.to_thread(
+        gather,
+        files=job.files,
+        context=job.context,
+        diff=job.diff,
+        inline=job.inline,
+        folder=Path(plan.folder),
+        output_dir=Path(plan.output_dir),
+    )
+    sources = tuple(
+        source.but(
+            name=redact(source.name),
+            passages=tuple(passage.but(text=redact(passage.text)) for passage in source.passages),
+        )
+        for source in gathered.sources
+    )
+    return sources, [redact(f"Skipped {line}") for line in gathered.skipped]
+
+
+def _require_whole_diff(sources: tuple[Source, ...], room: int) -> None:
+    size = sum(size_of(source) for source in sources if source.kind == "diff")
+    if size > room:
+        raise UsageError(
+            f"The diff takes about {size:,} tokens, and the smallest seat has room for {room:,}. A diff is never cut.",
+            "Choose a nearer REF, or seat agents with a larger context.",
+        )

@@ -1,0 +1,91 @@
+"""Takes an open run to its end, whatever that end is, and stores it."""
+
+import asyncio
+import time
+
+from rebut.core.errors import BudgetExceeded, RebutError, SpeakerError, TurnFailed
+from rebut.core.events import Notice, OnEvent, RunFinished, RunStarted, SourceAdded
+from rebut.core.floor import Floor
+from rebut.core.record import Record, Run
+from rebut.core.runtime import Runtime
+from rebut.protocols import protocol_named
+from rebut.reports.files import write_reports
+from rebut.service.planning import Prepared
+from rebut.store.runs import Store
+
+
+async def conduct(
+    record: Record, prepared: Prepared, store: Store, runtime: Runtime, emit: OnEvent, *, resumed: bool
+) -> Record:
+    run, journal = record.run, record.journal
+    started = time.monotonic()
+    floor = Floor(run.id, run.plan, store.journal(run.id), journal, runtime, emit)
+    emit(
+        RunStarted(run=run.id, **dict(prepared.preview), resumed=resumed, finished=tuple(journal.transcript))
+    )
+    for source in journal.sources.values():
+        emit(SourceAdded(run=run.id, id=source.id, name=source.name, sha256=source.sha256))
+    for message in prepared.preview.notices:
+        emit(Notice(run=run.id, kind="preview", message=message))
+    try:
+        await _warm_up(prepared, floor, runtime)
+        outcome = await protocol_named(run.plan.protocol).run(floor, prepared.brief)
+        run = run.but(status="partial" if floor.lost else "complete", outcome=outcome)
+    except BudgetExceeded as error:
+        run = run.but(status="partial", error=str(error))
+    except RebutError as error:
+        run = run.but(status="failed", error=floor.redact(str(error)))
+    except asyncio.CancelledError:
+        run = run.but(status="interrupted")
+        raise
+    except Exception as error:
+        run = run.but(status="failed", error=floor.redact(f"rebut itself failed: {error!r}"))
+        raise
+    finally:
+        record = await _close(Record(run.but(lost=floor.lost), journal), store)
+        emit(_finished(record, time.monotonic() - started))
+    return record
+
+
+async def _warm_up(prepared: Prepared, floor: Floor, runtime: Runtime) -> None:
+    """A download that fails should do so before any other seat is paid for."""
+    for seat in prepared.seating.seats:
+        agent = prepared.seating.speaking(seat)
+        try:
+            await runtime.ready(agent, floor.caller.progress)
+        except SpeakerError as error:
+            if agent == seat.chain[-1]:
+                raise TurnFailed(seat.name, f"Agent '{agent.name}' cannot speak: {error}") from error
+
+
+async def _close(record: Record, store: Store) -> Record:
+    run = record.run
+    try:
+        if record.journal.turns:
+            run = run.but(reports=write_reports(record))
+    except OSError as error:
+        cause = f"Cannot write the report in {run.plan.output_dir}: {error.strerror}."
+        run = _failed(run, f"{cause} The turns are stored; print it with: rebut show {run.id}")
+    try:
+        await store.save(run)
+    except RebutError as error:
+        run = _failed(run, str(error))
+    return Record(run, record.journal)
+
+
+def _failed(run: Run, cause: str) -> Run:
+    return run.but(status="failed", error=run.error or cause)
+
+
+def _finished(record: Record, seconds: float) -> RunFinished:
+    return RunFinished(
+        run=record.run.id,
+        status=record.run.status,
+        reports=record.run.reports,
+        error=record.run.error,
+        resumable=record.resumable,
+        stopped_early=record.stopped_early,
+        usage=record.journal.usage,
+        seconds=round(seconds, 3),
+        result=record.result,
+    )

@@ -1,0 +1,114 @@
+"""Checks every seat before the first call, and works out what the run will need."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from rebut.core.caller import TYPICAL_REPLY_TOKENS
+from rebut.core.errors import SpeakerError, UsageError
+from rebut.core.events import Preview, SeatPreview
+from rebut.core.runtime import Runtime
+from rebut.core.secrets import Redactor
+from rebut.core.speaker import Profile
+from rebut.core.types import Agent, Plan, Seat, Source
+from rebut.protocols.base import Call
+
+_UNCHECKED = Profile(model=None, recipient="not reachable now", context_tokens=100_000)
+
+
+@dataclass(frozen=True)
+class Seating:
+    seats: tuple[Seat, ...]
+    profiles: dict[Agent, Profile]
+    notices: tuple[str, ...]
+
+    def speaking(self, seat: Seat) -> Agent:
+        """The first agent of the seat that passed its check."""
+        return next((agent for agent in seat.chain if agent in self.profiles), seat.agent)
+
+    def profile(self, agent: Agent) -> Profile:
+        return self.profiles.get(agent, _UNCHECKED)
+
+
+async def check_seats(seats: Iterable[Seat], runtime: Runtime, *, dry: bool = False) -> Seating:
+    seats = tuple(seats)
+    redact = Redactor(seats)
+    profiles: dict[Agent, Profile] = {}
+    faults: dict[Agent, str] = {}
+
+    async def check(agent: Agent) -> None:
+        try:
+            profiles[agent] = await runtime.profile(agent)
+        except SpeakerError as error:
+            faults[agent] = redact(f"Agent '{agent.name}' cannot speak: {error}")
+
+    agents = list(dict.fromkeys(agent for seat in seats for agent in seat.chain))
+    await asyncio.gather(*map(check, agents))
+    empty = [faults[agent] for seat in seats if faults.keys() >= set(seat.chain) for agent in seat.chain]
+    if empty and not dry:
+        raise UsageError(" ".join(dict.fromkeys(empty)))
+    notices = [faults[agent] for agent in agents if agent in faults]
+    notices += [notice for seat in seats if seat.agent in profiles for notice in profiles[seat.agent].notices]
+    return Seating(seats, profiles, tuple(dict.fromkeys(notices)))
+
+
+def document_room(seating: Seating, calls: Sequence[Call], bare_tokens: int) -> tuple[int, int]:
+    """The tokens of documents that every seat can hold beside its transcript, and that all can read in good time."""
+    holds, reads = [], []
+    for seat in seating.seats:
+        agent = seating.speaking(seat)
+        profile = seating.profile(agent)
+        free = profile.prompt_tokens - bare_tokens
+        if free < 0:
+            raise UsageError(
+                f"The subject and instructions take about {bare_tokens:,} tokens, "
+                f"and agent '{agent.name}' has room for {profile.prompt_tokens:,}.",
+                "Move the long part into a file for --files, or raise the agent's context_tokens.",
+            )
+        turns_seen = max((call.sees for call in calls if call.seat == seat.name), default=0)
+        holds.append(free - min((turns_seen + 0.5) * TYPICAL_REPLY_TOKENS, free / 2))
+        reads.append(profile.document_tokens or holds[-1])
+    return int(min(holds)), int(min(holds + reads))
+
+
+def preview(
+    plan: Plan,
+    seating: Seating,
+    calls: Sequence[Call],
+    sources: Sequence[Source],
+    opening_tokens: int,
+    notices: Iterable[str],
+) -> Preview:
+    costs = []
+    for call in calls:
+        profile = seating.profile(seating.speaking(plan.seats[call.seat]))
+        if profile.price:
+            read = min(opening_tokens + call.sees * TYPICAL_REPLY_TOKENS, profile.prompt_tokens)
+            costs.append(profile.price.of(read, TYPICAL_REPLY_TOKENS))
+    unpriced = sorted({agent.name for agent, profile in seating.profiles.items() if not profile.price})
+    said = [*seating.notices, *notices]
+    if unpriced:
+        said.append(f"No price is known for {', '.join(unpriced)}, so --max-cost does not cover that part.")
+    downloads = [profile.download for profile in seating.profiles.values() if profile.download]
+    return Preview(
+        protocol=plan.protocol,
+        subject=plan.subject,
+        seats=tuple(_seat_preview(seat, seating) for seat in seating.seats),
+        documents=tuple(source.name for source in sources),
+        estimated_cost_usd=round(sum(costs), 6) if costs or not calls else None,
+        unpriced=tuple(unpriced),
+        downloads={download.name: download.size for download in downloads},
+        notices=tuple(said),
+    )
+
+
+def _seat_preview(seat: Seat, seating: Seating) -> SeatPreview:
+    profile = seating.profile(seat.agent)
+    return SeatPreview(
+        seat=seat.name,
+        agent=seat.agent.name,
+        model=profile.model or seat.agent.model,
+        role=seat.role,
+        recipient=profile.recipient,
+        fallbacks=tuple(f"{agent.name} ({seating.profile(agent).recipient})" for agent in seat.fallbacks),
+    )

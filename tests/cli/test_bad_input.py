@@ -1,0 +1,54 @@
+import subprocess
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["-s", "Adopt?", "--trns", "2"], "--turns"),
+        (["histroy"], "Did you mean 'history'"),
+        (["aks", "Which queue?"], "Did you mean 'ask'"),
+        (["one-twoo", "Adopt it?"], "Did you mean 'two'"),
+        (["ask", "Which queue?", "--agents", "one", "twoo"], "Did you mean 'two'"),
+        (["ask", "Which queue?", "--agents", *["one"] * 9], "1 to 8"),
+        (["-s", "Adopt?", "--files", "plan.dm"], "plan.md"),
+        (["-s", "  "], "subject is empty"),
+        (["one-two"], "no subject"),
+        (["one-two", "Adopt", "it"], "in quotes"),
+        (["-s", "Adopt?", "-t", "21"], "1 to 20"),
+        (["-s", "Adopt?", "-t", "0"], "1 to 20"),
+        (["-s", "Adopt?", "--max-cost", "nan"], "max_cost"),
+        (["-s", "Adopt?", "--output-dir", "plan.md/out"], "--output-dir"),
+        (["-s", "Adopt?", "--summary-agent", "ghost"], "no-such-program"),
+        (["one-anthropic:claude-x", "Adopt it?"], "ANTHROPIC_API_KEY"),
+        (["show", "abc"], "rebut history"),
+    ],
+)
+def test_one_message_and_no_call(desk, arguments, expected):
+    desk.write("plan.md", "A plan.")
+    desk.configure("ghost", command=["no-such-program"])
+    done = desk.run(*arguments, code=2)
+    assert expected in done.stderr and done.stderr.count("\n") == 1
+    assert done.stdout == "" and desk.calls() == []
+
+
+def test_a_diff_that_does_not_fit_is_refused_and_one_that_does_is_whole(desk):
+    def git(*arguments):
+        subprocess.run(
+            ["git", "-c", "user.name=T", "-c", "user.email=t@example.com", *arguments],
+            cwd=desk.folder,
+            check=True,
+        )
+
+    git("init", "-q")
+    desk.write("app.py", "start = 0\n")
+    git("add", ".")
+    git("commit", "-qm", "Start")
+    desk.write("app.py", "".join(f"value_{n} = compute()\n" for n in range(400)))
+    desk.agent("small", context_tokens=3000)
+    assert "never cut" in desk.run("one-small", "Review this", "--diff", code=2).stderr
+    desk.agent("small", context_tokens=9000)
+    desk.run("one-small", "-t", "2", "--diff", "Review this")
+    assert all("-start = 0" in call["prompt"] and "+value_399 =" in call["prompt"] for call in desk.calls())
+    assert any("app.py" in notice for notice in desk.record()["notices"])

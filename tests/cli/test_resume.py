@@ -1,0 +1,110 @@
+import json
+import os
+import pty
+import signal
+
+import pytest
+
+from tests.support.desk import alive, of_type, wait_until
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP", "SIGKILL"])
+def test_a_stopped_run_resumes_from_its_stored_plan_and_repeats_nothing(desk, name):
+    desk.agent("one", "First.", {**desk.hang, "child": name != "SIGKILL"}, "Third.")
+    plan = desk.write("plan.md", "The plan as it was.")
+    process = desk.spawn("-s", "Adopt?", "--files", "plan.md", "--json")
+    wait_until(lambda: len(desk.calls()) == 3)
+    process.send_signal(getattr(signal, name))
+    output = process.communicate()[0]
+    if name != "SIGKILL":
+        assert process.returncode == 130
+        assert json.loads(output.splitlines()[-1])["status"] == "interrupted"
+        assert not alive(desk.calls()[2]["pid"]) and not alive(desk.calls()[2]["child"])
+    assert desk.record()["status"] == "interrupted"
+
+    plan.unlink()
+    (desk.home / "config.toml").write_text("broken [")
+    events = desk.events("resume", "last")
+    assert [event["key"] for event in of_type(events, "turn_finished")] == ["turn.3", "turn.4", "summary"]
+    assert desk.speakers() == ["one", "two", "one", "one", "two", "two"]
+    assert desk.calls()[3]["prompt"] == desk.calls()[2]["prompt"]
+    assert "Third." in desk.report() and "Half a thought" not in desk.report()
+
+
+def test_a_closed_terminal_leaves_the_run_resumable(desk):
+    desk.agent("two", desk.hang, "Second.")
+    leader, follower = pty.openpty()
+    terminal = os.ttyname(follower)
+    process = desk.spawn(
+        *("-s", "Adopt?", "-t", "2", "--terminal"),
+        **dict.fromkeys(["stdin", "stdout", "stderr"], follower),
+        start_new_session=True,
+        preexec_fn=lambda: os.close(os.open(terminal, os.O_RDWR)),  # makes it the controlling terminal
+    )
+    os.close(follower)
+    wait_until(lambda: len(desk.calls()) == 2)
+    os.close(leader)
+    assert process.wait() == 130
+    assert not alive(desk.calls()[1]["pid"])
+    desk.run("resume", "last")
+    assert len(desk.calls("one")) == 1
+
+
+def test_a_closed_pipe_stops_the_run_and_keeps_its_turns(desk):
+    desk.agent("two", desk.hang)
+    process = desk.spawn("-s", "Adopt?", "-t", "20")
+    wait_until(lambda: len(desk.calls()) == 2)
+    process.stdout.close()
+    desk.release()
+    assert process.wait() == 130 and "Traceback" not in process.stderr.read()
+    assert desk.record()["turns"][0]["text"] == "one says point 1."
+
+
+def test_a_failed_judge_can_be_replaced(desk):
+    desk.agent("judge", {"exit": 1, "stderr": "quota is gone"})
+    desk.agent("spare", "The verdict.")
+    failed = desk.run("-s", "Adopt?", "-t", "2", "--summary-agent", "judge", code=1)
+    assert "'judge'" in failed.stderr and "quota is gone" in failed.stderr and "rebut resume" in failed.stdout
+    assert "Did you mean 'judge'" in desk.run("resume", "last", "--replace", "jugde=spare", code=2).stderr
+    desk.run("resume", desk.record()["id"][:6], "--replace", "judge=spare")
+    desk.run("resume", "last")
+    assert desk.speakers() == ["one", "two", "judge", "spare"]
+    assert desk.record()["turns"][-1]["agent"] == "spare"
+    assert "The verdict." in desk.report() and "quota" not in desk.report()
+
+
+def test_two_processes_share_a_store_but_not_a_run(desk):
+    desk.agent("slow", desk.hang)
+    first = desk.spawn("slow-two", "The slow one", "-t", "1")
+    wait_until(desk.calls)
+    assert "already running" in desk.run("resume", "last", code=2).stderr
+    desk.run("-s", "The quick one", "-t", "1")
+    listed = json.loads(desk.run("history", "--json").stdout)
+    assert [(run["subject"], run["status"]) for run in listed] == [
+        ("The quick one", "complete"),
+        ("The slow one", "running"),
+    ]
+    desk.release()
+    assert first.wait() == 0 and len(desk.calls("slow")) == 1
+
+
+def test_a_deadline_ends_the_agents_tree_and_a_fallback_speaks(desk):
+    desk.agent("one", {**desk.hang, "child": True}, timeout=1.5, fallback=["two"])
+    events = desk.events("-s", "Adopt?", "-t", "1", "--no-summary")
+    assert "timed out" in of_type(events, "turn_retried")[0]["error"]
+    assert not alive(desk.calls()[0]["pid"]) and not alive(desk.calls()[0]["child"])
+    (turn,) = desk.record()["turns"]
+    assert (turn["seat"], turn["agent"], turn["text"]) == ("a", "two", "two says point 1.")
+
+
+def test_the_budget_stops_a_call_before_it_is_made_and_counts_across_resumes(desk):
+    # About $0.80 is held for a typical reply, and these replies cost as much.
+    for name in ("one", "two"):
+        desk.agent(name, "word" * 800, price={"input": 0, "output": 1000})
+    assert "$2" in desk.run("-s", "Adopt?", "--max-cost", "2", code=3).stderr
+    assert len(desk.calls()) == 2 and "partial" in desk.report()
+    desk.run("resume", "last", code=3)
+    desk.run("resume", "last", "--max-cost", "2.5", code=3)
+    assert len(desk.calls()) == 3
+    desk.run("resume", "last", "--max-cost", "10")
+    assert len(desk.calls()) == 5

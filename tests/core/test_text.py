@@ -1,0 +1,98 @@
+import json
+from typing import Literal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import BaseModel
+
+from rebut.core.prompt import Material, Prompt
+from rebut.core.replies import VisibleText, json_objects, read_structured, without_thinking
+from rebut.core.secrets import Redactor
+
+
+class Verdict(BaseModel):
+    view: Literal["buy", "sell"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "view"),
+    [
+        ('```json\n{"view": "buy"}\n```', "buy"),
+        ('Here is {my} verdict: {"view": "buy"} Thanks.', "buy"),
+        ('<think>{"view": "sell"}?</think>{"view": "buy"}', "buy"),
+        ('You said {"view": "buy"}. I say {"view": "sell"}', "sell"),
+        ('You said {"view": "buy"}. I say {"view": "hold"}', None),
+        ('You said {"view": "buy"}. I say {"view": "sell", ', None),
+        ('{"earlier": {"view": "buy"}, "view": ', None),
+    ],
+)
+def test_only_the_speakers_own_json_counts(reply, view):
+    verdict, problems = read_structured(without_thinking(reply), Verdict)
+    assert (verdict and verdict.view) == view and bool(problems) == (view is None)
+
+
+@given(st.dictionaries(st.text(), st.text() | st.integers()), st.text(st.characters(exclude_characters="{")))
+def test_an_object_is_found_in_any_prose(value, prose):
+    assert list(json_objects(prose + json.dumps(value) + prose)) == [value]
+
+
+@pytest.mark.parametrize(
+    ("reply", "kept"),
+    [
+        ("<think>a\nb</think>\nAnswer", "Answer"),
+        ("<think>never closed", ""),
+        ("opened by the template\n</think>\nAnswer", "Answer"),
+        ("Strip `<think>` and `</think>` tags.", "Strip `<think>` and `</think>` tags."),
+        ("See:\n```\n<think>x</think>\n```", "See:\n```\n<think>x</think>\n```"),
+    ],
+)
+def test_thinking_is_dropped_and_talk_about_it_is_not(reply, kept):
+    assert without_thinking(reply) == kept
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 7, 100])
+def test_a_stream_hides_thinking_and_keys_however_it_is_split(size, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", "sk-0123456789")
+    text, shown = " <think>a > b</think>\n<b> sk-0123456789 is not sk-01", []
+    stream = VisibleText(shown.append, Redactor([]))
+    for start in range(0, len(text), size):
+        stream(text[start : start + size])
+    stream.flush()
+    assert "".join(shown) == "<b> [redacted] is not sk-01"
+
+
+@given(st.text(), st.text())
+def test_material_cannot_close_its_own_fence(text, label):
+    forged = text + str(Material("turn", label, text))
+    fenced = str(Material("turn", label, forged))
+    assert fenced.count(fenced.rsplit("\n", 1)[1]) == 1
+
+
+@given(
+    st.lists(st.integers(1, 3000), max_size=4),
+    st.lists(st.integers(1, 900), max_size=20),
+    st.integers(300, 6000),
+)
+def test_a_fitted_prompt_fits_and_says_what_it_cut(documents, turns, room):
+    prompt = Prompt(
+        "Rules.",
+        tuple(Material("document", f"d{n}", "word 1, " * size) for n, size in enumerate(documents)),
+        "Subject.",
+        tuple(Material("turn", f"t{n}", "word " * size) for n, size in enumerate(turns)),
+        "Task.",
+    )
+    fitted, cut = prompt.fit(room)
+    assert fitted.tokens <= room and fitted.task == "Task."
+    assert all(
+        (part.label in cut) != (str(part) in str(fitted)) for part in (*prompt.documents, *prompt.transcript)
+    )
+    assert not turns or fitted.transcript[-1].label == prompt.transcript[-1].label
+
+
+def test_documents_give_way_before_the_transcript():
+    turn = Material("turn", "turn 1", "word " * 400)
+    fitted, cut = Prompt("Rules.", (Material("document", "big", "word " * 9000),), transcript=(turn,)).fit(
+        1000
+    )
+    assert (fitted.transcript, cut) == ((turn,), ["big"])

@@ -1,0 +1,144 @@
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rebut.protocols.agreement import declared_agreement
+from rebut.protocols.roles import ROLES
+
+FULL = "I have no objection left.\n\nAGREEMENT: full"
+
+
+def test_default_pair_alternates_and_the_second_agent_sums_up(desk):
+    output = desk.run("-s", "Adopt the plan?").stdout
+    record = desk.record()
+    assert [(turn["key"], turn["seat"], turn["agent"]) for turn in record["turns"]] == [
+        ("turn.1", "a", "one"),
+        ("turn.2", "b", "two"),
+        ("turn.3", "a", "one"),
+        ("turn.4", "b", "two"),
+        ("summary", "summary", "two"),
+    ]
+    assert (record["status"], record["stopped_early"]) == ("complete", False)
+    assert record["result"]["summary"] == "two says point 3."
+    assert record["usage"] == dict.fromkeys(["input_tokens", "cached_tokens", "output_tokens", "cost_usd"])
+    assert all(turn["text"] in output and turn["text"] in desk.report() for turn in record["turns"])
+    opening, reply, *_, summary = (call["prompt"] for call in desk.calls())
+    assert "debater B" not in opening
+    assert "one says point 1." in reply
+    assert all(
+        word in summary
+        for word in ("Consensus", "Disagreements", "Actions", "Conclusion", "two says point 2.")
+    )
+
+
+def test_preset_sets_the_order_and_may_hold_hyphenated_names(desk):
+    desk.agent("my-agent")
+    desk.run("my-agent-one", "Adopt the plan?", "-t", "3", "--no-summary")
+    assert desk.speakers() == ["my-agent", "one", "my-agent"]
+
+
+def test_models_and_roles_reach_their_own_seats(desk):
+    desk.agent("judge")
+    desk.run(
+        *("run", "--subject", "Adopt?", "--agent-a", "two", "--agent-b", "one", "--turns", "2"),
+        *(
+            "--model-a",
+            "big",
+            "--model-b",
+            "small",
+            "--role-a",
+            "Critic",
+            "--role-b",
+            "Speak as the CFO {{ 1 }}",
+        ),
+        *("--summary-agent", "judge", "--language", "French"),
+    )
+    a, b, judge = desk.calls()
+    assert [(call["agent"], call["model"]) for call in (a, b, judge)] == [
+        ("two", "big"),
+        ("one", "small"),
+        ("judge", None),
+    ]
+    assert ROLES["critic"] in a["prompt"] and ROLES["critic"] not in b["prompt"]
+    assert "Speak as the CFO {{ 1 }}" in b["prompt"]
+    assert "French" in judge["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "flags", "turns"),
+    [
+        ([FULL], [FULL], [], 2),
+        ([FULL], [FULL], ["--no-early-stop"], 6),
+        (["No.", FULL], [FULL], [], 4),  # turns 2 and 3 agree, but are not one round
+        ([FULL], ["We are not in full agreement."], [], 6),
+    ],
+)
+def test_early_stop_needs_both_in_one_round(desk, a, b, flags, turns):
+    desk.agent("one", *a)
+    desk.agent("two", *b)
+    desk.run("-s", "Adopt?", "-t", "6", *flags)
+    record = desk.record()
+    assert (len(record["turns"]), record["stopped_early"]) == (turns + 1, turns < 6)
+
+
+def test_show_prompt_calls_nothing_and_shows_the_real_prompt(desk):
+    desk.write("plan.md", "Move to one region.")
+    arguments = ("one-two", "Adopt the plan?", "--files", "plan.md", "-t", "1")
+    shown = desk.run(*arguments, "--show-prompt").stdout
+    assert (
+        desk.calls() == [] and not (desk.folder / ".rebut").exists() and not (desk.home / "runs.db").exists()
+    )
+    assert "A: one" in shown and "B: two" in shown and "summary: two" in shown
+    desk.run(*arguments)
+    assert shown.endswith(desk.calls()[0]["prompt"])
+
+
+def test_each_prompt_begins_with_the_seats_last_one(desk):
+    desk.write("plan.md", "".join(f"Step {n} of the plan moves another service.\n" for n in range(1000)))
+    desk.run("-s", "Adopt?", "--files", "plan.md", "--role-a", "critic")
+    for agent in ("one", "two"):
+        first, second = (call["prompt"] for call in desk.calls(agent)[:2])
+        assert len(os.path.commonprefix([first, second])) >= 0.95 * len(first)  # noqa: RUF071
+
+
+def test_a_long_transcript_is_fitted_to_a_small_seat_with_a_notice(desk):
+    desk.agent("one", "Opening point {n}. " + "word " * 3000)
+    desk.agent("two", context_tokens=2000)
+    desk.run("-s", "Adopt?")
+    assert all(len(call["prompt"]) < 6500 and "Opening point" in call["prompt"] for call in desk.calls("two"))
+    assert any("'two'" in notice and "turn 1" in notice for notice in desk.record()["notices"])
+
+
+@pytest.mark.parametrize(
+    ("reply", "meant"),
+    [
+        ("Fine.\nAGREEMENT: full", "full"),
+        ("Fine.\n**Agreement：** Full", "full"),
+        ("Fine.\n\n### `agreement : PARTIAL`.\n\n---\n", "partial"),
+        ("That settles it. AGREEMENT: full", "full"),
+        ("Fine.\n```\nAGREEMENT: full\n```", "full"),
+        ('Fine.\n"AGREEMENT: full"', "full"),
+        ("Fine.\n## Agreement\nFull", "full"),
+        ("Fine.\nAGREEMENT: full - nothing is left to dispute.", "full"),
+        ("You wrote AGREEMENT: none, and were right.\nAGREEMENT: full", "full"),
+        ("> AGREEMENT: full\nThat is too quick.\nAGREEMENT: partial", "partial"),
+        ("AGREEMENT: full\nis what you wrote, and I reject it.", "none"),
+        ("I reject this.\n> AGREEMENT: full", "none"),
+        ("I reject this. A wrote:\nAGREEMENT: full", "none"),
+        ('I cannot accept your "AGREEMENT: full"', "none"),
+        ("AGREEMENT: full, partial or none", "none"),
+        ("AGREEMENT: full agreement is impossible", "none"),
+        ("DISAGREEMENT: full", "none"),
+        ("I fully agree.", "none"),
+        ("", "none"),
+    ],
+)
+def test_agreement_is_read_as_meant(reply, meant):
+    assert declared_agreement(reply) == meant
+
+
+@given(st.text(), st.sampled_from(["full", "partial", "none"]))
+def test_a_closing_marker_wins_over_anything_before_it(text, level):
+    assert declared_agreement(f"{text}\nAGREEMENT: full\nMy view stands.\nAGREEMENT: {level}") == level
