@@ -173,7 +173,7 @@ class OllamaSpeaker:
     ) -> AsyncIterator["httpx2.Response"]:
         import httpx2
 
-        content = body and json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        content = json.dumps(body, ensure_ascii=False).encode(errors="replace") if body else None
         limits = httpx2.Timeout(timeout, connect=_CHECK_SECONDS)
         answered = False
         try:

@@ -57,7 +57,7 @@ def _serve(job: dict[str, Any], reporter: _Reporter) -> None:
         path = HubModel(job["repo"], job["revision"]).obtain(reporter.progress)
     trained = context_length(path)
 
-    import xllamacpp
+    import xllamacpp  # type: ignore[import-untyped]
 
     params = xllamacpp.CommonParams()
     params.model.path = str(path)
