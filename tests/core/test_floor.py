@@ -127,7 +127,7 @@ async def test_turns_keep_protocol_order_whoever_ends_first(open_floor):
 async def test_calls_at_once_cannot_pass_the_budget_together(open_floor):
     speaker = Scripted(*"abcd", delay=0.01)
     floor = await open_floor(max_cost=1, x=speaker)
-    costly = seat(price=Price(input=20_000, output=600))  # about $0.55 is held, and $0.20 is spent
+    costly = seat(price=Price(input=20_000, output=550))  # about $0.55 is held, and $0.20 is spent
     with pytest.raises(BudgetExceeded):
         await floor.together([partial(floor.speak, key, costly, PROMPT) for key in "1234"], need=1)
     assert (speaker.most_in_flight, len(floor.replay.turns)) == (1, 3)

@@ -22,11 +22,13 @@ def main() -> None:
         from rebut.cli.app import dispatch
 
         code = dispatch(arguments)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, BrokenPipeError):
         code = 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
-        code = 130
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # a closed pipe or terminal, of which Python would complain again at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            code = code or 130
     gc.freeze()  # spares a last full collection on the way out
     sys.exit(code)

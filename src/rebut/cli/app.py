@@ -1,5 +1,6 @@
 """The table of commands, and the one place where an error becomes a message and an exit code."""
 
+import re
 import sys
 
 from cyclopts import App, CycloptsError, Parameter
@@ -16,19 +17,18 @@ COMMANDS = {
     "show": ("runs:show", "Print a run's report or record."),
     "config": ("settings:config", "Show or change the defaults."),
 }
-_HELP = """Put a decision before several AI models.
-
-  rebut -s "Critique this plan" --files plan.md     debate, with the default pair
-  rebut ollama-local "Critique this plan" -t 2      debate, with any two agents as A-B
-  rebut ask "Which queue?" --agents ollama local    independent answers
-
+STDIN = "(stdin)"  # stands for "-", which the parser would take for a flag
+_EXAMPLES = """Examples:
+  rebut -s "Critique this plan" --files plan.md   the default pair debates
+  rebut ollama-local "Critique this plan" -t 2    any two agents, as A-B
+  rebut ask "Which queue?" --agents ollama local  independent answers
 A debate's flags: rebut run --help"""
 
 
 def _build() -> App:
     app = App(
         name="rebut",
-        help=_HELP,
+        help="Put a decision before several AI models.\n\n" + _EXAMPLES,
         help_format="plaintext",
         version=__version__,
         default_parameter=Parameter(negative=(), json_list=False, json_dict=False, show_default=False),
@@ -39,6 +39,7 @@ def _build() -> App:
 
 
 def dispatch(arguments: list[str]) -> int:
+    arguments = [re.sub(r"^(--[\w-]+=)?-$", rf"\1{STDIN}", argument) for argument in arguments]
     # All that names no command is a debate: `rebut -s SUBJECT`, `rebut A-B SUBJECT`.
     if arguments and arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
         arguments = ["run", *arguments]

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from rebut.cli.app import COMMANDS
+from rebut.cli.app import COMMANDS, STDIN
 from rebut.cli.flags import RunFlags, SeatFlags, flag
 from rebut.cli.session import open_service, start
 from rebut.config.roster import Roster
@@ -44,7 +44,7 @@ def _preset(word: str, roster: Roster) -> tuple[str, str] | None:
     """None for a subject. A single word is never one, or a mistyped command would start a paid debate."""
     if pair := roster.pair(word):
         return pair
-    if word == "-" or not word.isascii() or len(word.split()) != 1:
+    if word == STDIN or not word.isascii() or len(word.split()) != 1:
         return None
     for at in (at for at, letter in enumerate(word) if letter == "-"):
         halves = (word[:at], word[at + 1 :])

@@ -9,12 +9,12 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from rebut.cli.app import STDIN
 from rebut.config.load import load_config
 from rebut.config.schema import Config
 from rebut.core.errors import UsageError
 from rebut.evidence.readers.decoding import decode
 
-STDIN = "-"
 
 
 def flag(text: str, *names: str, group: str = "Options", **settings: Any) -> Parameter:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _BOLD, _DIM, _WARN = "1", "2", "33"
 _MOST_NAMES = 8
+_MOST_SKIPS = 30
 
 
 def describe(preview: events.Preview) -> str:
@@ -41,7 +42,11 @@ def describe(preview: events.Preview) -> str:
     partly = " and an unknown part" if preview.unpriced and preview.estimated_cost_usd is not None else ""
     lines.append(f"Estimated cost: {dollars(preview.estimated_cost_usd)}{partly}")
     lines += [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
-    lines += [f"Note: {one_line(notice)}" for notice in preview.notices]
+    skips = [notice for notice in preview.notices if notice.startswith(("Skipped ", "Left out "))]
+    unshown = set(skips[_MOST_SKIPS:])
+    lines += [f"Note: {one_line(notice)}" for notice in preview.notices if notice not in unshown]
+    if unshown:
+        lines.append(f"Note: {len(unshown)} more were skipped or left out; the report lists them all.")
     return printable("\n".join(lines))
 
 

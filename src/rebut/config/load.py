@@ -9,7 +9,7 @@ from rebut.config.schema import Config
 from rebut.config.trust import require_trust
 from rebut.core.errors import UsageError
 from rebut.core.validation import parse
-from rebut.evidence.readers.decoding import decode
+from rebut.evidence.readers.decoding import Unreadable, decode
 
 FOLDER_CONFIG = "rebut.toml"
 _NEEDS_TRUST = ("command", "base_url", "url", "api_key_env")
@@ -42,6 +42,8 @@ def read_bytes(path: Path) -> bytes:
 def parse_config(content: bytes, path: Path) -> Config:
     try:
         return parse(Config, tomllib.loads(decode(content) if content.strip() else ""), str(path))
+    except Unreadable as error:
+        raise UsageError(f"{path} is {error.cause}.", error.fix) from None
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
 

@@ -11,7 +11,7 @@ from rebut.config.paths import data_folder
 from rebut.config.roster import Roster
 from rebut.config.schema import Config
 from rebut.core.events import OnEvent
-from rebut.core.journal import Replay, notice_memo
+from rebut.core.journal import Entry, Replay, notice_memo
 from rebut.core.record import Record, Run
 from rebut.core.runtime import Runtime
 from rebut.service.planning import Prepared, plan_run, replan_run
@@ -44,7 +44,7 @@ class Service:
         """Run to the end. A failure is the record's status; only cancellation is raised."""
         created = datetime.now(UTC).isoformat(timespec="seconds")
         run = Run(id=secrets.token_hex(6), created=created, plan=prepared.plan)
-        entries = [*prepared.sources, *map(notice_memo, prepared.preview.notices)]
+        entries: list[Entry] = [*prepared.sources, *map(notice_memo, prepared.preview.notices)]
         async with self.store.own(run.id):
             await self.store.save(run, *entries)
             record = Record(run, Replay().add(entries))

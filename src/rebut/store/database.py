@@ -77,8 +77,12 @@ class Database:
             connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
     async def close(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(lambda: self._connection and self._connection.close()))
+        await asyncio.wrap_future(self._thread.submit(self._close))
         self._thread.shutdown()
+
+    def _close(self) -> None:
+        if self._connection:
+            self._connection.close()
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
