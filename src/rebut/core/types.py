@@ -88,6 +88,22 @@ class Attempt(Value):
     error: str | None = None
 
 
+class Citation(Value):
+    """What code found when it looked for a quote, and for the figures of its claim."""
+
+    claim: str
+    quote: str
+    status: Literal["verified", "unsupported", "altered", "not_found"]
+    checked: Literal["figures", "quote"] = "quote"
+    source: str | None = None  # the id of the source that holds it
+    name: str | None = None  # that source's name
+    passage: str | None = None  # such as S1.12; the true one, whatever was cited
+    locator: str | None = None
+    page: int | None = None
+    found: str | None = None  # the source's real words
+    problems: tuple[str, ...] = ()
+
+
 class Turn(Value):
     """A finished reply. `agent` and `model` name who really spoke, which may be a fallback."""
 
@@ -100,6 +116,7 @@ class Turn(Value):
     usage: Usage
     data: dict[str, Any] | None = None  # the validated reply, when a schema was given
     findings: tuple[str, ...] = ()  # quality checks that it still fails
+    citations: tuple[Citation, ...] = ()
     place: tuple[int, ...] = ()  # sorts turns into protocol order
     without: dict[str, str] = {}  # lost turns that this one went on without, and why each failed
 
@@ -110,6 +127,7 @@ class Passage(Value):
     text: str
     locator: str
     page: int | None = None
+    context: str = ""  # what it must be read with and does not hold: a table's title, unit line and headings
 
 
 class Source(Value):

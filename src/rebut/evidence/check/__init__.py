@@ -1,0 +1,1 @@
+"""Checks citations with plain code: words loosely, numbers strictly."""

@@ -1,0 +1,40 @@
+"""What passes between the search for a quote and the reading of its claim."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Words as they were cited. With no `text`, the whole `passage` is meant."""
+
+    text: str
+    source: str | None = None  # a source's id or name; None searches all of them
+    passage: int | None = None  # counted from 1
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """A quote that was found, in the source's own words and line breaks, with what surrounds it."""
+
+    text: str
+    before: str = ""  # up to 4,000 characters of the source
+    after: str = ""  # up to 1,000
+    context: str = ""  # the passage's table title, unit line and column headings, where a reader knew them
+
+
+@dataclass(frozen=True)
+class Calculation:
+    """Arithmetic that a speaker declared. Without a `value`, code supplies it."""
+
+    expression: str
+    label: str = ""
+    value: float | str | None = None
+    assumptions: tuple[float | str, ...] = ()  # operands that are supposed, not sourced
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A claim with no problems and `traced` false could not be judged beyond its quote."""
+
+    traced: bool
+    problems: tuple[str, ...] = ()
