@@ -22,6 +22,7 @@ from rebut.core.prompt import Prompt
 from rebut.core.speaker import Download, Request
 from rebut.core.types import FREE, Agent
 from rebut.speakers.local import LocalSpeaker
+from rebut.speakers.local.chat import request_body
 from rebut.speakers.local.checkpoint import read_checkpoint
 from rebut.speakers.local.convert import convert
 from rebut.speakers.local.header import context_length
@@ -191,6 +192,11 @@ def test_any_header_gives_a_length_or_a_clear_error(tmp_path_factory, value, kin
         assert context_length(path) is None
     except SpeakerError as error:
         assert str(path) in str(error)
+
+
+def test_only_a_tiny_model_gets_the_penalty_that_spoils_quotes():
+    assert request_body(YES, 10, None, 1_500_000_000)["repeat_penalty"] == 1
+    assert request_body(YES, 10, None, 150_000_000)["repeat_penalty"] > 1
 
 
 def test_choice_among_quantizations():

@@ -11,16 +11,26 @@ from rebut.core.types import Usage
 # llama.cpp reads a chat template's markers as markers wherever they stand, even inside a document.
 _MARKER = re.compile(r"<(?=\|[\w.-]+\|>|/?s>|(?:start|end)_of_turn>)")
 
+# A penalty on repeated tokens makes a model drop words from its quotes, even at 1.1. So only a long
+# repeated run is penalized (DRY), and only against recent text, where a loop is and documents seldom are.
 _SAMPLING = {
-    "temperature": 0.5,
+    "temperature": 0.7,
     "top_k": 40,
     "min_p": 0.05,
-    "repeat_penalty": 1.1,
-    "repeat_last_n": 128,
+    "repeat_penalty": 1.0,
+    "dry_multiplier": 0.8,
+    "dry_allowed_length": 96,
+    "dry_penalty_last_n": 512,
+    "dry_sequence_breakers": ["\f"],  # the default ones would hide any loop that spans lines
 }
+# A tiny model rambles until its token limit without that penalty, which is worse than a loose quote.
+_TINY_BYTES = 500_000_000
+_TINY_SAMPLING = {"temperature": 0.5, "repeat_penalty": 1.1, "repeat_last_n": 128}
 
 
-def request_body(request: Request, max_tokens: int, temperature: float | None) -> dict[str, Any]:
+def request_body(
+    request: Request, max_tokens: int, temperature: float | None, model_bytes: int
+) -> dict[str, Any]:
     body: dict[str, Any] = {
         "messages": [{"role": "user", "content": _MARKER.sub("< ", str(request.prompt))}],
         "max_tokens": max_tokens,
@@ -29,6 +39,7 @@ def request_body(request: Request, max_tokens: int, temperature: float | None) -
         "stream_options": {"include_usage": True},
         "return_progress": True,  # a write after each batch is how the server notices that we hung up
         **_SAMPLING,
+        **(_TINY_SAMPLING if model_bytes < _TINY_BYTES else {}),
     }
     if temperature is not None:
         body["temperature"] = temperature

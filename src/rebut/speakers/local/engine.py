@@ -109,6 +109,7 @@ class Engine:
     def __init__(self, model: Model) -> None:
         self.key = secrets.token_urlsafe(32)
         self.address = ""
+        self.size = 0  # of the model's file, in bytes
         self.busy = asyncio.Lock()  # held while loading or speaking
         self._model = model
         self._contexts: dict[object, int] = {}
@@ -140,11 +141,11 @@ class Engine:
         context = max(self._contexts.values())
         self._worker = _Worker(do="serve", context=context, key=self.key, **asdict(self._model))
         try:
-            self.address = (await self._worker.result(on_progress))["address"]
+            report = await self._worker.result(on_progress)
         except BaseException:
             self.unload()
             raise
-        self._loaded_context = context
+        self.address, self.size, self._loaded_context = report["address"], report["size"], context
 
     def unload(self) -> None:
         worker, self._worker, self._loaded_context = self._worker, None, 0

@@ -68,9 +68,10 @@ class LocalSpeaker:
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
         engine = self._engine or self._join(self._locate())
-        body = request_body(request, self._agent.max_tokens or _REPLY_TOKENS, self._agent.temperature)
+        max_tokens = self._agent.max_tokens or _REPLY_TOKENS
         async with engine.busy:
             await engine.load(lambda *_: None)
+            body = request_body(request, max_tokens, self._agent.temperature, engine.size)
             text, usage = await complete(engine.address, engine.key, body, on_text)
         return Reply(text, self._label, usage)
 

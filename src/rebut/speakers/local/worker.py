@@ -74,7 +74,7 @@ def _serve(job: dict[str, Any], reporter: _Reporter) -> None:
     except RuntimeError:
         reporter.send(unloadable=str(path))
         return
-    reporter.send(address=server.listening_address)
+    reporter.send(address=server.listening_address, size=path.stat().st_size)
     os.read(0, 1)
     os._exit(0)  # the server's destructor would wait for a call in progress
 
