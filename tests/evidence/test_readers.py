@@ -74,7 +74,7 @@ def test_a_coloured_log_is_text():
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + zlib.compress(CODE.encode()), "binary"),
         ("a.gz", gzip.compress(CODE.encode(), mtime=0), "binary"),
         ("a.raw", struct.pack("<2000h", *range(2000)), "binary"),
-        ("download", b"%PDF-1.4\n1 0 obj\n", "a PDF, not text"),
+        ("download", b"%PDF-1.4\n1 0 obj\n", "a corrupt PDF"),
     ],
     ids=range(9),
 )

@@ -38,6 +38,14 @@ class Unreadable(UsageError):
         self.fix = fix
 
 
+def corrupt(kind: str) -> Unreadable:
+    return Unreadable(f"a corrupt {kind}", "Download or save it again.")
+
+
+def encrypted(kind: str) -> Unreadable:
+    return Unreadable(f"an encrypted {kind}", "Save a copy without the password.")
+
+
 def decode(data: bytes) -> str:
     """The text, with every line ending in a line feed. Raises Unreadable for binary data."""
     text = _decode(data)

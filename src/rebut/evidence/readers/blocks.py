@@ -1,0 +1,121 @@
+"""Packs a document's headings, paragraphs and tables into passages."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from rebut.core.types import Passage
+from rebut.evidence.readers.text import split
+
+_SHORTEST = 400
+_LONGEST = 900
+_WHOLE_TABLE = 1200  # a table is worth a longer passage, if that keeps it whole
+_LONGEST_ROW = 4000
+_LONGEST_CONTEXT = 1000
+_LEAD_IN = 200  # less text than this joins the heading or table after it
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Reading:
+    passages: tuple[Passage, ...]
+    gaps: tuple[str, ...] = ()  # the parts that gave no text, and why
+
+
+class Block(NamedTuple):
+    kind: Literal["heading", "prose", "table"]
+    lines: Sequence[str]
+    context: Sequence[str] = ()
+    places: Sequence[int] = ()  # each line's number, where the locator needs it
+
+
+@dataclass
+class Piece:
+    """A passage that lacks only its locator."""
+
+    lines: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
+    context: Sequence[str] = ()
+    size: int = 0
+    has_table: bool = False
+    has_body: bool = False
+
+    def passage(self, locator: str, page: int | None = None) -> Passage:
+        text = "\n".join(self.lines) + "\n"
+        missing = dict.fromkeys(line for line in self.context if f"\n{line}\n" not in f"\n{text}")
+        context = "\n".join(filter(None, missing))
+        if len(context) > _LONGEST_CONTEXT:
+            context = context[:_LONGEST_CONTEXT].rsplit(" ", 1)[0] + " …"
+        return Passage(text=text, locator=locator, page=page, context=context)
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("", text)
+
+
+def tidy(text: str) -> str:
+    """One line, with single spaces."""
+    line = " ".join(text.split())
+    return line if line.isprintable() else printable(line).strip()
+
+
+def pack(blocks: Iterable[Block]) -> list[Piece]:
+    """No piece holds rows of two tables, so its context is never that of other rows."""
+    pieces: list[Piece] = []
+    for block in blocks:
+        for number, (lines, places) in enumerate(_parts(block)):
+            size = sum(map(len, lines)) + len(lines)
+            if not pieces or number or _is_full(pieces[-1], block, size):
+                pieces.append(Piece(context=block.context))
+            piece = pieces[-1]
+            if block.kind == "table":
+                piece.context, piece.has_table = block.context, True
+            piece.has_body |= block.kind != "heading"
+            piece.lines += lines
+            piece.places += places
+            piece.size += size
+    return pieces
+
+
+def by_lines(pieces: Iterable[Piece]) -> tuple[Passage, ...]:
+    return located(pieces, lambda first, last: f"lines {first}-{last}" if last > first else f"line {first}")
+
+
+def located(pieces: Iterable[Piece], locate: Callable[[int, int], str]) -> tuple[Passage, ...]:
+    return tuple(piece.passage(locate(piece.places[0], piece.places[-1])) for piece in pieces)
+
+
+def _is_full(piece: Piece, block: Block, size: int) -> bool:
+    if block.kind == "prose":
+        if piece.has_table:
+            return piece.size + size > _LONGEST or size > _LEAD_IN
+        return piece.size + size > (_LONGEST if piece.size >= _LEAD_IN else _WHOLE_TABLE)
+    if block.kind == "heading":
+        return piece.has_table or piece.size >= (_LEAD_IN if piece.has_body else _SHORTEST)
+    return piece.has_table or (piece.size >= _LEAD_IN and piece.size + size > _LONGEST)
+
+
+def _parts(block: Block) -> Iterator[tuple[list[str], list[int]]]:
+    """The block whole, or else cut between lines into parts of about one size."""
+    is_table = block.kind == "table"
+    left = sum(map(len, block.lines)) + len(block.lines)
+    aim = left if is_table and left <= _WHOLE_TABLE else left / (left // _LONGEST + 1)
+    longest = max(aim, _LONGEST)
+    lines: list[str] = []
+    places: list[int] = []
+    size = 0
+    for index, whole in enumerate(block.lines):
+        fits = len(whole) < (_LONGEST_ROW if is_table else _LONGEST)
+        for line in (whole,) if fits else (part.text.rstrip() for part in split(whole)):
+            is_due = size >= aim or (size + len(line) >= longest and size >= _LEAD_IN)
+            # A label such as "Current assets:" stays with the rows under it.
+            if is_due and left >= _LEAD_IN / 2 and not (lines[-1].endswith(":") and size < _WHOLE_TABLE):
+                yield lines, places
+                lines, places, size = [], [], 0
+            lines.append(line)
+            places += block.places[index : index + 1]
+            size += len(line) + 1
+            left -= len(line) + 1
+    if lines:
+        yield lines, places

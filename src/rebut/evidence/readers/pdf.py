@@ -1,0 +1,85 @@
+"""Reads a PDF's text layer, page by page."""
+
+import re
+import string
+import threading
+from contextlib import closing
+from itertools import groupby
+
+import pypdfium2 as pdfium
+
+from rebut.evidence.readers import limits
+from rebut.evidence.readers.blocks import Reading, pack, tidy
+from rebut.evidence.readers.decoding import Unreadable, corrupt, encrypted
+from rebut.evidence.readers.layout import Layout
+
+_LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents
+_HYPHEN = "\ufffe"  # pdfium's mark for a hyphen and the line break after it
+_BROKEN_WORD = re.compile(rf"\b(\w*){_HYPHEN}(?=(\w*))")
+_STAMP = 40  # a scan often has a page number or a scanner's name as its only text
+
+
+def read(data: bytes) -> Reading:
+    with _LOCK:
+        pages, unread = _extract(data)
+    layout = Layout()
+    passages = tuple(
+        piece.passage(f"page {number}", number)
+        for number, text in enumerate(_unhyphenated(pages), 1)
+        for piece in pack(layout.blocks([line for line in map(tidy, text.splitlines()) if line]))
+    )
+    if not passages or len(unread) == len(pages):
+        raise Unreadable("a PDF with no text, likely a scan", "Run OCR on it, for example with ocrmypdf.")
+    gaps = (f"no text on {_page_list(unread)} (scanned, blank or damaged)",) if unread else ()
+    return Reading(passages, gaps)
+
+
+def _extract(data: bytes) -> tuple[list[str], list[int]]:
+    try:
+        document = pdfium.PdfDocument(data)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
+            raise encrypted("PDF") from error
+        raise corrupt("PDF") from error
+    pages, unread, size = [], [], 0
+    with closing(document):
+        limits.within(len(document), limits.MAX_PAGES, "pages")
+        for index in range(len(document)):
+            text, is_read = _page_text(document, index)
+            pages.append(text)
+            if not is_read:
+                unread.append(index + 1)
+            size += len(text)
+            limits.within(size, limits.MAX_TEXT, "of text")
+    return pages, unread
+
+
+def _page_text(document: pdfium.PdfDocument, index: int) -> tuple[str, bool]:
+    try:
+        with closing(document[index]) as page, closing(page.get_textpage()) as layer:
+            text: str = layer.get_text_range().strip()
+            if len(text) >= _STAMP:
+                return text, True
+            pictures = page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE])
+            return text, bool(text) and next(pictures, None) is None
+    except pdfium.PdfiumError:
+        return "", False
+
+
+def _unhyphenated(pages: list[str]) -> list[str]:
+    """A broken word is joined if the document spells it so elsewhere. If not, the hyphen may be its own."""
+    if not any(_HYPHEN in page for page in pages):
+        return pages
+    words = {word.strip(string.punctuation).lower() for word in set().union(*map(str.split, pages))}
+
+    def mend(found: re.Match[str]) -> str:
+        whole = found[1] + found[2]
+        return found[1] if whole.isalpha() and whole.lower() in words else f"{found[1]}-"
+
+    return [_BROKEN_WORD.sub(mend, page) if _HYPHEN in page else page for page in pages]
+
+
+def _page_list(numbers: list[int]) -> str:
+    runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
+    spans = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    return f"page{'s' * (len(numbers) > 1)} {spans}"

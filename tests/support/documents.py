@@ -1,0 +1,54 @@
+"""Builds small documents for tests."""
+
+import io
+import zipfile
+
+SCAN = None  # a page that holds only a picture
+
+
+def pdf(*pages, locked=False):
+    """Each page is a string of cp1252 lines, or SCAN. A locked file asks for a password."""
+    kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
+    objects = [
+        b"<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>".encode(),
+        b"<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
+    ]
+    for page in pages:
+        content = _content(page)
+        objects += [
+            b"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>/Contents %d 0 R>>"
+            % (len(objects) + 2),
+            b"<</Length %d>>\nstream\n%s\nendstream" % (len(content), content),
+        ]
+    data, offsets = bytearray(b"%PDF-1.4\n"), []
+    for number, body in enumerate(objects, 1):
+        offsets.append(b"%010d 00000 n \n" % len(data))
+        data += b"%d 0 obj\n%s\nendobj\n" % (number, body)
+    lock = (
+        b"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O(%s)/U(%s)>>" % (b"o" * 32, b"u" * 32) if locked else b""
+    )
+    size = len(objects) + 1
+    return bytes(data) + (
+        b"xref\n0 %d\n0000000000 65535 f \n%strailer\n<</Size %d/Root 1 0 R%s>>\nstartxref\n%d\n%%%%EOF\n"
+        % (size, b"".join(offsets), size, lock, len(data))
+    )
+
+
+def _content(page):
+    if page is SCAN:
+        return b"612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
+    lines = (b"<%s> Tj T*" % line.encode("cp1252").hex().encode() for line in page.splitlines())
+    return b"BT /F 8 Tf 10 TL 36 760 Td %s ET" % b" ".join(lines)
+
+
+def zipped(parts, base=None):
+    """A ZIP file of `parts`, laid over those of the ZIP file `base`."""
+    if base:
+        with zipfile.ZipFile(io.BytesIO(base)) as old:
+            parts = {name: old.read(name) for name in old.namelist()} | parts
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in parts.items():
+            archive.writestr(name, content)
+    return out.getvalue()
