@@ -1,0 +1,76 @@
+"""Reads a claim against the words that were quoted for it."""
+
+import re
+from collections.abc import Sequence
+
+from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims.calculations import Worked, supports, unsourced_operands, work_out
+from rebut.evidence.check.claims.facts import MAX_SENTENCE, Evidence, read_excerpts, split_sentences
+from rebut.evidence.check.claims.figures import find_figures
+from rebut.evidence.check.claims.judge import UNKNOWN, is_name, judge
+from rebut.evidence.check.claims.statements import Statement, read_sentence
+from rebut.evidence.check.claims.trends import wrong_trends
+from rebut.evidence.check.types import Calculation, Excerpt, Reading
+
+__all__ = ["read_claim", "unsourced_operands"]
+
+MAX_CLAIM = 2000
+MAX_FIGURES = 24
+
+
+def read_claim(claim: str, excerpts: Sequence[Excerpt], calculations: Sequence[Calculation] = ()) -> Reading:
+    """`traced` means that the claim has figures and that each is in the excerpts or follows from them."""
+    evidence = read_excerpts(excerpts)
+    worked = work_out(calculations, [fact.figure for fact in evidence.facts])
+    text = re.sub(r"[ \t\r\n]+", " ", re.sub(r"[*`]", "", claim[:MAX_CLAIM])).strip()
+    readings = (
+        _read_foreign(text, evidence) if wording.is_foreign(text) else _read_english(text, evidence, worked)
+    )
+    # What was not read may hold the missing figure.
+    problems = (
+        [*worked.problems, *(p for reading in readings for p in reading.problems)]
+        if evidence.complete
+        else []
+    )
+    traced = bool(readings) and all(reading.traced for reading in readings) and len(claim) <= MAX_CLAIM
+    return Reading(traced and not worked.problems, tuple(dict.fromkeys(problems)))
+
+
+def _read_english(text: str, evidence: Evidence, worked: Worked) -> list[Reading]:
+    readings: list[Reading] = []
+    for start, end in split_sentences(text):
+        sentence = text[start:end]
+        claims = [s for s in read_sentence(sentence) if not is_name(s.figure, sentence)]
+        if len(sentence) > MAX_SENTENCE or len(readings) + len(claims) > MAX_FIGURES:
+            return [*readings, UNKNOWN]
+        free = {mention.name for mention in wording.metrics_in(sentence)} - {s.metric for s in claims}
+        found = [_calculated(judge(s, sentence, evidence.facts, free), s, worked, evidence) for s in claims]
+        if not any(reading.problems for reading in found):
+            found += [Reading(False, (problem,)) for problem in wrong_trends(sentence, evidence)]
+        readings += found
+    return readings
+
+
+def _calculated(reading: Reading, claimed: Statement, worked: Worked, evidence: Evidence) -> Reading:
+    if reading.traced:
+        return reading
+    currencies = [compare.wrong_currency(claimed, fact) for fact in evidence.facts if fact.figure.currency]
+    for result in worked.sound:
+        if supports(result, claimed.figure):
+            if currencies and all(currencies) and not result.assumed:
+                return Reading(False, (f"{claimed.figure.text} {currencies[0]}.",))
+            return Reading(traced=not result.assumed)
+    figure = claimed.figure
+    if worked.problems or any(
+        value in (figure.value, figure.digits, figure.value / 100) for value in worked.assumptions
+    ):
+        return UNKNOWN
+    return reading
+
+
+def _read_foreign(text: str, evidence: Evidence) -> list[Reading]:
+    """Only the amounts can be compared, and a mismatch may be a convention of the language."""
+    return [
+        Reading(any(fact.sure and compare.matches(figure, fact.figure) for fact in evidence.facts))
+        for figure in find_figures(text, decimal_comma=True)[:MAX_FIGURES]
+    ]

@@ -1,0 +1,199 @@
+"""Whether two figures are the same amount, and whether they are said of the same thing."""
+
+import math
+
+from rebut.evidence.check.claims import units, wording
+from rebut.evidence.check.claims import vocabulary as v
+from rebut.evidence.check.claims.figures import Figure
+from rebut.evidence.check.claims.statements import Statement
+
+_BOUND_REACH = 0.25  # "more than 10" is traced to 12, but not to 50
+_ABOUT = 0.1
+_ROUND_NUMBER = 0.015
+
+
+def same_unit(claimed: Figure, found: Figure) -> bool:
+    if claimed.unit == found.unit:
+        return True
+    # A table cell often has no unit of its own.
+    if found.unit == "plain" and not found.noun:
+        return claimed.unit not in ("percent", "points")
+    return (
+        claimed.unit == "plain"
+        and (claimed.noun in v.FUNCTION_WORDS or not claimed.noun)
+        and (found.unit == "money" or math.isclose(claimed.digits, found.digits))
+    )
+
+
+def same_amount(claimed: Figure, value: float) -> bool:
+    """Whether `value` is fairly written as `claimed`, at the claim's own precision."""
+    target = claimed.value
+    slack = claimed.step / 2 * (1 + 1e-9)
+    if claimed.unit not in ("percent", "points"):
+        slack = min(slack, target / 4)
+    zeros = _last_nonzero_place(claimed) / 2
+    if claimed.unit != "percent":
+        slack = max(
+            slack,
+            min(zeros, target * (0.05 if claimed.unit == "points" and claimed.factor < 1 else _ROUND_NUMBER)),
+        )
+    if claimed.unit == "bytes":  # a gigabyte may be 1,024 megabytes
+        slack = (
+            max(slack, target * 0.025) if value < claimed.factor * 1e3 and value % claimed.factor else slack
+        )
+    loose = max(slack, min(zeros, target * _ABOUT), target * 0.025)
+    match claimed.bound:
+        case "about":
+            return abs(value - target) <= loose
+        case "nearly":
+            return target - max(loose, target * 0.05) <= value <= target * 1.002
+        case "over":
+            return target * (1 - 1e-9) <= value <= target * (1 + _BOUND_REACH)
+        case "under":
+            return target * (1 - _BOUND_REACH) <= value <= target * (1 + 1e-9)
+    return abs(value - target) <= slack
+
+
+def _last_nonzero_place(figure: Figure) -> float:
+    if not figure.step or figure.step < figure.factor * 0.99:
+        return figure.step
+    digits = str(round(figure.value / figure.step))
+    return figure.step * 10.0 ** (len(digits) - len(digits.rstrip("0")))
+
+
+def matches(claimed: Figure, found: Figure) -> bool:
+    if not same_unit(claimed, found):
+        return False
+    if claimed.per and found.per and claimed.per != found.per:
+        return same_amount(claimed, found.value * claimed.per / found.per)
+    return (
+        same_amount(claimed, found.value)
+        or (
+            claimed.unit != found.unit
+            and found.factor == 1
+            and claimed.unit not in ("money", "plain")
+            and same_amount(claimed, found.value * claimed.factor)
+        )
+        or (
+            claimed.unit == "plain"
+            and found.unit not in ("money", "plain")
+            and same_amount(claimed, found.digits)
+        )
+    )
+
+
+def within_bound(claimed: Figure, found: Figure) -> bool:
+    """True, but so far from the bound that it may be about something else."""
+    inside = found.value > claimed.value if claimed.bound == "over" else found.value < claimed.value
+    return claimed.bound in ("over", "under") and same_unit(claimed, found) and inside
+
+
+def conflict(claimed: Statement, fact: Statement, free_metrics: set[str]) -> str:
+    """How the claim misreads a fact whose amount it has right; empty if it does not.
+
+    `free_metrics` are named in the claim but pinned to no figure, so any figure might be about them.
+    """
+    return (
+        wrong_currency(claimed, fact)
+        or _metric(claimed, fact, free_metrics)
+        or _period(claimed, fact)
+        or _sign(claimed, fact)
+        or direction(claimed, fact)
+        or _role(claimed, fact)
+    )
+
+
+def wrong_currency(claimed: Statement, fact: Statement) -> str:
+    ours, theirs = claimed.figure.currency, fact.figure.currency
+    shared = ours in units.SHARED_SYMBOLS.get(theirs, ()) or theirs in units.SHARED_SYMBOLS.get(ours, ())
+    return (
+        f"is in {theirs} in the source, not {ours}"
+        if ours and theirs and ours != theirs and not shared
+        else ""
+    )
+
+
+def _metric(claimed: Statement, fact: Statement, free_metrics: set[str]) -> str:
+    for pair in v.OPPOSITES:
+        ours, theirs = ([pattern.search(s.clause) for pattern in pair] for s in (claimed, fact))
+        for a, b in ((0, 1), (1, 0)):
+            if (said := ours[a]) and (found := theirs[b]) and not ours[b] and not theirs[a]:
+                return f'is "{found[0]}" in the source, not "{said[0]}"'
+    if not (claimed.metric and fact.metric) or v.VAGUE_METRICS & {claimed.metric, fact.metric}:
+        return ""
+    if any(wording.agree(metric, fact.metric) for metric in {claimed.metric, *free_metrics}):
+        return ""
+    if v.VAGUE_WORDS.fullmatch(claimed.name) and wording.family(fact.metric) not in (
+        "sales",
+        "profit",
+        "debt",
+    ):
+        return ""
+    if claimed.name.lower() == "lost" or claimed.name.lower() in fact.clause.lower().replace(
+        "of " + claimed.name.lower(), ""
+    ):
+        return ""
+    if "profit.per-share" in (claimed.metric, fact.metric) and all(
+        "share" in s.clause.lower() or "eps" in s.clause.lower() for s in (claimed, fact)
+    ):
+        return ""
+    return f'is "{fact.name}" in the source, not "{claimed.name}"'
+
+
+def _period(claimed: Statement, fact: Statement) -> str:
+    ours, theirs = claimed.period, fact.period
+    if ours.years and theirs.years and not ours.years & theirs.years:
+        year = max(theirs.years) if len(theirs.years) < 3 else f"a year after {min(theirs.years) - 1}"
+        return f"is for {year} in the source, not {max(ours.years)}"
+    balance = (
+        wording.family(fact.metric) in v.BALANCES or " end" in claimed.clause or "-end" in claimed.clause
+    )
+    if ours.span and theirs.span and ours.span != theirs.span and not balance and fact.metric:
+        return f"is for the {theirs.span} in the source, not the {ours.span}"
+    if ours.quarter and theirs.quarter and ours.quarter != theirs.quarter:
+        return f"is for Q{theirs.quarter} in the source, not Q{ours.quarter}"
+    order = claimed.order or ("later" if claimed.role == "level" and claimed.move else "")
+    dated = ours.years and len(theirs.years) == 1
+    if order and fact.order and order != fact.order and not dated:
+        return f"is the {fact.order} figure in the source, not the {order} one"
+    if claimed.forecast is False and fact.forecast:
+        return "is a forecast in the source, not a result"
+    if claimed.forecast and fact.forecast is False and v.GUIDANCE.search(claimed.clause):
+        return "is a result in the source, not a forecast"
+    return ""
+
+
+def _sign(claimed: Statement, fact: Statement) -> str:
+    if claimed.sign * fact.sign >= 0 or "change" in (claimed.role, fact.role):
+        return ""
+    if wording.family(fact.metric) not in v.SIGNED:
+        return ""
+    return "is a loss or negative in the source" if fact.sign < 0 else "is positive in the source, not a loss"
+
+
+def direction(claimed: Statement, fact: Statement) -> str:
+    ours, theirs = (_rise(s, fact) for s in (claimed, fact))
+    if ours * theirs >= 0:
+        return ""
+    return f"goes with a {'fall' if fact.move in ('down', 'worse') else 'rise'} in the source, and the claim says the opposite"
+
+
+def _rise(statement: Statement, fact: Statement) -> int:
+    """1 or -1. A loss that grows is a profit that falls; whether better is up depends on the metric."""
+    good_when_high = wording.family(fact.metric) in (*v.SIGNED, "sales")
+    if statement.move in ("better", "worse"):
+        return (1 if statement.move == "better" else -1) * good_when_high
+    rise = {"up": 1, "down": -1}.get(statement.move, 0)
+    if good_when_high and statement.sign < 0 and not statement.figure.text.startswith(("-", "−")):
+        return -rise
+    return rise
+
+
+def _role(claimed: Statement, fact: Statement) -> str:
+    if claimed.role == "change" and fact.role == "level" and not fact.move + fact.order == "":
+        return "is a level in the source, not a change"
+    if claimed.role == "level" and fact.role == "change" and not wording.moves_in(claimed.clause):
+        return "is a change in the source, not a level"
+    if claimed.role == "level" and claimed.move and fact.role == "change":
+        return "is a change in the source, not a level"
+    return ""

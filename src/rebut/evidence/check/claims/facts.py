@@ -1,0 +1,137 @@
+"""Turns excerpts into statements: those in the quoted words, and in the rest of their sentences or rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rebut.evidence.check.claims import tables, wording
+from rebut.evidence.check.claims.periods import read_period
+from rebut.evidence.check.claims.statements import Statement, read_sentence
+from rebut.evidence.check.types import Excerpt
+
+MAX_EXCERPTS = 12
+MAX_TEXT = 6000
+MAX_SENTENCE = 1200
+MAX_FACTS = 400
+
+_SENTENCE_END = re.compile(
+    r"(?<!\bvs)(?<!\bInc)(?<!\bU\.S)(?<!\bMio)(?<!\bMrd)(?<!\bapprox)[.!?][\"”)]?\s+(?=[A-Z“\"(•])|[•▪●]"
+)
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])")
+_DECIMAL_POINT = re.compile(r"\d\.\d\d?(?![\d.])")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    facts: list[Statement]
+    sentences: list[str]
+    complete: bool  # false when the excerpts were too long to read whole
+
+
+def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
+    facts: list[Statement] = []
+    sentences: list[str] = []
+    complete = len(excerpts) <= MAX_EXCERPTS and all(len(excerpt.text) <= MAX_TEXT for excerpt in excerpts)
+    for excerpt in excerpts[:MAX_EXCERPTS]:
+        before, quoted = excerpt.before[-4000:], excerpt.text[:MAX_TEXT]
+        text = before + quoted + excerpt.after[:1000]
+        comma = len(_DECIMAL_COMMA.findall(text)) > len(_DECIMAL_POINT.findall(text)) or wording.is_foreign(
+            text
+        )
+        for start, end in _pieces(text):
+            if end <= len(before) or start >= len(before) + len(quoted.rstrip()):
+                continue
+            if len(facts) > MAX_FACTS:
+                return Evidence(facts[:MAX_FACTS], sentences, complete=False)
+            piece = re.sub(r"[ \t\r\n]+", " ", text[start:end]).strip()
+            complete &= len(piece) <= MAX_SENTENCE
+            above = [
+                line.strip()
+                for line in (text[:start] + "\n" + excerpt.context[:2000]).splitlines()
+                if line.strip()
+            ]
+            read = _read_piece(piece[:MAX_SENTENCE], above, comma)
+            facts += [replace(fact, group=len(sentences)) for fact in read]
+            sentences.append(piece[:MAX_SENTENCE])
+    return Evidence(facts, sentences, complete)
+
+
+def split_sentences(text: str) -> Iterator[tuple[int, int]]:
+    start = 0
+    for match in _SENTENCE_END.finditer(text):
+        yield start, match.end()
+        start = match.end()
+    yield start, len(text)
+
+
+def _pieces(text: str) -> Iterator[tuple[int, int]]:
+    """Rows and sentences. A line break ends one unless the line was merely wrapped."""
+    lines = text.splitlines(keepends=True)
+    start = end = 0
+    for line, following in zip(lines, [*lines[1:], ""], strict=False):
+        end += len(line)
+        if " | " in line:
+            yield start, end
+        elif _is_wrapped(line.strip(), following.strip()):
+            continue
+        else:
+            yield from ((start + left, start + right) for left, right in split_sentences(text[start:end]))
+        start = end
+
+
+def _is_wrapped(line: str, following: str) -> bool:
+    if (
+        not line
+        or not following
+        or tables.is_row(line)
+        or " | " in following
+        or re.match(r"[-*#] ", following)
+    ):
+        return False
+    if tables.is_row(following):
+        return following[0].islower() and not line.endswith(":")
+    if not following[0].isupper():
+        return True
+    return len(line) > 60 and not re.search(r"(?:[\d%]|illion)$", line)
+
+
+def _read_piece(piece: str, above: list[str], comma: bool) -> list[Statement]:
+    headings = _headings(above)
+    if tables.is_row(piece):
+        facts = tables.read_row(piece, above, comma)
+    else:
+        facts = [
+            reading
+            for fact in read_sentence(piece, decimal_comma=comma)
+            for reading in _scaled(fact, piece, above)
+        ]
+    if headings and wording.is_forecast(headings[0]) and not read_period(headings[0]).span == "quarter":
+        return [replace(f, forecast=True) if f.forecast is None and not f.order else f for f in facts]
+    return facts
+
+
+def _headings(above: list[str]) -> list[str]:
+    """Short lines with no figure, nearest first, back to the last full sentence."""
+    found = []
+    for line in reversed(above[-20:]):
+        if line.endswith(".") or len(line) > 80:
+            break
+        if len(line) < 50 and not read_sentence(line) and not tables.is_row(line):
+            found.append(line)
+    return found
+
+
+def _scaled(fact: Statement, sentence: str, above: list[str]) -> list[Statement]:
+    """Notes to accounts, and rows of one column, leave their scale to a unit line."""
+    figure = fact.figure
+    if figure.factor != 1 or figure.unit not in ("money", "plain") or figure.noun in ("per", "a"):
+        return [fact]
+    lone_cell = figure.end == len(sentence) and len(sentence) < 80
+    if not lone_cell and (figure.unit == "plain" or figure.step < 1 or "illion" in sentence):
+        return [fact]
+    text = "\n".join(above)
+    if scale := tables.scale_in(text):
+        return [replace(fact, sure=not lone_cell), replace(fact, figure=tables.times(figure, scale.factor))]
+    if "illion" not in text and len(re.findall(r"[$€£]\d", text)) > 2:
+        return [fact, *(replace(fact, figure=tables.times(figure, f), sure=False) for f in (1e3, 1e6))]
+    return [fact]

@@ -1,0 +1,147 @@
+"""Decides whether one figure of a claim is traced, wrong, or beyond what code can tell."""
+
+import math
+from dataclasses import replace
+
+from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims import vocabulary as v
+from rebut.evidence.check.claims.derive import derive
+from rebut.evidence.check.claims.figures import Figure
+from rebut.evidence.check.claims.statements import Statement
+from rebut.evidence.check.types import Reading
+
+TRACED = Reading(traced=True)
+UNKNOWN = Reading(traced=False)
+
+
+def judge(claimed: Statement, sentence: str, facts: list[Statement], free_metrics: set[str]) -> Reading:
+    figure = claimed.figure
+    if (
+        claimed.order == "earlier"
+        and v.COMPARISON.match(claimed.clause)
+        and not claimed.clause.lower().startswith("from")
+    ):
+        claimed = replace(claimed, order="")  # a speaker may compare in either order
+    candidates = [*facts, *derive(claimed, sentence, facts)]
+    verdicts = [
+        (fact, compare.conflict(claimed, fact, free_metrics) or _rival(claimed, fact, facts))
+        for fact in candidates
+        if compare.matches(figure, fact.figure)
+    ]
+    if agreeing := [fact for fact, conflict in verdicts if not conflict]:
+        return Reading(traced=any(fact.sure and not _undated_old_figure(claimed, fact) for fact in agreeing))
+    if _is_supposed(claimed, sentence):
+        return UNKNOWN
+    if any(
+        compare.within_bound(figure, fact.figure)
+        and fact.sure
+        and (claimed.role == "change") == (fact.role == "change")
+        and (fact.order != "earlier" or claimed.period.years)
+        and not compare.conflict(claimed, fact, free_metrics)
+        for fact in candidates
+    ):
+        return UNKNOWN
+    if verdicts:
+        return _accuse(f"{figure.text} {verdicts[0][1]}.")
+    if twin := next((fact for fact in facts if fact.sure and _same_digits(figure, fact.figure)), None):
+        return _accuse(f"{figure.text} has the wrong scale or unit: the source has {_shown(twin.figure)}.")
+    if not _is_checkable(claimed, facts):
+        return UNKNOWN
+    written = f"{figure.bound} {figure.text}".strip()
+    return _accuse(
+        f"{written[0].upper()}{written[1:]} is not in the quoted words and does not follow from them."
+    )
+
+
+def is_name(figure: Figure, sentence: str) -> bool:
+    """As in "737 MAX", "the 787" and "Python 3.12"."""
+    if not figure.bare or figure.spelled or "," in figure.text or figure.range_end:
+        return False
+    before = sentence[: figure.start].split()
+    previous = before[-1] if before else ""
+    titled = previous[:1].isupper() and previous[-1].isalpha() and previous.lower() not in v.FUNCTION_WORDS
+    return (
+        titled
+        or (figure.noun[:1].isupper() and not figure.per)
+        or (previous.lower() == "the" and not figure.noun.endswith("s"))
+    )
+
+
+def _accuse(problem: str) -> Reading:
+    return Reading(traced=False, problems=(problem,))
+
+
+def _is_supposed(claimed: Statement, sentence: str) -> bool:
+    """A supposition reaches from its first word to the end of the sentence, and over its own clause."""
+    lead = sentence[: claimed.figure.start]
+    if v.SUPPOSED.search(lead) or v.NEGATION.search(" ".join(lead.split()[-4:])):
+        return not claimed.figure.bound.startswith("under") or bool(v.SUPPOSED.search(lead))
+    return bool(v.SUPPOSED.search(claimed.clause)) and claimed.forecast is not False
+
+
+def _undated_old_figure(claimed: Statement, fact: Statement) -> bool:
+    return fact.order == "earlier" and not (
+        claimed.order or claimed.period.years or v.COMPARISON.match(claimed.clause)
+    )
+
+
+def _rival(claimed: Statement, fact: Statement, facts: list[Statement]) -> str:
+    """The claim's words fit another figure of the quote, and not this one."""
+    if fact.derived and not fact.subject:
+        return ""
+    for other in facts:
+        if other.figure.unit != fact.figure.unit or (other.role == "change") != (fact.role == "change"):
+            continue
+        theirs = claimed.subject & (other.subject - fact.subject)
+        ours = claimed.subject & (fact.subject - other.subject)
+        distinct = fact.subject - other.subject and other.order == fact.order
+        same_metric = claimed.metric and claimed.metric == fact.metric != other.metric
+        if (
+            theirs
+            and not ours
+            and distinct
+            and not same_metric
+            and not compare.matches(claimed.figure, other.figure)
+        ):
+            return f"belongs to something else in the source; for this it gives {other.figure.text}"
+    return ""
+
+
+def _same_digits(claimed: Figure, found: Figure) -> bool:
+    if claimed.spelled or not found.value or not claimed.value:
+        return False
+    if math.isclose(claimed.digits, found.digits):
+        return not claimed.bare or claimed.digits > 12
+    thousands = round(math.log10(claimed.value / found.value) / 3)
+    rescaled = found.value * 1000.0**thousands
+    return (
+        bool(thousands)
+        and compare.same_unit(claimed, found)
+        and compare.same_amount(replace(claimed, bound=""), rescaled)
+    )
+
+
+def _shown(figure: Figure) -> str:
+    scale = {1e3: "thousands", 1e6: "millions", 1e9: "billions"}.get(figure.factor)
+    if scale and not figure.text[-1].isalpha():
+        return f"{figure.text}, in {scale}"
+    return f"{figure.text} {figure.noun}" if figure.unit == "plain" and figure.noun else figure.text
+
+
+def _is_checkable(claimed: Statement, facts: list[Statement]) -> bool:
+    """ "Three reasons" and "within 2 years" are the speaker's own, unless the source counts the same thing."""
+    figure = claimed.figure
+    if figure.bare:
+        noun = wording.subject_words(figure.noun)
+        counts = [fact for fact in facts if fact.figure.unit == "plain"]
+        small = figure.spelled or figure.value <= 12
+        return "," in figure.text or any(
+            (noun if small else claimed.subject) & fact.subject for fact in counts
+        )
+    if figure.unit == "time":
+        return any(
+            fact.figure.unit == "time"
+            and (claimed.subject & fact.subject or fact.figure.factor == figure.factor)
+            for fact in facts
+        )
+    return bool(facts) or not figure.spelled

@@ -1,0 +1,70 @@
+"""Reads which year, and how much of it, a piece of text speaks of."""
+
+import re
+from dataclasses import dataclass
+
+from rebut.evidence.check.claims.figures import MONTH
+from rebut.evidence.check.claims.units import words
+
+YEAR = re.compile(
+    r"(?<![\d$€£.])(?:(?P<full>(?:19|20)\d\d)(?P<split>[/–-]\d\d\b)?(?![\d%]|[.,]\d)|"
+    r"\b(?:FY ?|fiscal )['’]?(?P<short>\d\d)\b)",
+    re.IGNORECASE,
+)
+# A year that ends in these months is often named after the year before.
+EARLY_MONTH = re.compile(r"\b(?:Jan|Feb|Mar)(?:uary|ruary|ch)?\b")
+_BASE_YEAR = re.compile(
+    rf"(?:from|since|than|over|on|versus|vs\.?|against|compared (?:to|with)|above|below) (?:in |the |fiscal |FY ?|{MONTH} )*$"
+)
+_SPANS = {
+    "quarter": words(
+        r"quarter(?:ly)?(?! of (?:all|its|sales|rev))|q[1-4]|[1-4]q|(?:three|3) months|(?:13|thirteen)[ -]weeks?"
+    ),
+    "half-year": words(r"(?:first|second)[ -]half|half[ -]year|h[12]|(?:six|6) months|26 weeks"),
+    "nine months": words(r"(?:nine|9) months|39 weeks"),
+    "full year": words(
+        r"full[ -]year|annual|(?:twelve|12) months|5[23][ -]weeks?|years? ended|for the year|"
+        r"(?:fiscal |fy ?)(?:year )?\d+|(?:in|for|during) 20\d\d"
+    ),
+}
+_ORDINALS = ("first", "second", "third", "fourth")
+_QUARTER = words(rf"q([1-4])|({'|'.join(_ORDINALS)})[ -]quarter")
+
+
+@dataclass(frozen=True)
+class Period:
+    years: frozenset[int] = frozenset()  # every year it could fairly be called
+    span: str = ""
+    quarter: int = 0
+
+
+def years_of(match: re.Match[str]) -> frozenset[int]:
+    year = int(match["full"]) if match["full"] else 2000 + int(match["short"])
+    if match["split"]:
+        return frozenset({year, year + 1})
+    early = EARLY_MONTH.search(match.string[max(0, match.start() - 14) : match.start()])
+    return frozenset({year, year - 1} if early else {year})
+
+
+def read_period(text: str, *, with_base_years: bool = False) -> Period:
+    """A base year is one that something is compared with: "up 4% on 2021"."""
+    years = frozenset(
+        year
+        for match in YEAR.finditer(text)
+        if with_base_years or not _BASE_YEAR.search(text[max(0, match.start() - 40) : match.start()])
+        for year in years_of(match)
+    )
+    spans = spans_in(text)
+    # "The fourth quarter of fiscal 2022" is a quarter.
+    parts = [span for span in spans if span != "full year"] or spans
+    quarters = {
+        digit or str(_ORDINALS.index(name) + 1)
+        for digit, name in _QUARTER.findall(text.casefold().replace("ı", "i"))
+    }
+    return Period(
+        years, parts[0] if len(parts) == 1 else "", int(quarters.pop()) if len(quarters) == 1 else 0
+    )
+
+
+def spans_in(text: str) -> list[str]:
+    return [span for span, pattern in _SPANS.items() if pattern.search(text)]

@@ -1,0 +1,223 @@
+"""Reads a table row with the unit line and column headings above it."""
+
+import re
+from dataclasses import dataclass, replace
+
+from rebut.evidence.check.claims import units, wording
+from rebut.evidence.check.claims import vocabulary as v
+from rebut.evidence.check.claims.figures import Figure, find_figures
+from rebut.evidence.check.claims.periods import EARLY_MONTH, YEAR, Period, read_period, spans_in, years_of
+from rebut.evidence.check.claims.statements import Statement
+from rebut.evidence.check.claims.units import any_of, words
+
+_CURRENCY = any_of(units.CURRENCIES)
+_UNIT_LINE = re.compile(
+    rf"(?<![\w.])(?:(?:in|en) (?:(?:{_CURRENCY}) ?)?(?P<word>thousands|millions|billions|mio|tsd|mrd)\b|"
+    rf"(?:{_CURRENCY}) ?\(?['’]?(?P<short>{any_of(units.SCALES)}|000s?)\b(?![.,]?\d)|['’](?P<zeros>000)|"
+    rf"\((?P<alone>thousands|millions|billions|000s?)\b|(?P<prefix>[kmt]|mio\.? )(?:eur|usd|sek|nok|dkk|chf|€)(?!\w))",
+    re.IGNORECASE,
+)
+_NAMED_CURRENCY = re.compile(rf"(?<![a-z])(?:{_CURRENCY})(?![a-z]{{3}})", re.IGNORECASE)
+_CELL = re.compile(r"[$€£¥(−–—+-]*[\d.,]*(?:[%)]|p|x|bps|pts?|pp|m|bn)*|n/?[am]", re.IGNORECASE)
+_PER_SHARE = words(r"per (?:\w+ )?share|eps|dps|price")
+_CENTS = re.compile(r"\b(?:cents|pence|cps)\b|\([pc]\)", re.IGNORECASE)
+_PERCENT = re.compile(r"%|\b(?:margins?|rate|percent(?:age)?)\b", re.IGNORECASE)
+_CHANGE = re.compile(r"\b(?:change|growth|var\w*|yoy)\b|[∆Δ]", re.IGNORECASE)
+_COUNT = words(r"number|employees|headcount|stores|shares|units|deliveries|customers|ratio|days")
+_MEASURE = re.compile(
+    rf"\(({any_of(units.UNITS)})\)|[ _]({any_of(u for u in units.UNITS if len(u) > 1)})$", re.IGNORECASE
+)
+_UNKNOWN_SCALES = (1e3, 1e6, 1e9)
+
+
+@dataclass(frozen=True)
+class Scale:
+    factor: float
+    currency: str
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str = ""
+    period: Period = Period()
+
+
+def scale_in(text: str) -> Scale | None:
+    """What the last unit line says."""
+    matches = list(_UNIT_LINE.finditer(text))
+    if not matches:
+        return None
+    match = matches[-1]
+    word = next(group for group in match.groups() if group).lower().strip(". ")
+    line = text[max(text.rfind("\n", 0, match.start()) + 1, match.start() - 20) : match.end() + 20]
+    currency = _NAMED_CURRENCY.search(line.partition("\n")[0])
+    return Scale(
+        units.SCALES.get(word, 1e3), units.CURRENCIES.get(currency[0].lower(), "") if currency else ""
+    )
+
+
+def is_row(line: str) -> bool:
+    if " | " in line:
+        return True
+    tokens = line.split()
+    cells = next((n for n, token in enumerate(reversed(tokens)) if not _CELL.fullmatch(token)), len(tokens))
+    tail = tokens[len(tokens) - cells :]
+    numbers = [token for token in tail if re.search(r"\d", token)]
+    return len(numbers) > 1 and not tail[-1].endswith((".", ",")) and not numbers[0].endswith(",")
+
+
+def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]:
+    """`above` is the lines before the row, with a reader's own headings last."""
+    label, cells = _cells(row, decimal_comma)
+    header = _header(above)
+    columns = _piped_columns(row, above) or _spaced_columns([cell for _, cell in cells], header)
+    scale = scale_in("\n".join(above))
+    if len(label.split()) < 3 and not wording.metrics_in(label):  # "Diluted", under "Earnings per share:"
+        parent = next((line for line in reversed(above[-3:]) if line.rstrip().endswith(":")), "")
+        label = f"{parent} {label}".strip()
+    currency = next((cell.currency for _, cell in cells if cell.currency), "")
+    statements = []
+    for place, cell in cells:
+        column = columns.get(place, Column())
+        about = f"{label} {column.heading}"
+        mentions = wording.metrics_in(label) or wording.metrics_in(column.heading)
+        metric = mentions[0].name if len({wording.family(m.name) for m in mentions}) == 1 else ""
+        change = bool(_CHANGE.search(column.heading))
+        signed = wording.family(metric) in v.SIGNED and not change
+        base = Statement(
+            cell,
+            metric=metric,
+            name=label if metric else "",
+            role="change" if change else "" if cell.unit == "percent" else "level",
+            move=("down" if cell.negative else "up") if change else "",
+            sign=(-1 if cell.negative or wording.sign_in(label) < 0 else 1) if signed else 0,
+            period=column.period if column.period.years or column.period.span else read_period(label),
+            forecast=True if wording.is_forecast(column.heading) else None,
+            clause=about,
+            subject=wording.subject_words(about),
+        )
+        own_scale = scale_in(about) or scale
+        for figure, sure in _readings(replace(cell, currency=cell.currency or currency), about, own_scale):
+            statements.append(replace(base, figure=figure, sure=sure))
+    return _ordered(statements)
+
+
+def _cells(row: str, decimal_comma: bool) -> tuple[str, list[tuple[int, Figure]]]:
+    """The row's label, and its figures with their places."""
+    if " | " in row:
+        texts = [re.sub(r"(?<=\d) (?=\d{3}\b)", "\u00a0", text.strip()) for text in row.split("|")]
+        read = [find_figures(text, decimal_comma=decimal_comma) for text in texts]
+        label = " ".join(text for text, found in zip(texts, read, strict=True) if not found)
+        return label, [(place, figure) for place, found in enumerate(read) for figure in found]
+    tokens = row.split()
+    count = next((n for n, token in enumerate(reversed(tokens)) if not _CELL.fullmatch(token)), len(tokens))
+    cut = len(tokens) - count
+    texts = re.sub(r"(?<=[$€£¥(]) | (?=%)", "", " ".join(tokens[cut:])).split()
+    cells = [(n, f) for n, text in enumerate(texts) for f in find_figures(text, decimal_comma=decimal_comma)]
+    return " ".join(tokens[:cut]), cells
+
+
+def _header(above: list[str]) -> list[str]:
+    """The nearest line of years, last, after the few lines that lead up to it."""
+    for index in range(len(above) - 1, -1, -1):
+        line = above[index]
+        if len(YEAR.findall(line)) > 1 and not re.search(
+            r"\b(?:and|in 20\d\d|compared|with|was|were)\b", line
+        ):
+            return [
+                line for line in above[max(0, index - 14) : index] if not is_row(line) and len(line) < 70
+            ] + [line]
+        if len(line) > 90 and line.endswith("."):
+            break
+    return []
+
+
+def _piped_columns(row: str, above: list[str]) -> dict[int, Column]:
+    width = row.count("|")
+    for line in reversed(above):
+        if width and line.count("|") == width and not any(find_figures(cell) for cell in line.split("|")[1:]):
+            headings = [heading.strip() for heading in line.split("|")]
+            if any(re.search(r"\w", heading) for heading in headings):
+                return {n: Column(text, read_period(text)) for n, text in enumerate(headings)}
+    return {}
+
+
+def _spaced_columns(cells: list[Figure], header: list[str]) -> dict[int, Column]:
+    if not header or any(" | " in line for line in header[-1:]):
+        return {}
+    years = [years_of(match) for match in YEAR.finditer(header[-1])]
+    top = " ".join(header)
+    if EARLY_MONTH.search(" ".join(header[-3:])):
+        years = [named | {max(named) - 1} for named in years]
+    spans = _spans(YEAR.sub("", top), years)
+    periods = [Column(period=Period(named, span)) for named, span in zip(years, spans, strict=True)]
+    extra = len(cells) - len(years)
+    if extra == 0:
+        return dict(enumerate(periods))
+    if extra == len(years) and all(cell.unit == "percent" for cell in cells[1::2]):
+        return {n: periods[n // 2] for n in range(len(cells))}
+    if (
+        extra == 1
+        and cells[0].bare
+        and cells[0].value < 40
+        and cells[0].step == 1
+        and re.search(r"\bNotes?\b", top)
+    ):
+        return dict(enumerate(periods, 1))
+    if 0 < extra <= 2 and _CHANGE.search(top):
+        heading = "change %" if "%" in top else "change"
+        return dict(enumerate(periods + [Column(heading)] * extra))
+    return {}
+
+
+def _spans(heading: str, years: list[frozenset[int]]) -> list[str]:
+    """Quarters and full years may stand side by side, each over the same run of years."""
+    spans = spans_in(heading)
+    half = len(years) // 2
+    if len(spans) == 2 and years[:half] == years[half:]:
+        first = next(found[0] for end in range(0, len(heading) + 8, 8) if (found := spans_in(heading[:end])))
+        return [first] * half + [span for span in spans if span != first] * half
+    return [spans[0] if len(spans) == 1 and len(set(years)) == len(years) else ""] * len(years)
+
+
+def _readings(cell: Figure, about: str, scale: Scale | None) -> list[tuple[Figure, bool]]:
+    """What a cell may mean, and whether that is certain."""
+    if cell.unit not in ("plain", "money") or cell.factor != 1:
+        return [(cell, True)]
+    if cell.unit == "plain" and _PERCENT.search(about) and cell.value < 1000:
+        fraction = (
+            [(replace(times(cell, 100), unit="percent"), True)] if cell.value <= 1 and cell.step < 0.1 else []
+        )
+        return [(replace(cell, unit="percent"), True), *fraction, (cell, False)]
+    cell = replace(cell, currency=cell.currency or (scale.currency if scale else ""))
+    if _CENTS.search(about):
+        return [(replace(times(cell, 0.01), unit="money"), True)]
+    if _PER_SHARE.search(about) and cell.step < 1:
+        return [(cell, True), (times(cell, 0.01), False)]
+    if (measure := _MEASURE.search(about.strip())) and (
+        name := (measure[1] or measure[2]).lower()
+    ) in units.UNITS:
+        unit, factor, _ = units.UNITS[name]
+        return [(replace(times(cell, factor), unit=unit), True)]
+    if scale is None:
+        return [(cell, True), *((times(cell, factor), False) for factor in _UNKNOWN_SCALES)]
+    if _COUNT.search(about) and cell.unit == "plain":
+        cell = replace(cell, currency="")
+        return [(times(cell, scale.factor), True), (cell, True)]
+    return [(times(cell, scale.factor), True)]
+
+
+def times(figure: Figure, factor: float) -> Figure:
+    return replace(
+        figure, value=figure.value * factor, step=figure.step * factor, factor=figure.factor * factor
+    )
+
+
+def _ordered(statements: list[Statement]) -> list[Statement]:
+    years = {max(s.period.years) for s in statements if s.period.years}
+    if len(years) < 2:
+        return statements
+    return [
+        replace(s, order="later" if max(s.period.years) == max(years) else "earlier") if s.period.years else s
+        for s in statements
+    ]

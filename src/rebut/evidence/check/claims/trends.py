@@ -1,0 +1,80 @@
+"""Checks which way a claim says a metric went, with or without a figure."""
+
+from dataclasses import replace
+
+from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims import vocabulary as v
+from rebut.evidence.check.claims.derive import derive
+from rebut.evidence.check.claims.facts import Evidence
+from rebut.evidence.check.claims.figures import Figure, find_figures
+from rebut.evidence.check.claims.periods import read_period
+from rebut.evidence.check.claims.statements import Statement
+from rebut.evidence.check.claims.units import words
+
+_NOTHING = Figure("", 0)
+_RATE_OF_CHANGE = words(r"growth|pace|rate of|expect\w*|than|slow\w*")
+_LINK = words(r"ha[sdve]+|is|are|w(?:as|ere)|been|also|still|actually|\w+ly|in|of|the")
+
+
+def wrong_trends(sentence: str, evidence: Evidence) -> list[str]:
+    if v.SUPPOSED.search(sentence) or v.NEGATION.search(sentence) or wording.is_forecast(sentence):
+        return []
+    problems = []
+    for claimed in _trends(sentence):
+        stated = [trend for text in evidence.sentences for trend in _trends(text)]
+        changes = derive(replace(claimed, role="change"), "", evidence.facts)
+        related = [
+            fact
+            for fact in (*stated, *evidence.facts, *changes)
+            if fact.move
+            and fact.metric
+            and wording.agree(claimed.metric, fact.metric)
+            and _same_year(claimed, fact)
+        ]
+        if claimed.name.lower().endswith(("margin", "margins")):
+            related = [
+                fact for fact in related if fact.figure.unit == "points" or "margin" in fact.name.lower()
+            ]
+        if related and all(compare.direction(claimed, fact) for fact in related):
+            problems.append(f'The source has "{related[0].name}" moving the other way.')
+    return problems
+
+
+def _same_year(claimed: Statement, fact: Statement) -> bool:
+    if claimed.period.years:
+        return not fact.period.years or bool(claimed.period.years & fact.period.years)
+    return fact.order != "earlier"
+
+
+def _trends(sentence: str) -> list[Statement]:
+    """A metric with a word of movement right beside it: "sales fell", "lower sales"."""
+    trends = []
+    for clause in v.CLAUSE.split(sentence):
+        if _RATE_OF_CHANGE.search(clause):
+            continue
+        for metric in wording.metrics_in(clause):
+            for move in wording.moves_in(clause):
+                gap = clause[min(metric.end, move.end) : max(metric.start, move.start)]
+                if (
+                    move.name != "pace"
+                    and not _LINK.sub("", gap).strip()
+                    and not _has_figure(clause, move.end)
+                ):
+                    name = clause[metric.start : metric.end]
+                    period = read_period(clause)
+                    trends.append(
+                        Statement(
+                            _NOTHING,
+                            metric.name,
+                            name,
+                            move=move.name,
+                            sign=wording.sign_in(name),
+                            period=period,
+                        )
+                    )
+    return trends
+
+
+def _has_figure(clause: str, start: int) -> bool:
+    """Then the figure's own check covers it, unless it is only the level that was reached."""
+    return bool(find_figures(clause[start:])) and not clause[start:].startswith((" to ", " from "))
