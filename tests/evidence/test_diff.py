@@ -140,3 +140,11 @@ def test_no_repository_or_no_git(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UsageError, match="Install git"):
         gathered(tmp_path, diff="")
+
+
+def test_touched_html_and_json_are_read_as_code(repo):
+    files = {"a.html": "<p class=x>Hi</p>\n", "a.json": '{"a": 1}\n'}
+    write(repo, files)
+    git(repo, "add", ".")
+    texts, _ = gathered(repo, diff="")
+    assert {name: texts[name] for name in files} == files

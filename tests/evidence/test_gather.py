@@ -89,7 +89,7 @@ def test_a_folder_lists_all_that_it_skips(tmp_path):
     root = tmp_path / "root"
     write(tmp_path, {"outside.txt": "outside"})
     report = "20260101T000000Z-plan.debate.md"
-    kept = {"Makefile": "all:", "notes.odd": "notes", "out/mine.md": "mine"}
+    kept = {"Makefile": "all:", "notes.odd": "notes", "out/mine.md": "mine\n"}
     write(root, kept)
     write(root, dict.fromkeys([".git/HEAD", ".rebut/a", "env/pyvenv.cfg", "node_modules/a/b.js"], "x"))
     write(root, {f"out/{report}": "x", "img/a.png": bytes(9), "img/b/c.png": bytes(9), "blank": ""})
@@ -171,7 +171,7 @@ def test_ordinary_code_is_no_secret(tmp_path):
         "tokenizer.py": "token = next(tokens)",
         "secrets.py": "API_KEY = os.environ['API_KEY']",
         "credentials.go": 'const heading = "-----BEGIN PRIVATE KEY-----"',
-        "passwords.md": "Use ghp_" + "x" * 36 + " or AKIAIOSFODNN7EXAMPLE.",
+        "passwords.md": "Use ghp_" + "x" * 36 + " or AKIAIOSFODNN7EXAMPLE.\n",
         "bin/rotate-secrets": "#!/bin/sh",
         ".env.example": "KEY=sk-ant-your-key-goes-here-in-this-place",
         "id_rsa.pub": "ssh-rsa AAAA",

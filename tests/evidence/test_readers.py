@@ -129,7 +129,7 @@ def test_passages_are_the_whole_text_and_lie_where_they_say(runs):
         assert passage.locator == (f"line {first}" if first == last else f"lines {first}-{last}")
 
 
-def test_utf8_needs_no_detector():
-    code = "import sys; from rebut.evidence.gather import read; read('a', 'é'.encode()); print(*sys.modules)"
+def test_utf8_text_loads_no_library():
+    code = "import sys, rebut.evidence.gather as g; g.read_document('a', 'é'.encode()); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"charset_normalizer", "pathspec"} & set(modules)
+    assert not {"charset_normalizer", "pathspec", "pypdfium2", "lxml", "markdown_it"} & set(modules)

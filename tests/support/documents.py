@@ -52,3 +52,28 @@ def zipped(parts, base=None):
         for name, content in parts.items():
             archive.writestr(name, content)
     return out.getvalue()
+
+
+def saved(document):
+    """The bytes of a python-docx, python-pptx or xlwt document."""
+    out = io.BytesIO()
+    document.save(out)
+    return out.getvalue()
+
+
+def xlsx(fill):
+    """`fill` is given an XlsxWriter workbook."""
+    import xlsxwriter
+
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"in_memory": True}) as book:
+        fill(book)
+    return out.getvalue()
+
+
+def ods(rows):
+    """One sheet named Data, from the XML of its rows, with the prefixes o (office), t (table) and x (text)."""
+    names = {"o": "office", "t": "table", "x": "text"}
+    spaces = " ".join(f'xmlns:{k}="urn:oasis:names:tc:opendocument:xmlns:{v}:1.0"' for k, v in names.items())
+    body = f'<o:body><o:spreadsheet><t:table t:name="Data">{rows}</t:table></o:spreadsheet></o:body>'
+    return zipped({"content.xml": f"<o:document-content {spaces}>{body}</o:document-content>"})

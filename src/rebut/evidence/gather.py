@@ -12,18 +12,20 @@ from types import MappingProxyType
 from typing import NoReturn
 
 from rebut.core.errors import UsageError
-from rebut.core.types import Passage, Source
+from rebut.core.types import Source
 from rebut.evidence.diff import Change, Diff, load_diff
 from rebut.evidence.folders import Skip, walk
-from rebut.evidence.readers import Unreadable, read
+from rebut.evidence.readers import Reading, Unreadable, is_document, read_document
 from rebut.evidence.readers.decoding import decode
+from rebut.evidence.readers.limits import MB, too_large
 from rebut.evidence.readers.text import split
 from rebut.evidence.secrecy import secret_by_content, secret_by_name
 
-_MB = 1_000_000
-MAX_NAMED = 20 * _MB  # a file that the user named, stdin, or the diff
-MAX_FOUND = 1 * _MB  # a file met in a folder or a diff, where a larger one is seldom written by hand
-MAX_TOTAL = 10 * _MB  # the files of one folder or diff
+MAX_NAMED = 20 * MB  # a file that the user named, stdin, or the diff
+MAX_FOUND = 1 * MB  # a file met in a folder or a diff, where a larger one is seldom written by hand
+MAX_DOCUMENT = 100 * MB  # a PDF or an Office file, however it was reached
+MAX_PAGE = 20 * MB  # an HTML file met in a folder, where it may be a filing
+MAX_TOTAL = 10 * MB  # the text of one folder or diff
 
 Load = Callable[[int], bytes]  # gives at most that many bytes
 
@@ -68,17 +70,18 @@ class _Gatherer:
         self._read: set[Path] = set()
         self._skips: list[Skip] = []
         self._not_in_diff: list[Skip] = []
+        self._gaps: list[str] = []
         self._room = MAX_TOTAL
 
     def skipped(self) -> list[str]:
         # One route may skip what another reads.
         skips = [*self._not_in_diff, *(skip for skip in self._skips if skip.path not in self._read)]
         lines = (f"{self._name(skip.path)}{'/' * skip.is_folder}: {_printable(skip.cause)}" for skip in skips)
-        return list(dict.fromkeys(lines))
+        return list(dict.fromkeys([*lines, *self._gaps]))
 
     def add_inline(self, name: str, data: bytes) -> None:
         try:
-            self._add(name, data, read(name, _within(data, MAX_NAMED)))
+            self._add(name, data, read_document(name, _within(data, _limit(name, MAX_NAMED))))
         except Unreadable as error:
             _refuse(name, error)
 
@@ -92,8 +95,9 @@ class _Gatherer:
             try:
                 if not required:
                     _forbid(secret_by_name(path) or secret_by_name(real))
-                data = _within(_load(path, MAX_NAMED + 1), MAX_NAMED)
-                self._add(name, data, read(name, data) if required else _screened(name, data))
+                limit = _limit(name, MAX_NAMED)
+                data = _within(_load(path, limit + 1), limit)
+                self._add(name, data, read_document(name, data) if required else _screened(name, data))
                 self._read.add(real)
             except Unreadable as error:
                 if required:
@@ -117,8 +121,8 @@ class _Gatherer:
             )
         data = b"".join(change.patch for change in kept)
         if len(data) > MAX_NAMED:
-            raise UsageError(f"`{diff.name}` is over {MAX_NAMED // _MB} MB.", "Choose a narrower range.")
-        self._add(diff.name, data, split("".join(texts)), kind="diff")
+            raise UsageError(f"`{diff.name}` is over {MAX_NAMED // MB} MB.", "Choose a narrower range.")
+        self._add(diff.name, data, Reading(split("".join(texts))), kind="diff")
         self._not_in_diff += [
             Skip(path, "untracked, so not included in the diff", os.path.isdir(path))  # noqa: PTH112
             for path in diff.untracked
@@ -137,29 +141,35 @@ class _Gatherer:
             if cause := self._take(path, load, change.path.name):
                 self._skips.append(Skip(path, cause))
 
-    def _take(self, path: Path, load: Load | None = None, file_name: str = "") -> str | None:
+    def _take(self, path: Path, load: Load | None = None, changed_name: str = "") -> str | None:
         """Read a file that the user did not name, or say why not."""
         if path in self._read:
             return None
-        full = f"past the limit of {MAX_TOTAL // _MB} MB for one folder or diff"
+        full = f"past the limit of {MAX_TOTAL // MB} MB for one folder or diff"
         try:
             _forbid(secret_by_name(path) or (full if self._room <= 0 else None))
-            data = _within((load or partial(_load, path))(MAX_FOUND + 1), MAX_FOUND)
-            passages = _screened(file_name or path.name, data)
+            name = changed_name or path.name
+            is_page = not changed_name and path.suffix.lower() in (".htm", ".html", ".xhtml")
+            limit = _limit(name, MAX_PAGE if is_page else MAX_FOUND)
+            data = _within((load or partial(_load, path))(limit + 1), limit)
+            reading = _screened(name, data, as_code=bool(changed_name))
         except Unreadable as error:
             return error.cause
-        self._room -= len(data)
+        self._room -= sum(len(passage.text) for passage in reading.passages)
         if self._room < 0:
             return full
-        self._add(self._name(path), data, passages)
+        self._add(self._name(path), data, reading)
         self._read.add(path)
         return None
 
-    def _add(self, name: str, data: bytes, passages: tuple[Passage, ...], kind: str = "file") -> None:
+    def _add(self, name: str, data: bytes, reading: Reading, kind: str = "file") -> None:
         number, digest = len(self.sources) + 1, hashlib.sha256(data).hexdigest()
         self.sources.append(
-            Source(id=f"S{number}", name=_printable(name), sha256=digest, kind=kind, passages=passages)
+            Source(
+                id=f"S{number}", name=_printable(name), sha256=digest, kind=kind, passages=reading.passages
+            )
         )
+        self._gaps += [_printable(f"{name}: {gap}") for gap in reading.gaps]
 
     def _name(self, path: Path) -> str:
         if ".." in path.parts:
@@ -206,16 +216,20 @@ def _load(path: Path, limit: int) -> bytes:
         raise Unreadable(f"unreadable ({error.strerror})", "Check the file and its permissions.") from error
 
 
+def _limit(name: str, for_text: int) -> int:
+    return MAX_DOCUMENT if is_document(name) else for_text
+
+
 def _within(data: bytes, limit: int) -> bytes:
     if len(data) > limit:
-        raise Unreadable(f"over the limit of {limit // _MB} MB", "Pass the part that matters.")
+        raise too_large(f"{limit // MB} MB")
     return data
 
 
-def _screened(name: str, data: bytes) -> tuple[Passage, ...]:
-    passages = read(name, data)
-    _forbid(secret_by_content("".join(passage.text for passage in passages)))
-    return passages
+def _screened(name: str, data: bytes, *, as_code: bool = False) -> Reading:
+    reading = read_document(name, data, as_code=as_code)
+    _forbid(secret_by_content("".join(passage.text for passage in reading.passages)))
+    return reading
 
 
 def _forbid(cause: str | None) -> None:
@@ -232,8 +246,9 @@ def _new_side(diff: Diff, change: Change) -> Load:
 
 
 def _is_on_disk(path: Path, load: Load) -> bool:
+    limit = _limit(path.name, MAX_FOUND) + 1
     try:
-        return path.is_file() and _load(path, MAX_FOUND + 1) == load(MAX_FOUND + 1)
+        return path.is_file() and _load(path, limit) == load(limit)
     except (Unreadable, OSError):
         return False
 

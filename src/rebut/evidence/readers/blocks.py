@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from rebut.core.types import Passage
-from rebut.evidence.readers.text import split
+from rebut.evidence.readers.text import line_range, split
 
 _SHORTEST = 400
 _LONGEST = 900
@@ -14,6 +15,8 @@ _WHOLE_TABLE = 1200  # a table is worth a longer passage, if that keeps it whole
 _LONGEST_ROW = 4000
 _LONGEST_CONTEXT = 1000
 _LEAD_IN = 200  # less text than this joins the heading or table after it
+_CRUMB = 8  # a page number is no passage
+_LISTED = 30
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
 
 
@@ -43,21 +46,17 @@ class Piece:
 
     def passage(self, locator: str, page: int | None = None) -> Passage:
         text = "\n".join(self.lines) + "\n"
-        missing = dict.fromkeys(line for line in self.context if f"\n{line}\n" not in f"\n{text}")
+        missing = dict.fromkeys(line for line in self.context if line not in self.lines)
         context = "\n".join(filter(None, missing))
         if len(context) > _LONGEST_CONTEXT:
             context = context[:_LONGEST_CONTEXT].rsplit(" ", 1)[0] + " …"
         return Passage(text=text, locator=locator, page=page, context=context)
 
 
-def printable(text: str) -> str:
-    return _CONTROL.sub("", text)
-
-
 def tidy(text: str) -> str:
     """One line, with single spaces."""
     line = " ".join(text.split())
-    return line if line.isprintable() else printable(line).strip()
+    return line if line.isprintable() else _CONTROL.sub("", line).strip()
 
 
 def pack(blocks: Iterable[Block]) -> list[Piece]:
@@ -79,7 +78,15 @@ def pack(blocks: Iterable[Block]) -> list[Piece]:
 
 
 def by_lines(pieces: Iterable[Piece]) -> tuple[Passage, ...]:
-    return located(pieces, lambda first, last: f"lines {first}-{last}" if last > first else f"line {first}")
+    return located(pieces, line_range)
+
+
+def spans(noun: str, numbers: Sequence[int]) -> str:
+    """Such as `pages 2, 5-7`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_LISTED])
+    more = sum(map(len, runs[_LISTED:]))
+    return f"{noun}{'s' * (len(numbers) > 1)} {listed}" + (f" and {more:,} more" if more else "")
 
 
 def located(pieces: Iterable[Piece], locate: Callable[[int, int], str]) -> tuple[Passage, ...]:
@@ -88,6 +95,8 @@ def located(pieces: Iterable[Piece], locate: Callable[[int, int], str]) -> tuple
 
 def _is_full(piece: Piece, block: Block, size: int) -> bool:
     if block.kind == "prose":
+        if size < _CRUMB:
+            return piece.size > _WHOLE_TABLE
         if piece.has_table:
             return piece.size + size > _LONGEST or size > _LEAD_IN
         return piece.size + size > (_LONGEST if piece.size >= _LEAD_IN else _WHOLE_TABLE)

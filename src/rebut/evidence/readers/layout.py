@@ -1,6 +1,7 @@
 """Finds the headings, paragraphs and tables in a page's lines, from their words alone."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rebut.evidence.readers.blocks import Block
@@ -9,11 +10,13 @@ _SIGNS = "$€£¥₹%"
 _FIGURE = re.compile(r"[-−–+(]{0,2}(?:[A-Z]{0,2}[$€£¥₹])?[-−(]?\.?\d(?:[\d.,'’]*\d)?[%)x*€]{0,3}|[-−–—]+%?")
 _BLANKS = frozenset({"n/a", "n.a.", "nm", "n/m", "n.m."})
 _UNITS = frozenset({*_SIGNS, "(", ")", "%)", ")%", "($", "bps", "pts", "pp", "*"})
+_MONEY = re.compile("[$€£¥₹]")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _PERIOD = re.compile(r"(?<![\d,.$])(?:19|20)\d\d(?![,.]?\d)|\b(?:FY|Q[1-4]|H[12])\s?\d*\b")
 _DATE = re.compile(r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d\d?\b")
 UNIT_LINE = re.compile(
-    r"\bin (?:\S+ )?(?:thousands?|millions?|billions?|crores?|lakhs?|milliers|mio|tsd)\b|\b(?:thousands|millions) of \S*\s?(?:dollars|euros|pounds|yen)"
+    r"\bin (?:\S+ )?(?:thousands?|millions?|billions?|crores?|lakhs?|milliers|mio|tsd)\b"
+    r"|\b(?:thousands|millions) of \S*\s?(?:dollars|euros|pounds|yen)"
     r"|(?:[$€£¥₹]|\b(?:USD|EUR|GBP|CHF|JPY|SEK|RMB))\s?(?:million|billion|thousand|mn?|bn|k|['’]?000s?)\b|\(['’]?000s?\)",
     re.IGNORECASE,
 )
@@ -23,10 +26,17 @@ _LONGEST_HEAD = 600
 _LONGEST_GAP = 4  # lines between two rows: labels that wrap, and subheadings
 
 
-class Layout:
+def lay_out(pages: list[list[str]]) -> Iterator[list[Block]]:
+    tops = Counter(page[0] for page in pages if page)
+    layout = _Layout({line for line, count in tops.items() if count >= max(3, len(pages) / 4)})
+    return (list(layout.blocks(page)) for page in pages)
+
+
+class _Layout:
     """Reads a document's pages in order, since a table or a unit line can govern the next page."""
 
-    def __init__(self) -> None:
+    def __init__(self, running: set[str]) -> None:
+        self._running = running  # lines that top many pages
         self._heading: tuple[str, ...] = ()
         self._unit: tuple[str, ...] = ()  # one that holds "unless otherwise stated"
         self._open: tuple[int, Sequence[str]] = (0, ())  # the width and head of a table that ended its page
@@ -38,7 +48,7 @@ class Layout:
         for first, end in _row_runs(lines, widths):
             start = _head_start(lines, done, first)
             yield from self._prose(lines[done:start])
-            head = lines[start:first]
+            head = _governing([line for line in lines[start:first] if line not in self._running])
             width = max(widths[first:end])
             names_columns = any(map(_is_column_line, head))
             if start == done and width == carried[0] and not names_columns:
@@ -46,20 +56,20 @@ class Layout:
             else:
                 # Tables that follow one another share the unit line above the first.
                 above = carried[1] if done and start == done else ()
-                context = self._context(head, above)
+                context = self._context(head, above, any(map(_MONEY.search, lines[first:end])))
             yield Block("table", lines[start:end], context)
             done, carried = end, (width, context)
         if done and len(lines) - done <= 2:
             self._open = carried
         yield from self._prose(lines[done:])
 
-    def _context(self, head: list[str], above: Sequence[str]) -> Sequence[str]:
+    def _context(self, head: list[str], above: Sequence[str], has_money: bool) -> Sequence[str]:
         self._note_unit(head)
         title = () if head and _is_heading(head[0]) else self._heading
         if any(map(UNIT_LINE.search, head)):
             return (*title, *head)
         unit = [line for line in above if line.endswith(")") and UNIT_LINE.search(line)]
-        return (*title, *(unit or self._unit), *head)
+        return (*title, *((unit or self._unit) if has_money else ()), *head)
 
     def _note_unit(self, lines: Sequence[str]) -> None:
         for line in lines:
@@ -71,7 +81,9 @@ class Layout:
         start = 0
         for index, line in enumerate(lines):
             following = lines[index + 1] if index + 1 < len(lines) else ""
-            if index == start and following and not following[0].islower() and _is_heading(line):
+            if index == 0 and line in self._running:
+                yield Block("prose", [line], self._heading)
+            elif index == start and following and not following[0].islower() and _is_heading(line):
                 self._heading = (line,)
                 yield Block("heading", [line])
             elif not following or line.endswith(_ENDS):
@@ -132,6 +144,16 @@ def _head_start(lines: list[str], floor: int, first: int) -> int:
         if line.endswith(":") and len(line) > 60:  # the sentence that brings the table in
             break
     return start
+
+
+def _governing(head: list[str]) -> list[str]:
+    """Without the subheadings, such as "Current assets:", that govern only the first rows."""
+    last = max(
+        (i for i, line in enumerate(head) if _PERIOD.search(line) or UNIT_LINE.search(line)), default=None
+    )
+    if last is None or not head[-1].endswith(":") or not any(map(_is_column_line, head)):
+        return head
+    return [line for i, line in enumerate(head) if i <= last or line.startswith("(")]
 
 
 def _is_column_line(line: str) -> bool:

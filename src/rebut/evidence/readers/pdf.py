@@ -4,14 +4,13 @@ import re
 import string
 import threading
 from contextlib import closing
-from itertools import groupby
 
 import pypdfium2 as pdfium
 
 from rebut.evidence.readers import limits
-from rebut.evidence.readers.blocks import Reading, pack, tidy
+from rebut.evidence.readers.blocks import Reading, pack, spans, tidy
 from rebut.evidence.readers.decoding import Unreadable, corrupt, encrypted
-from rebut.evidence.readers.layout import Layout
+from rebut.evidence.readers.layout import lay_out
 
 _LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents
 _HYPHEN = "\ufffe"  # pdfium's mark for a hyphen and the line break after it
@@ -22,15 +21,15 @@ _STAMP = 40  # a scan often has a page number or a scanner's name as its only te
 def read(data: bytes) -> Reading:
     with _LOCK:
         pages, unread = _extract(data)
-    layout = Layout()
+    lines = [[line for line in map(tidy, text.splitlines()) if line] for text in _unhyphenated(pages)]
     passages = tuple(
         piece.passage(f"page {number}", number)
-        for number, text in enumerate(_unhyphenated(pages), 1)
-        for piece in pack(layout.blocks([line for line in map(tidy, text.splitlines()) if line]))
+        for number, blocks in enumerate(lay_out(lines), 1)
+        for piece in pack(blocks)
     )
     if not passages or len(unread) == len(pages):
         raise Unreadable("a PDF with no text, likely a scan", "Run OCR on it, for example with ocrmypdf.")
-    gaps = (f"no text on {_page_list(unread)} (scanned, blank or damaged)",) if unread else ()
+    gaps = (f"no text on {spans('page', unread)} (scanned, blank or damaged)",) if unread else ()
     return Reading(passages, gaps)
 
 
@@ -43,14 +42,14 @@ def _extract(data: bytes) -> tuple[list[str], list[int]]:
         raise corrupt("PDF") from error
     pages, unread, size = [], [], 0
     with closing(document):
-        limits.within(len(document), limits.MAX_PAGES, "pages")
+        limits.check_pages(len(document))
         for index in range(len(document)):
             text, is_read = _page_text(document, index)
             pages.append(text)
             if not is_read:
                 unread.append(index + 1)
             size += len(text)
-            limits.within(size, limits.MAX_TEXT, "of text")
+            limits.check_text(size)
     return pages, unread
 
 
@@ -77,9 +76,3 @@ def _unhyphenated(pages: list[str]) -> list[str]:
         return found[1] if whole.isalpha() and whole.lower() in words else f"{found[1]}-"
 
     return [_BROKEN_WORD.sub(mend, page) if _HYPHEN in page else page for page in pages]
-
-
-def _page_list(numbers: list[int]) -> str:
-    runs = ([n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]))
-    spans = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
-    return f"page{'s' * (len(numbers) > 1)} {spans}"

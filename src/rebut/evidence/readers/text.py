@@ -6,6 +6,7 @@ from rebut.core.types import Passage
 
 _LONGEST = 900
 _SHORTEST = 200
+_TEMPLATE = re.compile(r"\{%[-+ ]|\{\{[^{}\n]{1,200}\}\}|<%[-=@# \n]|<\?(?:php|=)")
 # Where to cut, best first, and the shortest passage that is worth it.
 _BREAKS = (
     (re.compile(r"\n(?:[ \t]*\n)+"), 500),
@@ -24,12 +25,18 @@ def split(text: str) -> tuple[Passage, ...]:
     while start < len(text):
         piece = text[start : _end(text, start)]
         last = line + piece.count("\n", 0, -1)
-        passages.append(
-            Passage(text=piece, locator=f"lines {line}-{last}" if last > line else f"line {line}")
-        )
+        passages.append(Passage(text=piece, locator=line_range(line, last)))
         start += len(piece)
         line += piece.count("\n")
     return tuple(passages)
+
+
+def line_range(first: int, last: int) -> str:
+    return f"lines {first}-{last}" if last > first else f"line {first}"
+
+
+def is_template(text: str) -> bool:
+    return bool(_TEMPLATE.search(text))
 
 
 def _end(text: str, start: int) -> int:

@@ -1,0 +1,88 @@
+"""Opens the ZIP of XML parts that an Office or OpenDocument file is."""
+
+import io
+import posixpath
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import unquote
+
+from lxml import etree
+
+from rebut.evidence.readers import limits
+from rebut.evidence.readers.decoding import encrypted
+
+Element = Any  # lxml has no type information
+_FOLDERS = {"word/": ".docx", "ppt/": ".pptx", "xl/": ".xlsx"}
+_UNREAD = ("/media/", "/embeddings/", "/fonts/", "/Pictures/")
+
+
+class Package:
+    def __init__(self, data: bytes) -> None:
+        self._zip = zipfile.ZipFile(io.BytesIO(data))
+        parts = self._zip.infolist()
+        if any(part.flag_bits & 1 for part in parts):
+            raise encrypted("ZIP file")
+        # zipfile unpacks no more than a part declares.
+        limits.check_unpacked(
+            sum(part.file_size for part in parts if not any(name in f"/{part.filename}" for name in _UNREAD))
+        )
+
+    def xml(self, part: str) -> Element:
+        limits.check_unpacked(self._zip.getinfo(part).file_size)
+        return etree.fromstring(
+            self._zip.read(part), etree.XMLParser(resolve_entities=False, remove_comments=True)
+        )
+
+    def stream(self, part: str, tag: str) -> Iterator[Element]:
+        """Each element of one kind, dropped after use, since a sheet's whole tree can fill the memory."""
+        limits.check_unpacked(self._zip.getinfo(part).file_size)
+        with self._zip.open(part) as file:
+            for _, element in etree.iterparse(file, tag=tag, resolve_entities=False):
+                yield element
+                element.clear()
+                while element.getprevious() is not None:
+                    del element.getparent()[0]
+
+    def links(self, part: str, kind: str = "") -> dict[str, str]:
+        """The parts that `part` refers to, by their ids. `kind` is the last word of the relation's type."""
+        folder, name = posixpath.split(part)
+        listing = posixpath.join(folder, "_rels", f"{name}.rels")
+        if not self.has(listing):
+            return {}
+        return {
+            link.get("Id"): posixpath.normpath(
+                posixpath.join("/", folder, unquote(link.get("Target")))
+            ).lstrip("/")
+            for link in self.xml(listing)
+            if link.get("TargetMode") != "External" and (not kind or link.get("Type").endswith(f"/{kind}"))
+        }
+
+    def main(self) -> str:
+        return next(iter(self.links("", "officeDocument").values()))
+
+    def has(self, part: str) -> bool:
+        return part in self._zip.NameToInfo
+
+
+def suffix_of(data: bytes) -> str | None:
+    if b"opendocument.spreadsheet" in data[:128]:
+        return ".ods"
+    try:
+        names = zipfile.ZipFile(io.BytesIO(data)).namelist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return None
+    return next((suffix for top, suffix in _FOLDERS.items() if any(n.startswith(top) for n in names)), None)
+
+
+def tag(element: Element) -> str:
+    """Without its namespace, which differs between strict and transitional files."""
+    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+
+
+def attributes(element: Element) -> dict[str, str]:
+    return {} if element is None else {key.rpartition("}")[2]: value for key, value in element.items()}
+
+
+def link_id(element: Element) -> str:
+    return next((value for key, value in element.items() if key.endswith("}id")), "")

@@ -1,0 +1,50 @@
+"""Reads an Excel 97-2003 workbook. xlrd, unlike calamine, gives its number formats and keeps rows sparse."""
+
+import io
+
+import xlrd
+
+from rebut.evidence.readers.blocks import Reading
+from rebut.evidence.readers.decoding import encrypted
+from rebut.evidence.readers.numbers import shown
+from rebut.evidence.readers.tables import Row
+from rebut.evidence.readers.workbook import Workbook
+
+
+def read(data: bytes) -> Reading:
+    try:
+        source = xlrd.open_workbook(
+            file_contents=data, formatting_info=True, ragged_rows=True, on_demand=True, logfile=io.StringIO()
+        )
+    except xlrd.XLRDError as error:
+        if "encrypted" in str(error):
+            raise encrypted("Excel workbook") from error
+        raise
+    book = Workbook()
+    for sheet in source:
+        rows, width = [], 0
+        for index in range(sheet.nrows):
+            cells = {
+                column: text for column, cell in enumerate(sheet.row(index)) if (text := _text(source, cell))
+            }
+            if cells:
+                width = max(width, max(cells) + 1)
+                book.check_extent(index + 1, width)
+                rows.append(Row(index + 1, cells))
+        book.add(sheet.name, rows)
+        source.unload_sheet(sheet.name)
+    return book.reading()
+
+
+def _text(source: xlrd.Book, cell: xlrd.sheet.Cell) -> str:
+    if cell.ctype == xlrd.XL_CELL_DATE and 0 <= cell.value < 2_900_000:  # the year 9999
+        moment = xlrd.xldate_as_datetime(cell.value, source.datemode)
+        return shown(moment.time() if cell.value < 1 else moment)
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return shown(bool(cell.value))
+    if cell.ctype == xlrd.XL_CELL_ERROR:
+        return shown(xlrd.error_text_from_code[cell.value])
+    if cell.ctype == xlrd.XL_CELL_NUMBER:
+        form = source.format_map.get(source.xf_list[cell.xf_index].format_key)
+        return shown(cell.value, (form and form.format_str) or "")
+    return shown(cell.value)

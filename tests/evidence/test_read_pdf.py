@@ -1,0 +1,73 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rebut.evidence.readers import read, read_document
+from tests.support.documents import SCAN, pdf
+
+HEAD = "Nordwind AG\nStatement of Income\n(In thousands of euros)\nYear ended March 31, 2031 2030"
+PROSE = "The company makes turbines, and it sells them to utilities in eleven countries across Europe.\n"
+
+
+def rows(label, count):
+    return "".join(f"{label} number {n} of the year € 1,{n:03} (2,{n:03})\n" for n in range(count))
+
+
+def test_every_passage_of_a_long_table_has_its_head_once_even_on_the_next_page():
+    first, *rest = read("a.pdf", pdf(f"{PROSE * 3}{HEAD}\n{rows('Cost', 50)}1", rows("Cost", 9)))
+    assert HEAD in first.text + rest[0].text
+    for passage in (first, *rest):
+        if "Cost" in passage.text:
+            assert (passage.context + passage.text).count(HEAD) == 1
+    assert (rest[-1].locator, rest[-1].page, rest[-1].context) == ("page 2", 2, HEAD)
+
+
+def test_a_second_table_has_its_own_head():
+    second = "Statement of Cash Flows\n(In millions)\n2029 2028"
+    passages = read("a.pdf", pdf(f"{HEAD}\n{rows('Cost', 3)}{second}\nOperations:\n{rows('Cash', 45)}"))
+    assert passages[0].text == f"{HEAD}\n{rows('Cost', 3)}"
+    assert {passage.context for passage in passages[2:]} == {second}
+
+
+def test_a_standing_unit_governs_later_tables_of_money_only():
+    unit = "(Euros in millions, unless otherwise stated)"
+    pages = f"Notes\n{unit}\n{PROSE}", f"Debt\n2031 2030\n{rows('Bond', 3)}", "Staff\n2031 2030\nWorks 12 14"
+    assert [passage.context for passage in read("a.pdf", pdf(*pages))] == ["", unit, ""]
+
+
+def test_a_passage_starts_at_a_heading_and_a_running_header_is_none():
+    pages = [f"Annual Report\nRisks\n{PROSE * 4}Outlook\n{PROSE * 3}", *[f"Annual Report\n{PROSE}"] * 2]
+    passages = read("a.pdf", pdf(*pages))
+    assert passages[1].text.startswith("Outlook\n")
+    assert passages[-1].context == "Outlook"
+
+
+def test_a_broken_word_is_mended_and_a_compound_keeps_its_hyphen():
+    (passage,) = read("a.pdf", pdf("Our manu-\nfacturing is long-\nterm manufacturing."))
+    assert passage.text == "Our manufacturing is long-term manufacturing.\n"
+
+
+def test_scanned_pages_are_named():
+    reading = read_document("a.pdf", pdf(PROSE, SCAN, SCAN, PROSE, SCAN))
+    assert [passage.page for passage in reading.passages] == [1, 4]
+    assert reading.gaps == ("no text on pages 2-3, 5 (scanned, blank or damaged)",)
+
+
+def test_threads_may_read_at_once():
+    files = [pdf(*[f"Report {n}\n{PROSE * 9}"] * 5) for n in range(16)]
+    with ThreadPoolExecutor(8) as pool:
+        assert list(pool.map(read, [""] * 16, files)) == [read("", data) for data in files]
+
+
+LINES = st.sampled_from(
+    [*HEAD.split("\n"), PROSE.strip(), "Assets:", "Cash 1,200 (3)", "7", "Fees 9", "and so"]
+)
+
+
+@given(st.lists(st.lists(LINES, min_size=1, max_size=70), min_size=1, max_size=3))
+def test_passages_are_each_pages_text(pages):
+    passages = read("a.pdf", pdf(*map("\n".join, pages)))
+    for number, lines in enumerate(pages, 1):
+        assert "".join(p.text for p in passages if p.page == number) == "\n".join(lines) + "\n"
+    assert max(len(passage.text) for passage in passages) <= 1500
