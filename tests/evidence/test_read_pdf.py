@@ -30,6 +30,13 @@ def test_a_second_table_has_its_own_head():
     assert {passage.context for passage in passages[2:]} == {second}
 
 
+def test_a_label_that_wraps_after_an_abbreviation_does_not_end_the_table():
+    passages = read(
+        "a.pdf", pdf(f"{HEAD}\n{rows('Cost', 3)}Tax, net of effects in the U.K.\n{rows('and', 50)}")
+    )
+    assert {passage.context for passage in passages[1:]} == {HEAD}
+
+
 def test_a_standing_unit_governs_later_tables_of_money_only():
     unit = "(Euros in millions, unless otherwise stated)"
     pages = f"Notes\n{unit}\n{PROSE}", f"Debt\n2031 2030\n{rows('Bond', 3)}", "Staff\n2031 2030\nWorks 12 14"
@@ -40,7 +47,7 @@ def test_a_passage_starts_at_a_heading_and_a_running_header_is_none():
     pages = [f"Annual Report\nRisks\n{PROSE * 4}Outlook\n{PROSE * 3}", *[f"Annual Report\n{PROSE}"] * 2]
     passages = read("a.pdf", pdf(*pages))
     assert passages[1].text.startswith("Outlook\n")
-    assert passages[-1].context == "Outlook"
+    assert [passage.context for passage in passages[-2:]] == ["Outlook", ""]
 
 
 def test_a_broken_word_is_mended_and_a_compound_keeps_its_hyphen():

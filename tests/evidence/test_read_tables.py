@@ -39,6 +39,7 @@ def test_csv_reads_the_same_however_it_was_saved(content, encoding):
         (["1,234", "2,500"], ["1,234", "2,500"]),
         (["1.234", "2.500"], ["1.234", "2.500"]),
         (["1,234", "2,5", "7.000"], ["1.234", "2.5", "7000"]),
+        (["1 200", "\x1b[32m2,5\x1b[0m"], ["1200", "2.5"]),
         (["1,234", "2.5"], ["1,234", "2.5"]),
         (["0,125", "31.12.2023"], ["0.125", "31.12.2023"]),
         (["1,2", "1,2,3"], ["1,2", "1,2,3"]),
@@ -119,6 +120,15 @@ def test_formulas_give_their_saved_value_or_are_named():
     reading = read_document("a.xlsx", xlsx(fill))
     assert reading.passages[0].text == "7 | #DIV/0!\n"
     assert reading.gaps == ("formulas with no saved value in Model!C1 (open the workbook and save it)",)
+
+
+def test_a_decimal_comma_typed_as_text_leaves_formatted_numbers_alone():
+    def fill(book):
+        sheet = book.add_worksheet()
+        sheet.write("A1", "1.234,5")
+        sheet.write("A2", 2500, book.add_format({"num_format": "#,##0"}))
+
+    assert text("a.xlsx", xlsx(fill)) == "1234.5\n2,500\n"
 
 
 def test_an_old_workbook():

@@ -17,7 +17,9 @@ _LONGEST_CONTEXT = 1000
 _LEAD_IN = 200  # less text than this joins the heading or table after it
 _CRUMB = 8  # a page number is no passage
 _LISTED = 30
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+_CONTROL = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]"
+)
 
 
 @dataclass(frozen=True)

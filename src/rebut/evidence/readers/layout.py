@@ -21,6 +21,7 @@ UNIT_LINE = re.compile(
     re.IGNORECASE,
 )
 _STANDING = re.compile(r"\b(?:except|unless)\b.*\b(?:otherwise|noted|stated|indicated)\b", re.IGNORECASE)
+_ABBREVIATION = re.compile(r"(?:\.[A-Za-z]|\b(?:Inc|Ltd|Co|Corp|etc|vs|incl|excl))\.$")
 _ENDS = (".", ":", "?", "!", ".”", '."', ".)", "。")
 _LONGEST_HEAD = 600
 _LONGEST_GAP = 4  # lines between two rows: labels that wrap, and subheadings
@@ -38,10 +39,15 @@ class _Layout:
     def __init__(self, running: set[str]) -> None:
         self._running = running  # lines that top many pages
         self._heading: tuple[str, ...] = ()
+        self._age = 0  # pages since the heading
         self._unit: tuple[str, ...] = ()  # one that holds "unless otherwise stated"
         self._open: tuple[int, Sequence[str]] = (0, ())  # the width and head of a table that ended its page
 
     def blocks(self, lines: list[str]) -> Iterator[Block]:
+        # A heading may have been missed since, and none is better than a wrong one.
+        self._age += 1
+        if self._age > 1:
+            self._heading = ()
         widths = [_figures(line) for line in lines]
         carried, self._open = self._open, (0, ())
         done = 0
@@ -65,7 +71,9 @@ class _Layout:
 
     def _context(self, head: list[str], above: Sequence[str], has_money: bool) -> Sequence[str]:
         self._note_unit(head)
-        title = () if head and _is_heading(head[0]) else self._heading
+        title = self._heading
+        if head and _is_heading(head[0]):
+            title = self._heading = ()
         if any(map(UNIT_LINE.search, head)):
             return (*title, *head)
         unit = [line for line in above if line.endswith(")") and UNIT_LINE.search(line)]
@@ -84,7 +92,7 @@ class _Layout:
             if index == 0 and line in self._running:
                 yield Block("prose", [line], self._heading)
             elif index == start and following and not following[0].islower() and _is_heading(line):
-                self._heading = (line,)
+                self._heading, self._age = (line,), 0
                 yield Block("heading", [line])
             elif not following or line.endswith(_ENDS):
                 yield Block("prose", lines[start : index + 1], self._heading)
@@ -127,7 +135,7 @@ def _row_runs(lines: list[str], widths: list[int]) -> Iterator[tuple[int, int]]:
 
 def _same_table(gap: list[str]) -> bool:
     return len(gap) <= _LONGEST_GAP and not any(
-        _is_column_line(line) or line.endswith(".") or len(line) > 130 or UNIT_LINE.search(line)
+        _is_column_line(line) or _ends_sentence(line) or len(line) > 130 or UNIT_LINE.search(line)
         for line in gap
     )
 
@@ -138,7 +146,7 @@ def _head_start(lines: list[str], floor: int, first: int) -> int:
     while start > floor:
         line = lines[start - 1]
         size += len(line)
-        if size > _LONGEST_HEAD or (line.endswith((".", ".”")) and len(line.split()) > 4):
+        if size > _LONGEST_HEAD or (_ends_sentence(line) and len(line.split()) > 4):
             break
         start -= 1
         if line.endswith(":") and len(line) > 60:  # the sentence that brings the table in
@@ -154,6 +162,10 @@ def _governing(head: list[str]) -> list[str]:
     if last is None or not head[-1].endswith(":") or not any(map(_is_column_line, head)):
         return head
     return [line for i, line in enumerate(head) if i <= last or line.startswith("(")]
+
+
+def _ends_sentence(line: str) -> bool:
+    return line.endswith((".", ".”")) and not _ABBREVIATION.search(line[-8:])
 
 
 def _is_column_line(line: str) -> bool:

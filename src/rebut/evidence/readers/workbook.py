@@ -6,6 +6,7 @@ from functools import partial
 from rebut.core.types import Passage
 from rebut.evidence.readers import limits, tables
 from rebut.evidence.readers.blocks import Reading, pack, tidy
+from rebut.evidence.readers.decimals import use_decimal_points
 from rebut.evidence.readers.layout import UNIT_LINE
 from rebut.evidence.readers.tables import Row
 
@@ -33,6 +34,8 @@ class Workbook:
         self._cells += rows[-1].number * (1 + max(max(row.cells) for row in rows))
         self._size += sum(len(text) for row in rows for text in row.cells.values())
         limits.check_text(self._size)
+        # Only numbers typed as text can hold a decimal comma; a formatted `1,234` beside them is no decimal.
+        use_decimal_points(rows, infer=False)
         unit: list[str] = []
         for number, table in enumerate(tables.separate(rows)):
             block = tables.table(table)
