@@ -1,0 +1,130 @@
+"""Reduces text to its letters and digits, keeping the way back to each of them."""
+
+import unicodedata
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import chain, compress, count, repeat
+
+SOFT_HYPHEN = "\xad"
+THIN_SPACE = "\u202f"
+_MARKS = {
+    **dict.fromkeys("‐‑‒–﹣", "-"),
+    **dict.fromkeys("‘’‛ʼ′´", "'"),
+    **dict.fromkeys("\xa0\u2007\u2009\u202f", THIN_SPACE),
+    **dict.fromkeys("\x02\ufffe\u200c\u200d\u2060\ufeffـ", SOFT_HYPHEN),  # all may stand inside a word
+    "٫": ".",
+    "٬": ",",
+    "٪": "%",
+    "\r": " ",
+    "―": "—",
+}
+
+
+@cache
+def _plain(char: str) -> str:
+    if char in _MARKS:
+        return _MARKS[char]
+    if char.isdecimal():
+        return str(int(char))
+    if "\uff01" <= char <= "\uff5e" or "\uffe0" <= char <= "\uffe6":  # full-width forms
+        return unicodedata.normalize("NFKC", char)[0]
+    return char
+
+
+@cache
+def _fold(char: str) -> str:
+    if unicodedata.category(char)[0] not in "LNM" or "\ufe00" <= char <= "\ufe0f":
+        return ""
+    # A dot above is dropped so that the Turkish İ meets i.
+    parts = unicodedata.normalize("NFKD", char).casefold().replace("\u0307", "")
+    return "".join(part for part in parts if unicodedata.category(part)[0] in "LNM")
+
+
+def plain(text: str) -> str:
+    """The same length, with one form of each digit, hyphen and apostrophe."""
+    return text.translate({ord(char): _plain(char) for char in set(text)})
+
+
+def key_of(text: str) -> str:
+    return text.translate({ord(char): _fold(char) for char in set(text)})
+
+
+def is_unspaced(char: str) -> bool:
+    """Whether its script may set words, or their endings, with no space between."""
+    return any(
+        first <= char <= last
+        for first, last in (
+            ("\u0e00", "\u109f"),
+            ("\u1100", "\u11ff"),
+            ("\u1780", "\u17ff"),
+            ("\u3040", "\ud7af"),
+        )
+    )
+
+
+class Letters:
+    """`text` must be `plain`. Letter `n` of `key` came from `text[places[n]]`."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.key = key_of(text)
+
+    @cached_property
+    def places(self) -> "array[int]":
+        widths = {char: len(_fold(char)) for char in set(self.text)}
+        each = map(widths.__getitem__, self.text)
+        if max(widths.values(), default=0) <= 1:
+            return array("I", compress(count(), each))
+        return array("I", chain.from_iterable(map(repeat, count(), each)))
+
+    def find(self, key: str, start: int = 0, end: int | None = None) -> Iterator["Span"]:
+        while key and (start := self.key.find(key, start, end)) >= 0:
+            yield Span(self, start, len(key))
+            start += 1
+
+    def whole(self) -> "Span":
+        return Span(self, 0, len(self.key))
+
+
+@dataclass(frozen=True)
+class Span:
+    """`size` letters, from letter `first`. `start` and `end` are places in the text."""
+
+    letters: Letters
+    first: int
+    size: int
+
+    def place(self, letter: int) -> int:
+        return self.letters.places[self.first + letter]
+
+    @property
+    def start(self) -> int:
+        return self.place(0)
+
+    @property
+    def end(self) -> int:
+        return self.place(self.size - 1) + 1
+
+    @property
+    def text(self) -> str:
+        return self.letters.text[self.start : self.end]
+
+    def part(self, first: int, last: int) -> "Span":
+        return Span(self.letters, self.first + first, last - first)
+
+    def before(self, reach: int) -> str:
+        return self.letters.text[max(0, self.start - reach) : self.start]
+
+    def after(self, reach: int) -> str:
+        return self.letters.text[self.end : self.end + reach]
+
+    def gap(self, letter: int) -> str:
+        """The spaces and marks ahead of that letter; at `size`, those after the last."""
+        places, at = self.letters.places, self.first + letter
+        return self.letters.text[places[at - 1] + 1 if at else 0 : places[at] if at < len(places) else None]
+
+    def lines(self) -> str:
+        """The lines that it touches, within reason."""
+        return self.before(200).rpartition("\n")[2] + self.text + self.after(200).partition("\n")[0]
