@@ -12,6 +12,7 @@ from rebut.reports.wording import printable
 COMMANDS = {
     "run": ("debates:run", "Debate a subject: two agents take turns, then a summary."),
     "ask": ("debates:ask", "Get independent answers, then a comparison."),
+    "check": ("check:check", "Check citations against the files that they quote."),
     "resume": ("runs:resume", "Go on with a run that did not finish."),
     "history": ("runs:history", "List runs, newest first."),
     "show": ("runs:show", "Print a run's report or record."),

@@ -27,10 +27,16 @@ class _Finding:
 class Checker:
     def __init__(self, sources: Sequence[Source]) -> None:
         self._sources = list(sources)
-        self._documents: dict[int, Document] = {}
+        self._documents: dict[int, Document] = {}  # by the identity of each source
 
     def add(self, source: Source) -> None:
         self._sources.append(source)
+
+    def within(self, sources: Sequence[Source]) -> "Checker":
+        """A checker for some of these sources, which shares their indexes."""
+        narrower = Checker(sources)
+        narrower._documents = self._documents
+        return narrower
 
     def check(
         self, claim: str, quotes: Sequence[Quote], calculations: Sequence[Calculation] = ()
@@ -45,9 +51,10 @@ class Checker:
         return _excerpts([self._find(quote) for quote in quotes])
 
     def _document(self, index: int) -> Document:
-        if index not in self._documents:
-            self._documents[index] = Document(self._sources[index])
-        return self._documents[index]
+        source = self._sources[index]
+        if id(source) not in self._documents:
+            self._documents[id(source)] = Document(source)
+        return self._documents[id(source)]
 
     def _named(self, name: str | None) -> int | None:
         if name is None:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from rebut.evidence.check.quotes.letters import SOFT_HYPHEN, THIN_SPACE, Span, is_unspaced, key_of
-from rebut.evidence.check.quotes.marks import CURRENCY, SCALE, Style, is_row
+from rebut.evidence.check.quotes.letters import SOFT_HYPHEN, Span, is_unspaced, key_of
+from rebut.evidence.check.quotes.marks import CURRENCY, SCALE, Style, continues_number, is_row
 from rebut.evidence.check.quotes.negation import following, governing, negation_in, sentence_starts
 
 LONGEST_OMISSION = 400  # letters
@@ -21,13 +21,13 @@ _NEW_SUBJECT = re.compile(r"(?:;|\b(?:and|but|while|whereas)\b)\s+[^\W\d][^\d,;]
 
 def cut_ends(quote: Span, source: Span, style: Style) -> Iterator[str]:
     before, after, text = source.before(40), source.after(40), source.text
-    if _splits_number(before, text):
+    if continues_number(source, 0, style):
         yield "The quote starts inside a number."
     elif _splits_word(before, text, style):
         yield "The quote starts inside a word."
     elif text[0].isdigit() and (mark := _lost_prefix(quote.gap(0), before, style)):
         yield f"The quote cuts off the “{mark}” before its first figure."
-    if _splits_number(text, after):
+    if continues_number(source, source.size, style):
         yield "The quote ends inside a number."
     elif _splits_word(text, after, style):
         yield "The quote ends inside a word."
@@ -36,14 +36,6 @@ def cut_ends(quote: Span, source: Span, style: Style) -> Iterator[str]:
             yield f"The quote cuts off the “{unit[1] or unit[2]}” after its last figure."
     elif word := following(text, after):
         yield f"The quote stops just short of “{word}”."
-
-
-def _splits_number(left: str, right: str) -> bool:
-    seam = f"{left[-5:]}\0{right[:5]}"
-    group = rf"['{THIN_SPACE}]"
-    return bool(
-        re.search(rf"\d\0[.,]?\d|\d[.,]\0\d|\d(?:\0{group}|{group}\0)\d{{3}}\b|\d(?:\0 | \0)0\d\d\b", seam)
-    )
 
 
 def _splits_word(left: str, right: str, style: Style) -> bool:

@@ -25,7 +25,7 @@ _COMMENT_MARGIN = re.compile(r"\n[-+]?\s*(?://+|\*|--)")
 _SPELLINGS = str.maketrans({"≤": "<=", "≥": ">=", "≠": "!=", "−": "-"})
 _ROW = re.compile(
     rf"\||\t|\d[)%]*\s+[-—(\s{CURRENCY}]*\d[\d.,)%]*[-—\s]*$"
-    rf"|  [(\s{CURRENCY}]*\d[\d.,)%]*\s*$",
+    rf"|(?:  | [-—] )[(\s{CURRENCY}]*\d[\d.,)%]*\s*$",
     re.M,
 )
 _NIL = re.compile(r"(?<![^\s|])[-—](?![^\s|])")
@@ -44,7 +44,8 @@ def is_row(line: str) -> bool:
 def differences(quote: Span, source: Span, style: Style) -> Iterator[str]:
     """The two hold the same letters and digits."""
     for kind, first, last in _faults(quote, source, style):
-        yield f"The {kind} differs: the quote has “{_shown(quote, first, last)}”, the source “{_shown(source, first, last)}”."
+        said, real = _shown(quote, first, last), _shown(source, first, last)
+        yield f"The {kind} differs: the quote has “{said}”, the source “{real}”."
 
 
 def _faults(quote: Span, source: Span, style: Style) -> Iterator[tuple[str, int, int]]:
@@ -55,7 +56,7 @@ def _faults(quote: Span, source: Span, style: Style) -> Iterator[tuple[str, int,
             ours, theirs = _joint(quote, at, style), _joint(source, at, style)
             if not ours & theirs:
                 yield "number", at - 1, at + 1
-            elif ours & theirs == {"apart"}:
+            elif ours & theirs - {"list"} == {"apart"}:
                 cuts.append(at)
         for first, last in pairwise([*cuts, run.end()]):
             said, real = quote.part(first, last), source.part(first, last)
@@ -108,6 +109,16 @@ def _joint(span: Span, at: int, style: Style) -> set[str]:
         )
         return {"spaced", "apart", "joined"} if one or style.decimal_comma else {"spaced", "apart"}
     return {"apart", "list"} if mark.startswith(",") else {"apart"}
+
+
+def continues_number(span: Span, at: int, style: Style) -> bool:
+    """Whether letter `at` of the span, which may be just past it, is a further digit of one number."""
+    pair = span.letters.key[max(0, span.first + at - 1) : span.first + at + 1]
+    if not re.fullmatch("[0-9]{2}", pair):
+        return False
+    meanings = _joint(span, at, style)
+    # In code, a comma parts two arguments.
+    return bool(meanings & {"joined", "point"}) and not (style.code and "," in span.gap(at))
 
 
 def _has_leading_point(figure: Span) -> bool:

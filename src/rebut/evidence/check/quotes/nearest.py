@@ -49,6 +49,11 @@ def _words(text: str, start: int, end: int) -> list[re.Match[str]]:
 def _compare(said: list[re.Match[str]], document: Document, start: int) -> tuple[float, Match | None]:
     real = _words(document.views[0].text, max(0, start - 120), start + said[-1].end() * 3 // 2 + 120)
     ours, theirs = ([key_of(word[0]) for word in words] for words in (said, real))
+    if (at := _reordered(ours, theirs)) is not None:
+        place = real[at].start(), real[at + len(ours) - 1].end()
+        return 1, Match(
+            document, (place,), ("The quote has the source's words or figures in another order.",)
+        )
     blocks = SequenceMatcher(None, ours, theirs, autojunk=False).get_matching_blocks()[:-1]
     if not blocks:
         return 0, None
@@ -66,6 +71,12 @@ def _compare(said: list[re.Match[str]], document: Document, start: int) -> tuple
     problems = problems[:4] or ["The quote's wording differs from the source's."]
     match = Match(document, ((real[0].start(), real[-1].end()),), tuple(problems))
     return 1 - changed / sum(map(len, ours)), match
+
+
+def _reordered(ours: list[str], theirs: list[str]) -> int | None:
+    wanted = sorted(ours)
+    windows = ((at, theirs[at : at + len(ours)]) for at, word in enumerate(theirs) if word == ours[0])
+    return next((at for at, window in windows if window != ours and sorted(window) == wanted), None)
 
 
 def _joined(words: list[re.Match[str]]) -> str:

@@ -1,0 +1,87 @@
+"""How well and how fast `rebut check` tells true citations from false ones."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.harness import REBUT, Bench, Cost, Figure, bench, median
+
+Row = dict[str, Any]
+_TARGETS = {"quotes.jsonl": (99.5, 99.5), "claims.jsonl": (95, 85)}
+_EXTRACT = """import sys, pypdfium2
+for page in pypdfium2.PdfDocument(sys.argv[1]):
+    page.get_textpage().get_text_range()"""
+
+
+def measure(data: Path | None) -> Iterator[Figure]:
+    if data is None or not all((data / name).exists() for name in (*_TARGETS, "filings")):
+        print("citations: skipped; --data must hold filings/, quotes.jsonl and claims.jsonl")
+        return
+    filings = sorted((data / "filings").resolve().glob("*.pdf"))
+    longest = max(filings, key=_page_count)
+    with bench() as desk:
+        for name, targets in _TARGETS.items():
+            yield from _accuracy(desk, name, _rows(data / name), filings, targets)
+        rows = [row for name in _TARGETS for row in _rows(data / name) if row["source"] == longest.name]
+        yield from _speed(desk, rows, longest)
+
+
+def _rows(path: Path) -> list[Row]:
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line]
+
+
+def _page_count(path: Path) -> int:
+    import pypdfium2
+
+    return len(pypdfium2.PdfDocument(path))
+
+
+def _check(desk: Bench, rows: list[Row], files: list[Path]) -> Cost:
+    (desk.folder / "rows.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    cost = desk.run([*REBUT, "check", "rows.jsonl", "--json", "--files", *map(str, files)], codes=(0, 1))
+    if len(_rows(desk.folder / "stdout.txt")) != len(rows):
+        raise RuntimeError("rebut check did not answer every row")
+    return cost
+
+
+def _accuracy(
+    desk: Bench, name: str, rows: list[Row], filings: list[Path], targets: tuple[float, float]
+) -> Iterator[Figure]:
+    _check(desk, rows, filings)
+    judged = list(zip(rows, _rows(desk.folder / "stdout.txt"), strict=True))
+    for good, work, target in zip((True, False), ("true accepted", "false caught"), targets, strict=True):
+        cases = [(row, result) for row, result in judged if row["good"] == good]
+        wrong = Counter(row["kind"] for row, result in cases if (result["status"] == "verified") != good)
+        right = len(cases) - wrong.total()
+        detail = f"{right} of {len(cases)}" + (f"; missed {dict(wrong)}" if wrong else "")
+        yield Figure(f"{name}: {work}", 100 * right / len(cases), "%", at_least=target, detail=detail)
+
+
+def _speed(desk: Bench, rows: list[Row], filing: Path) -> Iterator[Figure]:
+    def seconds(rows: list[Row], file: Path) -> float:
+        return median(lambda: _check(desk, rows, [file]).seconds)
+
+    def ratio(work: str, time: float, base: float, unit: str, at_most: float) -> Figure:
+        return Figure(work, time / base, unit, at_most, detail=f"{time:.2f} s against {base:.2f} s")
+
+    work = f"Read {_page_count(filing)} pages and check {len(rows)} citations, cold"
+    floor = median(lambda: desk.run([sys.executable, "-c", _EXTRACT, str(filing)]).seconds)
+    once = seconds(rows, filing)
+    yield ratio(work, once, floor, "× pdfium", 3)
+    yield Figure(f"{work}: memory", _check(desk, rows, [filing]).megabytes, "MB", 300)
+    yield ratio("Ten times the citations", seconds(rows * 10, filing), once, "× the time", 12)
+    longer = _check(desk, rows, [_repeated(filing, 10, desk.folder)]).seconds
+    yield ratio("Ten times the pages", longer, once, "× the time", 12)
+
+
+def _repeated(filing: Path, times: int, folder: Path) -> Path:
+    import pypdfium2
+
+    original, copy = pypdfium2.PdfDocument(filing), pypdfium2.PdfDocument.new()
+    for _ in range(times):
+        copy.import_pages(original)
+    copy.save(folder / filing.name)
+    return folder / filing.name

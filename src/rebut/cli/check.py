@@ -1,0 +1,103 @@
+"""The `check` command: citations from any tool, against the files that they cite."""
+
+import json as json_text
+import sys
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rebut.cli.app import STDIN
+from rebut.cli.flags import ConfigFlags, flag
+from rebut.core.errors import UsageError
+from rebut.core.types import Source
+from rebut.evidence.gather import gather
+from rebut.evidence.readers.decoding import Unreadable, decode
+from rebut.reports.wording import one_line
+from rebut.service.checking import BadRow, Result, RowChecker
+
+_USAGE = "Run: rebut check CITATIONS.jsonl --files report.pdf"
+
+
+def check(
+    citations: Annotated[
+        str | None,
+        Parameter(
+            name="CITATIONS", help="JSONL, one {id, claim, quote, source?, figures?} a line; - is stdin."
+        ),
+    ] = None,
+    /,
+    *,
+    files: Annotated[
+        list[str] | None, flag("The files that are cited; - is stdin.", consume_multiple=1)
+    ] = None,
+    context: Annotated[
+        list[str] | None, flag("Folders or files; what cannot be read is skipped.", consume_multiple=1)
+    ] = None,
+    json: Annotated[bool, flag("Print one JSON result a line, and nothing else.")] = False,
+    flags: Annotated[ConfigFlags | None, Parameter(show=False)] = None,
+) -> int:
+    files, context = files or [], context or []
+    if citations is None:
+        raise UsageError("There is no file of citations ahead of the flags.", _USAGE)
+    if not files and not context:
+        raise UsageError("There are no files to check the citations against.", _USAGE)
+    if citations == STDIN and STDIN in files + context:
+        raise UsageError("Stdin cannot be both the citations and a file.", "Give one of them by name.")
+    text = _read(citations)
+    tally: Counter[str] = Counter()
+    for number, result in RowChecker(_sources(citations, files, context)).check_lines(text):
+        if isinstance(result, BadRow):
+            tally["not checked"] += 1
+            print(f"rebut: line {number}: {one_line(str(result))}", file=sys.stderr)
+        else:
+            tally[result["status"]] += 1
+            print(json_text.dumps(result) if json else _describe(number, result))
+    if not json:
+        print("\n" + ", ".join(f"{count} {status}" for status, count in tally.most_common()))
+    return 0 if set(tally) == {"verified"} else 1
+
+
+def _read(citations: str) -> str:
+    name = "stdin" if citations == STDIN else citations
+    try:
+        data = sys.stdin.buffer.read() if citations == STDIN else Path(citations).read_bytes()
+        text = decode(data)
+    except OSError as error:
+        raise UsageError(f"Cannot read the citations in {name}: {error.strerror}.", _USAGE) from None
+    except Unreadable as error:
+        raise UsageError(f"Cannot read the citations in {name}: it is {error.cause}.", _USAGE) from None
+    if not text.strip():
+        raise UsageError(f"There are no citations in {name}.", "Give one JSON object a line.")
+    return text
+
+
+def _sources(citations: str, files: list[str], context: list[str]) -> list[Source]:
+    gathered = gather(
+        files=[name for name in files if name != STDIN],
+        context=[name for name in context if name != STDIN],
+        diff=None,
+        folder=Path.cwd(),
+        inline={"stdin": sys.stdin.buffer.read()} if STDIN in files + context else {},
+    )
+    for line in gathered.skipped:
+        print(f"rebut: skipped {one_line(line)}", file=sys.stderr)
+    # Met in a folder, the citations would vouch for their own quotes.
+    own = Path(citations).resolve()
+    sources = [source for source in gathered.sources if Path(source.name).resolve() != own]
+    if not sources:
+        raise UsageError("There is no readable file to check the citations against.", _USAGE)
+    return sources
+
+
+def _describe(number: int, result: Result) -> str:
+    name = f"line {number}" if result["id"] is None else one_line(str(result["id"]), 40)
+    place = ", ".join(filter(None, (result["source"], result["locator"])))
+    verified = result["status"] == "verified"
+    scope = "(quote only)" if verified and result["checked"] == "quote" else ""
+    lines = [f"{result['status']:11}  " + "  ".join(filter(None, (name, one_line(place), scope)))]
+    lines += [one_line(problem) for problem in result["problems"]]
+    if result["found"] and not verified:
+        lines.append(f"The source says: {one_line(result['found'], 600)}")
+    return f"\n{'':13}".join(lines)

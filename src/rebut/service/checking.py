@@ -1,0 +1,129 @@
+"""Checks citations that any tool wrote: rows in, results out."""
+
+import json
+import math
+from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
+from typing import Any
+
+from rebut.core.errors import UsageError, suggest
+from rebut.core.types import Source
+from rebut.evidence.check.checker import Checker
+from rebut.evidence.check.types import Calculation, Quote
+
+Result = dict[str, Any]
+_FIGURE = '{"label": "…", "expression": "1 + 2", "value": 3}'
+
+
+class BadRow(UsageError):
+    """One row cannot be checked. The others still can."""
+
+
+class RowChecker:
+    """A row is `{id, claim, quote, source?, figures?}`. Its `source` confines the search."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self._sources = sources
+        self._all = Checker(sources)
+        self._confined: dict[str, Checker] = {}
+
+    def check(self, row: object) -> Result:
+        """Raises BadRow."""
+        if not isinstance(row, dict):
+            raise BadRow("It is not a JSON object.", 'Write {"id": …, "claim": "…", "quote": "…"}.')
+        if row.get("quote") is None:
+            raise BadRow("It has no `quote`.", "Give the source's words.")
+        claim, quote, source = (_text(row, key) for key in ("claim", "quote", "source"))
+        checker = self._within(source) if source else self._all
+        (citation,) = checker.check(claim, [Quote(quote)], _calculations(row.get("figures")))
+        return {
+            "id": row.get("id"),
+            "status": citation.status,
+            "checked": citation.checked,
+            "source": citation.name,
+            "locator": citation.locator,
+            "page": citation.page,
+            "found": citation.found,
+            "problems": list(citation.problems),
+        }
+
+    def check_lines(self, text: str) -> Iterator[tuple[int, Result | BadRow]]:
+        """Each line of JSONL that is not blank, with its number."""
+        for number, line in enumerate(text.split("\n"), 1):  # splitlines would also cut at U+2028 in a string
+            if line.strip():
+                try:
+                    yield number, self.check(_parse(line))
+                except BadRow as error:
+                    yield number, error
+
+    def _within(self, name: str) -> Checker:
+        if name not in self._confined:
+            self._confined[name] = self._all.within(_named(name, self._sources))
+        return self._confined[name]
+
+
+def _parse(line: str) -> object:
+    try:
+        return json.loads(line.lstrip("\ufeff"), parse_constant=_finite, parse_float=_finite)
+    except json.JSONDecodeError as error:
+        raise BadRow(
+            f"It is not JSON ({error.msg}: column {error.colno}).", "Write one object a line."
+        ) from None
+    except (ValueError, RecursionError):
+        raise BadRow("It holds a number out of range, or is nested too deeply.") from None
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def _text(row: dict[str, object], key: str) -> str:
+    value = row.get(key)
+    if value is not None and not isinstance(value, str):
+        raise BadRow(f"Its `{key}` is not a string.", "Put it in double quotes.")
+    return value or ""
+
+
+def _named(name: str, sources: Sequence[Source]) -> list[Source]:
+    """By its full name or id; else by the end of its path, which several files may share."""
+    if exact := [s for s in sources if s.name == name] or [s for s in sources if s.id == name.upper()]:
+        return exact
+    wanted = PurePosixPath(name.replace("\\", "/").casefold()).parts[::-1]
+    alike = [
+        source
+        for source in sources
+        if wanted and all(map(str.__eq__, wanted, PurePosixPath(source.name.casefold()).parts[::-1]))
+    ]
+    if not alike:
+        names = [source.name for source in sources]
+        hint = suggest(name, names)
+        raise BadRow(
+            f"Its source '{name}' is not among the files.",
+            hint if len(hint) < 300 else "Add it with --files.",
+        )
+    return alike
+
+
+def _calculations(figures: object) -> list[Calculation]:
+    if figures is None:
+        return []
+    if not isinstance(figures, list):
+        raise BadRow("Its `figures` is not a list.", f"Write [{_FIGURE}].")
+    return [_calculation(figure) for figure in figures]
+
+
+def _calculation(figure: object) -> Calculation:
+    if not isinstance(figure, dict) or not _text(figure, "expression").strip():
+        raise BadRow("One of its `figures` has no `expression`.", f"Write {_FIGURE}.")
+    value, assumptions = figure.get("value"), figure.get("assumptions") or []
+    if value is not None and not _is_operand(value):
+        raise BadRow("A figure's `value` is not a number or a string.")
+    if not isinstance(assumptions, list) or not all(map(_is_operand, assumptions)):
+        raise BadRow("A figure's `assumptions` is not a list of numbers or strings.")
+    return Calculation(figure["expression"], _text(figure, "label"), value, tuple(assumptions))
+
+
+def _is_operand(value: object) -> bool:
+    return isinstance(value, int | float | str) and not isinstance(value, bool)
