@@ -144,6 +144,7 @@ def test_what_is_absent_or_trivial_is_not_found(quote):
         ("Sales were ₹12,34,567 in May.", "Sales were ₹1,234,567", "Sales were ₹1,234.567"),
         ("Scores were 5, -3 and 2.", "Scores were 5, −3 and 2", "Scores were 5, 3 and 2"),
         ("The coupon is 4.125% a year.", "coupon is 4.125%", "coupon is 4,125%"),
+        ("Sales 100 200\n% of total 5 9", "Sales 100 200", "Sales 100 200%"),
         ("Выручка не выросла за год.", "ВЫРУЧКА НЕ ВЫРОСЛА", "выросла за год"),
         ("公司收入增长１２．５％，达到30亿元。", "收入增长12.5%", "达到30"),
         ("公司没有出售任何资产。", "没有出售任何资产", "出售任何资产"),

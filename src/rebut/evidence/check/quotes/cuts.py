@@ -9,7 +9,7 @@ from rebut.evidence.check.quotes.negation import following, governing, negation_
 
 LONGEST_OMISSION = 400  # letters
 
-_UNIT = re.compile(rf"[\s)]{{0,3}}([%‰])|[-\s]*({SCALE}|per ?cent\b|basis points?\b|bps\b)", re.I)
+_UNIT = re.compile(rf"(?:[^\S\n]|\)){{0,3}}([%‰])|[-\s]*({SCALE}|per ?cent\b|basis points?\b|bps\b)", re.I)
 _FIGURE = re.compile(rf"([{CURRENCY}])?[ (]*(\d[\d.,]*\d|\d)\s?(%|per ?cent)?")
 _CONNECTIVE = re.compile(
     r"\W*(?:(?:the|a|an|our|its|and|but|also|however|moreover|further(?:more)?|additionally|in addition"

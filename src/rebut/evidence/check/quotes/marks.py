@@ -64,7 +64,7 @@ def _faults(quote: Span, source: Span, style: Style) -> Iterator[tuple[str, int,
                 yield "number", first, last
             elif not style.code and not _signs(said) & _signs(real):
                 yield "sign", first, last
-    in_row = not style.code and is_row(source.lines())
+    in_row = not style.code and ("|" in quote.text or is_row(source.lines()))
     for at in range(quote.size + 1):
         said_gap, real_gap = quote.gap(at), source.gap(at)
         if said_gap == real_gap:
