@@ -67,6 +67,8 @@ def _faults(quote: Span, source: Span, style: Style) -> Iterator[tuple[str, int,
     in_row = not style.code and ("|" in quote.text or is_row(source.lines()))
     for at in range(quote.size + 1):
         said_gap, real_gap = quote.gap(at), source.gap(at)
+        if at == quote.size and not style.code and key[-1].isdigit():
+            real_gap = real_gap.partition("\n")[0]  # a mark on the next line is not this figure's
         if said_gap == real_gap:
             continue
         around = max(0, at - 1), min(quote.size, at + 1)

@@ -90,7 +90,7 @@ def _faults(part: Letters, span: Span, style: Style) -> list[str]:
 def _with_marks(span: Span) -> Range:
     """Takes in the sign, currency and closing marks that belong to the first and last words."""
     head = re.search(rf"(?:[-−(]?[{CURRENCY}] ?)?[-−(“\"!]*\Z", span.before(6))
-    tail = re.match(rf"(?:\)?\s?%|\s?[{CURRENCY}](?!\s*[\d(]))?[)\]”\"]*[.。]?", span.after(6))
+    tail = re.match(rf"(?:\)?[^\S\n]?%|[^\S\n]?[{CURRENCY}](?!\s*[\d(]))?[)\]”\"]*[.。]?", span.after(6))
     return span.start - len(head[0] if head else ""), span.end + len(tail[0] if tail else "")
 
 
