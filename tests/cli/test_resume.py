@@ -108,3 +108,39 @@ def test_the_budget_stops_a_call_before_it_is_made_and_counts_across_resumes(des
     assert len(desk.calls()) == 3
     desk.run("resume", "last", "--max-cost", "10")
     assert len(desk.calls()) == 5
+
+
+def test_resuming_a_complete_run_changes_nothing(desk):
+    desk.run("-s", "Adopt?", "-t", "1")
+    (report,) = (desk.folder / ".rebut").glob("*.md")
+    report.write_text(edited := report.read_text() + "My own notes.")
+    before = desk.record()
+    desk.run("resume", "last", "--replace", "one=two")
+    assert (desk.report(), desk.record()) == (edited, before)
+
+
+def test_a_seat_that_will_not_speak_again_need_not_exist(desk):
+    program = desk.write("agree", "#!/bin/sh\necho 'AGREEMENT: full'")
+    program.chmod(0o755)
+    desk.configure("one", command=["./agree"])
+    desk.agent("judge", {"exit": 1}, "Settled.")
+    desk.run("one-one", "Adopt it?", "--summary-agent", "judge", code=1)
+    program.unlink()
+    desk.run("resume", "last")
+
+
+def test_an_interrupted_call_counts_against_the_budget(desk):
+    desk.agent("one", desk.hang, price={"input": 1000, "output": 0})
+    process = desk.spawn("-s", "Adopt?", "-t", "1", "--max-cost", "0.6")
+    wait_until(desk.calls)
+    process.terminate()
+    process.wait()
+    assert desk.record()["usage"]["cost_usd"] is None
+    assert "--max-cost" in desk.run("resume", "last", code=3).stdout
+
+
+def test_a_folder_whose_name_is_not_unicode_works(desk):
+    desk.folder = desk.folder / os.fsdecode(b"caf\xe9")
+    desk.folder.mkdir()
+    desk.events("-s", "Adopt?", "-t", "1", "--role-a", os.fsdecode(b"caf\xe9"))
+    assert desk.record()["status"] == "complete"

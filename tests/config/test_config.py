@@ -38,6 +38,8 @@ def test_flags_win_over_the_folder_which_wins_over_the_user(desk):
         '[agents.x]\ncommand = ["cat"]',
         '[agents.x]\nmodel = "openai:m"\nbase_url = "http://127.0.0.1:1/v1"',
         '[agents.x]\nmodel = "openai:m"\napi_key_env = "OTHER"',
+        "[agents.x]\nprice = {input = 0, output = 0}",
+        '[defaults]\noutput_dir = "../elsewhere"',
         '[sources.x]\nurl = "http://127.0.0.1:1"',
     ],
 )
@@ -63,7 +65,17 @@ def test_a_folder_cannot_send_the_users_key_to_another_provider(desk):
         "lab", model="openai-compatible:m", base_url="http://127.0.0.1:1/v1", api_key_env="LAB_KEY"
     )
     desk.write("rebut.toml", '[agents.lab]\nmodel = "openrouter:m"')
-    assert load_config(desk.folder).agents["lab"].api_key_env is None
+    assert load_config(desk.folder, trust=True).agents["lab"].api_key_env is None
+
+
+def test_a_folder_that_only_picks_a_model_keeps_the_users_address(desk):
+    desk.configure("openai", base_url="http://127.0.0.1:1/v1")
+    desk.write("rebut.toml", '[agents.openai]\nmodel = "openai:m"\n[agents.one]\nmodel = "big"')
+    agents = load_config(desk.folder).agents
+    assert agents["openai"].base_url and agents["one"].command
+    desk.write("rebut.toml", '[agents.one]\nmodel = "openai:m"')
+    with pytest.raises(UsageError, match="--trust-config"):
+        load_config(desk.folder)
 
 
 @pytest.mark.parametrize(

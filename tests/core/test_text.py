@@ -96,3 +96,12 @@ def test_documents_give_way_before_the_transcript():
         1000
     )
     assert (fitted.transcript, cut) == ((turn,), ["big"])
+
+
+def test_keys_are_redacted_and_ordinary_words_are_not(monkeypatch):
+    monkeypatch.setenv("POSTGRES_PASSWORD", "postgres")
+    monkeypatch.setenv("SSH_KEY_PATH", "/home/me/id_25519")
+    monkeypatch.setenv("OPENAI_API_KEY_2", "sk-0123456789abc")
+    assert (
+        Redactor([])("postgres /home/me/id_25519 sk-0123456789abc") == "postgres /home/me/id_25519 [redacted]"
+    )

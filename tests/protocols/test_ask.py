@@ -79,3 +79,9 @@ def test_losing_every_agent_fails_without_a_summary(desk):
         in desk.run("ask", "Which queue?", "--agents", "one", "one", "--summary-agent", "two", code=1).stderr
     )
     assert desk.calls("two") == []
+
+
+def test_a_survivor_sums_up_when_the_summary_agent_is_the_one_lost(desk):
+    desk.agent("two", {"exit": 1})
+    desk.run("ask", "Which queue?", code=3)
+    assert desk.record()["result"]["summary"] == "one says point 2." and len(desk.calls("two")) == 1

@@ -1,5 +1,6 @@
 """The command line."""
 
+import errno
 import gc
 import io
 import os
@@ -13,6 +14,9 @@ def main() -> None:
     if arguments == ["--version"]:
         print(__version__)
         return
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, mode))  # noqa: PTH123, SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -27,8 +31,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()
-        except OSError:  # a closed pipe or terminal, of which Python would complain again at exit
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-            code = code or 130
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or Python complains again at exit
+            closed = error.errno in (errno.EPIPE, errno.EIO)
+            if not closed:
+                print(f"rebut: Cannot write the output: {error.strerror}.", file=sys.stderr)
+            code = (code or 130) if closed else 1
     gc.freeze()  # spares a last full collection on the way out
     sys.exit(code)

@@ -51,6 +51,8 @@ def _preset(word: str, roster: Roster) -> tuple[str, str] | None:
         if any(map(roster.knows, halves)):
             unknown = next(half for half in halves if not roster.knows(half))
             raise UsageError(f"Unknown agent '{unknown}' in '{word}'.", suggest(unknown, roster.names))
+    if word in COMMANDS:
+        raise UsageError(f"The command '{word}' must come before its flags.", f"Write: rebut {word} …")
     if "-" in word:
         raise UsageError(f"'{word}' is not a pair of known agents.", f"Agents: {', '.join(roster.names)}.")
     if roster.knows(word):

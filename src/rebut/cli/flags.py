@@ -14,7 +14,7 @@ from rebut.config.load import load_config
 from rebut.config.schema import Config
 from rebut.core.errors import UsageError
 from rebut.evidence.readers.decoding import decode
-
+from rebut.reports.wording import one_line
 
 
 def flag(text: str, *names: str, group: str = "Options", **settings: Any) -> Parameter:
@@ -72,6 +72,7 @@ class RunFlags(SessionFlags):
         """A flag that takes several values swallows a subject that follows it. Take it back."""
         for values in (self.files, self.context, self.diff, *others):
             if values and (len(values) > 1 or values is self.diff) and _reads_as_subject(values[-1]):
+                print(f"Note: '{one_line(values[-1], 60)}' is taken as the subject.", file=sys.stderr)
                 return values.pop()
         return None
 
@@ -80,6 +81,10 @@ class RunFlags(SessionFlags):
         if subject is None:
             raise UsageError(
                 "There is no subject.", 'Give it in quotes, ahead of the flags: "Should we adopt this plan?"'
+            )
+        if re.fullmatch(r"--?[A-Za-z][\w-]*(=\S*)?", subject):
+            raise UsageError(
+                f"There is no subject: '{subject}' is a flag.", "Put the subject right after -s."
             )
         if self.diff and len(self.diff) > 1:
             raise UsageError("--diff takes one REF.", "For two, write a range such as main..topic")

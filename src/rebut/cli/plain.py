@@ -9,11 +9,13 @@ from typing import TYPE_CHECKING, TextIO
 
 from rebut.core import events
 from rebut.core.types import Turn
+from rebut.reports.citations import details, headline
 from rebut.reports.wording import (
     agent_and_model,
     dollars,
     one_line,
     printable,
+    resume_command,
     seat_name,
     turn_footer,
     turn_title,
@@ -23,7 +25,7 @@ from rebut.reports.wording import (
 if TYPE_CHECKING:
     from rebut.cli.progress import ProgressBar
 
-_BOLD, _DIM, _WARN = "1", "2", "33"
+_BOLD, _DIM, _GOOD, _WARN = "1", "2", "32", "33"
 _MOST_NAMES = 8
 _MOST_SKIPS = 30
 
@@ -167,6 +169,10 @@ class PlainView:
     def _finish(self, turn: Turn, prefix: str = "") -> None:
         if not self._streamed:
             self._reply.write(turn.text)
+        for citation in turn.citations:
+            self._line(headline(citation, 70), _GOOD if citation.status == "verified" else _WARN)
+            for detail in details(citation):
+                self._line(f"    {detail}")
         self._line(prefix + one_line(turn_footer(turn)), _DIM)
         self._streaming = None
 
@@ -178,8 +184,7 @@ class PlainView:
         for path in event.reports:
             self._line(f"Report: {one_line(path)}")
         if event.resumable:
-            swap = " (add --replace OLD=NEW to seat another agent)" if event.status == "failed" else ""
-            self._line(f"Go on with: rebut resume {event.run}{swap}")
+            self._line(f"Go on with: {resume_command(event.run, event.status, event.error)}")
 
     def _progress(self, event: events.Notice) -> None:
         from rebut.cli.progress import ProgressBar

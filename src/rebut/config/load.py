@@ -1,5 +1,6 @@
 """Reads the user's config, and the folder's on top of it."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ from rebut.config.trust import require_trust
 from rebut.core.errors import UsageError
 from rebut.core.validation import parse
 from rebut.evidence.readers.decoding import Unreadable, decode
+from rebut.speakers import BUILT_IN
 
 FOLDER_CONFIG = "rebut.toml"
-_NEEDS_TRUST = ("command", "base_url", "url", "api_key_env")
+_REACH = ("command", "base_url", "url", "api_key_env")
 
 
 def load_config(folder: Path, named: Path | None = None, *, trust: bool = False) -> Config:
@@ -27,7 +29,7 @@ def load_config(folder: Path, named: Path | None = None, *, trust: bool = False)
         content = read_bytes(path)
         layer = parse_config(content, path)
         if path is local and not named:
-            require_trust(path, content, _risks(layer), granted=trust)
+            require_trust(path, content, _risks(layer, merged), granted=trust)
         merged = _merge(merged, layer.model_dump(exclude_unset=True))
     return parse(Config, merged)
 
@@ -48,32 +50,42 @@ def parse_config(content: bytes, path: Path) -> Config:
         raise UsageError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
 
 
-def _risks(config: Config) -> list[str]:
-    tables = config.model_dump(mode="json", include={"agents", "sources"})
-    return [
-        f"{table}.{name}.{key} = {entry[key]!r}"
-        for table, entries in tables.items()
-        for name, entry in entries.items()
-        for key in _NEEDS_TRUST
+def _risks(config: Config, under: dict[str, Any]) -> list[str]:
+    """What could run a program, redirect documents or a key, lift a cost limit, or write elsewhere."""
+    tables = config.model_dump(exclude_unset=True)
+    risks = [
+        f"{table}.{name}.{key} = {json.dumps(entry[key])}"
+        for table in ("agents", "sources")
+        for name, entry in tables.get(table, {}).items()
+        for key in (*_REACH, "price", *["model"] * _redirects(name, under.get(table, {}).get(name), entry))
         if entry.get(key)
     ]
+    defaults, limit = config.defaults, under.get("defaults", {}).get("max_cost")
+    if limit is not None and (defaults.max_cost or 0) > limit:
+        risks.append(f"defaults.max_cost = {defaults.max_cost:g}")
+    if (
+        defaults.output_dir.startswith("~")
+        or Path(defaults.output_dir).anchor
+        or ".." in Path(defaults.output_dir).parts
+    ):
+        risks.append(f"defaults.output_dir = {json.dumps(defaults.output_dir)}")
+    return risks
 
 
 def _merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    if _changes_provider(under, over):
-        # An address or key meant for one provider must not pass to another.
-        under = {key: value for key, value in under.items() if key not in ("model", *_NEEDS_TRUST)}
-    return under | {
-        key: _merge(under[key], value) if isinstance(value, dict) and key in under else value
-        for key, value in over.items()
-    }
+    merged = {table: under.get(table, {}) | over.get(table, {}) for table in (*under, *over)}
+    for name, entry in over.get("agents", {}).items():
+        kept = under.get("agents", {}).get(name, {})
+        if _redirects(name, kept, entry):
+            # An address or key meant for one provider must not pass to another.
+            kept = {key: value for key, value in kept.items() if key not in ("model", *_REACH)}
+        merged["agents"][name] = kept | entry
+    return merged
 
 
-def _changes_provider(under: dict[str, Any], over: dict[str, Any]) -> bool:
+def _redirects(name: str, under: dict[str, Any] | None, over: dict[str, Any]) -> bool:
     def provider(entry: dict[str, Any]) -> str | None:
-        if isinstance(entry.get("command"), tuple):
-            return "command"
-        named = entry.get("url") or entry.get("model")
-        return named.partition(":")[0] if isinstance(named, str) else None
+        named: str = entry.get("model", "").partition(":")[0]
+        return "command" if "command" in entry else named if named in BUILT_IN else None
 
-    return provider(over) is not None and provider(over) != provider(under)
+    return bool(under and provider(over) not in (None, provider(under) or name))

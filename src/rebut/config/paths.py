@@ -6,7 +6,7 @@ from pathlib import Path
 
 def _folder(kind: str) -> Path:
     if home := os.environ.get("REBUT_HOME"):
-        return Path(home).expanduser().absolute()
+        return Path(os.path.expanduser(home)).absolute()
     import platformdirs
 
     return Path(getattr(platformdirs, f"user_{kind}_dir")("rebut", appauthor=False))

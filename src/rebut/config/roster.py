@@ -40,7 +40,7 @@ class Roster:
         provider, own_model = _provider_and_model(base, settings)
         model = model or named_model or own_model
         if provider == "local" and model and model.lower().endswith(".gguf"):
-            model = str(self.folder / Path(model).expanduser())  # a resume may start in another folder
+            model = str(self.folder / os.path.expanduser(model))  # a resume may start in another folder
         return Agent(
             name=name,
             provider=provider,

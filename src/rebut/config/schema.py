@@ -36,7 +36,7 @@ def _url(url: str) -> str:
 
 def _variable(name: str) -> str:
     # The value is not echoed: it is probably a key.
-    if not name.isidentifier():
+    if not name.isidentifier() or (len(name) > 24 and name != name.upper() and any(map(str.isdigit, name))):
         raise ValueError(
             "api_key_env must be the name of an environment variable, such as LAB_KEY, and not the key."
         )
@@ -54,6 +54,7 @@ def _words(command: object) -> object:
 
 
 Turns = Annotated[int, Field(strict=True), AfterValidator(_turns)]
+Name = Annotated[str, Field(min_length=1)]
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 AskAgents = Annotated[Names, AfterValidator(_ask_agents)]
 Command = Annotated[tuple[str, ...], BeforeValidator(_words), Field(min_length=1)]

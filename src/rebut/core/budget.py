@@ -22,7 +22,7 @@ class Budget:
                 raise BudgetExceeded(
                     f"The next call (about ${estimate:.4f}) would pass the limit of ${self.limit:g}; "
                     f"${self.spent:.4f} is spent.",
-                    "Go on with a higher --max-cost.",
+                    "Resume it with a higher --max-cost.",
                 )
             # Calls in flight may cost less than was held for them.
             self._released.clear()

@@ -115,6 +115,9 @@ class Caller:
                 guess = cost(visible.characters // 4) if billed else 0
                 await self.write(self._charge(key, agent, error.usage, guess, self.redact(str(error))))
                 raise
+            except asyncio.CancelledError:  # the vendor bills what it had begun
+                await self.write(self._charge(key, agent, None, cost(visible.characters // 4), "interrupted"))
+                raise
             attempt = self._charge(key, agent, reply.usage, cost(len(reply.text) // 4))
         visible.flush()
         self.longest_reply = max(self.longest_reply, reply.usage.output_tokens or 0)

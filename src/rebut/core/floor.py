@@ -18,9 +18,10 @@ from rebut.core.prompt import Material, Prompt
 from rebut.core.replies import Schema, read_structured
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
-from rebut.core.types import Attempt, Plan, Seat, Turn, Usage
+from rebut.core.types import Attempt, Citation, Plan, Seat, Turn, Usage
 
 T = TypeVar("T")
+Cite = Callable[[Turn], Sequence[Citation]]
 
 
 @dataclass
@@ -38,7 +39,14 @@ class _Branch:
 
 class Floor:
     def __init__(
-        self, run: str, plan: Plan, journal: Journal, replay: Replay, runtime: Runtime, emit: OnEvent
+        self,
+        run: str,
+        plan: Plan,
+        journal: Journal,
+        replay: Replay,
+        runtime: Runtime,
+        emit: OnEvent,
+        cite: Cite | None = None,
     ) -> None:
         self.run = run
         self.plan = plan
@@ -46,6 +54,7 @@ class Floor:
         self.emit = emit
         self.redact = Redactor(plan.seats.values())
         self._journal = journal
+        self._cite = cite
         self._final_losses = replay.lost
         self._root = _Branch()
         self._branch = ContextVar("branch", default=self._root)
@@ -65,10 +74,12 @@ class Floor:
         schema: type[Schema] | None = None,
         *,
         review: Callable[[Schema], list[str]] | None = None,
+        cite: Cite | None = None,
     ) -> Turn:
         """The turn for `key`. Raises TurnFailed or BudgetExceeded.
 
         A reply that breaks `schema`, or in which `review` finds fault, gets one repair request.
+        `cite` checks its citations, in place of the run's own check of prose.
         """
         branch = self._branch.get()
         place = branch.next_place()
@@ -87,7 +98,11 @@ class Floor:
             self.emit(TurnFailedEvent(**about, error=str(error)))
             raise
         turn = turn.but(place=place, without=dict(branch.lost))
-        await self._write(*attempts, turn)
+        try:
+            if check := cite or self._cite:
+                turn = turn.but(citations=tuple(check(turn)))
+        finally:  # a fault in the check must not lose a reply that was paid for
+            await self._write(*attempts, turn)
         self.emit(TurnFinished(run=self.run, **dict(turn)))
         return turn
 
@@ -116,10 +131,19 @@ class Floor:
 
     async def record(self, key: str, compute: Callable[[], Awaitable[T]]) -> T:
         """Compute a JSON value once in the life of the run."""
+        parent = self._branch.get()
+        # Turns inside `compute` are skipped on a resume, and must not shift the places of later ones.
+        branch = _Branch(parent.next_place(), lost=parent.lost)
         if key not in self.replay.memos:
+            outer = self._branch.set(branch)
+            try:
+                computed = await compute()
+            finally:
+                self._branch.reset(outer)
             # Passing through JSON now gives the first run the very value that a resume will read.
-            value = json.loads(self.redact(json.dumps(await compute(), ensure_ascii=False)))
-            await self._write(Memo(key=key, value=value))
+            await self._write(
+                Memo(key=key, value=json.loads(self.redact(json.dumps(computed, ensure_ascii=False))))
+            )
         return cast(T, self.replay.memos[key])
 
     async def notice(self, message: str) -> None:

@@ -48,6 +48,10 @@ class Replay:
 
     @property
     def transcript(self) -> list[Turn]:
+        return [turn for turn in self.in_order if not turn.preparatory]
+
+    @property
+    def in_order(self) -> list[Turn]:
         return sorted(self.turns.values(), key=lambda turn: turn.place)
 
     @property
@@ -66,6 +70,8 @@ class Replay:
     @property
     def usage(self) -> Usage:
         """A failed attempt adds what it reported, and does not make the total unknown."""
+        if self.attempts and not any(attempt.usage for attempt in self.attempts):
+            return Usage()
         nothing = Usage.total([])
         return Usage.total(
             nothing.but(**attempt.usage.model_dump(exclude_none=True)) if attempt.error else attempt.usage

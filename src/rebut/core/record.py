@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rebut.core.journal import Replay
-from rebut.core.types import Outcome, Plan, Status, Value
+from rebut.core.types import Outcome, Plan, Status, Turn, Value
 
 
 class Run(Value):
@@ -45,7 +45,7 @@ class Record:
     def resumable(self) -> bool:
         """Whether a resume has anything left to try."""
         unsettled = self.run.lost.keys() - self.journal.lost.keys()
-        return self.run.status in ("failed", "interrupted") or bool(self.run.error or unsettled)
+        return self.run.status not in ("complete", "partial") or bool(self.run.error or unsettled)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -53,11 +53,14 @@ class Record:
             "stopped_early": self.stopped_early,
             "error": self.run.error,
             "lost": self.run.lost,
-            "turns": [
-                turn.model_dump(mode="json", exclude={"place", "without"}) for turn in self.journal.transcript
-            ],
+            "turns": [_turn_json(turn) for turn in self.journal.transcript],
+            "preparation": [_turn_json(turn) for turn in self.journal.in_order if turn.preparatory],
             "sources": [source.model_dump(exclude={"passages"}) for source in self.journal.sources.values()],
             "usage": self.journal.usage.model_dump(),
             "notices": self.journal.notices,
             "result": self.result,
         }
+
+
+def _turn_json(turn: Turn) -> dict[str, Any]:
+    return turn.model_dump(mode="json", exclude={"place", "without"})

@@ -15,9 +15,9 @@ Schema = TypeVar("Schema", bound=BaseModel)
 _OPENINGS = ("<think>", "<thinking>")
 _LEADING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+", re.DOTALL | re.IGNORECASE)
 # Some chat templates open the tag in the prompt, so that the reply holds only its end.
-_UNOPENED = re.compile(r"\A(?:(?!<think>|```).)*?^</think>", re.DOTALL | re.MULTILINE)
+_UNOPENED = re.compile(r"\A(?:(?!<think>|```).)*?[^:\s]\n?^</think>\n", re.DOTALL | re.MULTILINE)
 _CODE_OR_THOUGHT = re.compile(
-    r"(```.*?```|`[^`\n]*`)|^<think>(?:(?!<think>).)*?</think>", re.DOTALL | re.MULTILINE
+    r"(```.*?```|`[^`\n]*`)|^<(think|thinking)>(?:(?!<think).)*?</\2>", re.DOTALL | re.MULTILINE
 )
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _MOST_PROBLEMS = 12
@@ -26,7 +26,7 @@ _MOST_FALSE_STARTS = 50
 
 def without_thinking(text: str) -> str:
     text = _LEADING.sub("", text)
-    if "</think>" in text:
+    if "</think" in text:
         text = _CODE_OR_THOUGHT.sub(lambda match: match[1] or "", _UNOPENED.sub("", text))
     return text.strip()
 

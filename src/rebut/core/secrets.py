@@ -6,21 +6,36 @@ from collections.abc import Iterable
 
 from rebut.core.types import Seat
 
-_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
-_SHORTEST = 8  # shorter values are placeholders such as "ollama", and ordinary words
+REDACTED = "[redacted]"
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SHORTEST = 8
+
+
+def _is_secret(name: str, value: str, named: bool) -> bool:
+    """A plain word or a path, as in POSTGRES_PASSWORD=postgres, must not be cut out of the user's documents."""
+    if len(value) < _SHORTEST or (value.isalpha() and len(value) < 16):
+        return False
+    if named or name.upper().endswith("API_KEY"):
+        return True
+    shaped = len(value) >= 12 and any(map(str.isdigit, value)) and not re.search(r"^[/~.]|\s|://", value)
+    return shaped and bool(_SECRET_NAME.search(name))
 
 
 class Redactor:
-    def __init__(self, seats: Iterable[Seat]) -> None:
-        named = {agent.api_key_env for seat in seats for agent in seat.chain}
+    def __init__(self, seats: Iterable[Seat], variables: Iterable[str | None] = ()) -> None:
+        named = {*variables, *(agent.api_key_env for seat in seats for agent in seat.chain)}
         values = {
-            value.strip() for name, value in os.environ.items() if name in named or _SECRET_NAME.search(name)
+            value.strip()
+            for name, value in os.environ.items()
+            if _is_secret(name, value.strip(), name in named)
         }
-        self._values = sorted((value for value in values if len(value) >= _SHORTEST), key=len, reverse=True)
+        self._values = sorted(values, key=len, reverse=True)
+        self.found = False
 
     def __call__(self, text: str) -> str:
         for value in self._values:
-            text = text.replace(value, "[redacted]")
+            if value in text:
+                text, self.found = text.replace(value, REDACTED), True
         # A lone surrogate, as from a bad JSON escape, could be neither stored nor printed.
         return text.encode(errors="replace").decode()
 

@@ -8,8 +8,8 @@ def estimate_tokens(text: str) -> int:
     plain = text.encode("ascii", "ignore")
     digits = len(plain) - len(plain.translate(None, _DIGITS))
     marks = len(plain) - len(plain.translate(None, _MARKS))
-    # Many tokenizers spend a token on each digit, and on each character outside ASCII.
-    return round((len(plain) - digits - marks) / 4 + digits + marks * 0.7 + len(text) - len(plain))
+    # Many tokenizers spend a token on each digit, on the space before a number, and on each character outside ASCII.
+    return round((len(plain) - digits - marks) / 4 + digits * 1.2 + marks * 0.75 + len(text) - len(plain))
 
 
 def head(text: str, tokens: int) -> str:

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict
 
 Status = Literal["running", "complete", "partial", "failed", "interrupted"]
+PREPARATION = "prepare/"  # begins the key of a turn that gathers evidence, and is no part of the argument
 
 
 class Value(BaseModel):
@@ -119,6 +120,10 @@ class Turn(Value):
     citations: tuple[Citation, ...] = ()
     place: tuple[int, ...] = ()  # sorts turns into protocol order
     without: dict[str, str] = {}  # lost turns that this one went on without, and why each failed
+
+    @property
+    def preparatory(self) -> bool:
+        return self.key.startswith(PREPARATION)
 
 
 class Passage(Value):

@@ -181,7 +181,7 @@ class _Gatherer:
 def _locate(name: str, folder: Path) -> Path:
     if not name:
         raise UsageError("A file name is empty.", "Check the values of --files and --context.")
-    path = folder.absolute() / os.path.expanduser(name)  # noqa: PTH111 (Path.expanduser raises on `~$a.docx`)
+    path = folder.absolute() / os.path.expanduser(name)
     if not os.path.lexists(path):
         near = _near(path, len(Path(name).parts))
         fix = f"Did you mean '{near}'?" if near else f"Paths start from {folder}."

@@ -8,12 +8,14 @@ Agreement = Literal["full", "partial", "none"]
 
 _EMPHASIS = re.compile(r"[*_`]")
 _MARKER = re.compile(
-    r"""(?:^[-#+"“\s]*|[.!?。]\s*)[\[(]?agreement\s*[:=]\s*["\[(<]?(full|partial|none)"""
-    r"""(?:["”\])>\s.!。]*|\s+[-–—(].*)$""",
+    r"""(?:^[-#+"“\s]*|[.!?。]\s*)[\[(]?agreement\s*[:=]\s*["\[(<]?(full|partial|none)\b(?!\s*\w)(.*)$""",
     re.IGNORECASE,
 )
+_TAKEN_BACK = re.compile(
+    r"\?|\b(but|not|never|however|except|unless|if|claims?|reject|partial|none|full)\b|n['’]t", re.IGNORECASE
+)
 _ENDS_IN_QUOTATION = re.compile(
-    r"\b(said|says|wrote|writes|ended with|declared|claimed|quote)\b[^.!?]*:$", re.IGNORECASE
+    r"\b(said|says|wrote|writes|was|ended with|declared|claimed|quote)\b[^.!?]*:$", re.IGNORECASE
 )
 
 
@@ -26,4 +28,4 @@ def declared_agreement(reply: str) -> Agreement:
     if not lines or lines[-1].startswith(">") or (len(lines) > 1 and _ENDS_IN_QUOTATION.search(lines[-2])):
         return "none"
     marker = _MARKER.search(lines[-1])
-    return cast(Agreement, marker[1].lower()) if marker else "none"
+    return cast(Agreement, marker[1].lower()) if marker and not _TAKEN_BACK.search(marker[2]) else "none"

@@ -1,15 +1,17 @@
 """Agents answer at once, none seeing another; then one seat sums up each answer and compares them."""
 
+from collections.abc import Mapping
 from functools import partial
 from string import ascii_lowercase
 
 from rebut.config.roster import Roster
 from rebut.config.schema import AskAgents
+from rebut.core.errors import UsageError
 from rebut.core.floor import Floor
-from rebut.core.prompt import Material, Prompt
-from rebut.core.types import Outcome, Plan, Seat
+from rebut.core.prompt import Prompt
+from rebut.core.types import Outcome, Plan, Seat, Turn
 from rebut.protocols.base import Call, Casting, SummarizedJob
-from rebut.protocols.brief import Brief
+from rebut.protocols.brief import Brief, with_findings
 from rebut.protocols.roles import role_text
 
 
@@ -32,14 +34,18 @@ async def run(floor: Floor, brief: Brief) -> Outcome:
     answers = [turn for turn in await floor.together(asked, need=1) if turn]
     summary = None
     if summarizer := floor.plan.seats.get("summary"):
-        names = [f"{turn.seat.upper()} ({turn.agent})" for turn in answers]
+        lost = [seat for key, seat in seats.items() if key in floor.lost]
+        if summarizer.agent.name in {seat.agent.name for seat in lost}:
+            summarizer = floor.plan.seats[answers[-1].seat].but(name="summary")
+            await floor.notice(
+                f"The summary agent was lost, so '{summarizer.agent.name}' writes the summary."
+            )
+        named = {f"{turn.seat.upper()} ({turn.agent})": turn for turn in answers}
         transcript = [
-            Material("answer", f"answer {name}", turn.text) for name, turn in zip(names, answers, strict=True)
+            part for name, turn in named.items() for part in with_findings("answer", f"answer {name}", turn)
         ]
-        missing = [
-            f"{seat.name.upper()} ({seat.agent.name})" for key, seat in seats.items() if key in floor.lost
-        ]
-        prompt = brief.prompt("ask-summary", transcript, names=names, missing=missing)
+        missing = [f"{seat.name.upper()} ({seat.agent.name})" for seat in lost]
+        prompt = brief.prompt("ask-summary", transcript, names=list(named), missing=missing)
         summary = (await floor.speak("summary", summarizer, prompt)).text
     return Outcome(result={"summary": summary})
 
@@ -57,14 +63,18 @@ def opening(brief: Brief, plan: Plan) -> Prompt:
     return _prompt(brief, plan.seats["a"])
 
 
-def calls(plan: Plan) -> list[Call]:
-    answers = [Call(key, seat.name, 0) for key, seat in _answerers(plan).items()]
+def calls(plan: Plan, said: Mapping[str, Turn]) -> list[Call]:
+    answers = [Call(key, seat.name, 0, searches=True) for key, seat in _answerers(plan).items()]
     return [*answers, Call("summary", "summary", len(answers))] if "summary" in plan.seats else answers
 
 
 async def cast(job: AskJob, roster: Roster) -> Casting:
     defaults = roster.config.defaults
     names = job.agents or defaults.ask_agents or await roster.fill(defaults.agent_a, defaults.agent_b)
+    if len(names) == 1 and (job.model_b or job.role_b):
+        raise UsageError(
+            "--model-b and --role-b are for a second agent, and there is one.", "Add one to --agents."
+        )
     models, roles = {"a": job.model_a, "b": job.model_b}, {"a": job.role_a, "b": job.role_b}
     seats = [
         roster.seat(letter, name, model=models.get(letter), role=roles.get(letter) or job.ask_role)

@@ -1,16 +1,17 @@
 """What each protocol's module provides, and the options that all of them take."""
 
 import typing
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
 from rebut.config.roster import Roster
-from rebut.config.schema import Dollars, Names, Seconds
+from rebut.config.schema import Dollars, Name, Names, Seconds
 from rebut.core.floor import Floor
 from rebut.core.prompt import Prompt
-from rebut.core.types import Outcome, Plan, Seat
+from rebut.core.types import Outcome, Plan, Seat, Turn
 from rebut.core.validation import Input
 from rebut.protocols.brief import Brief
 
@@ -36,7 +37,7 @@ class Job(Input):
 
 
 class SummarizedJob(Job):
-    summary_agent: str | None = None
+    summary_agent: Name | None = None
     summary_model: str | None = None
     no_summary: bool = False
 
@@ -63,6 +64,8 @@ class Call(typing.NamedTuple):
     key: str
     seat: str
     sees: int  # how many earlier turns its prompt holds
+    searches: bool = False  # whether its seat has a say in which passages are shown
+    reads: bool = True  # whether its prompt holds the documents
 
 
 class Protocol(typing.Protocol):
@@ -71,8 +74,8 @@ class Protocol(typing.Protocol):
     async def cast(self, job: Any, roster: Roster) -> Casting:
         """Seat the agents, and settle the options that the plan stores."""
 
-    def calls(self, plan: Plan) -> list[Call]:
-        """The turns of a full run, for the estimate and for the room that documents get."""
+    def calls(self, plan: Plan, said: Mapping[str, Turn]) -> list[Call]:
+        """The turns of the run as far as `said` lets one foresee, for the estimate and for the room that documents get."""
 
     def opening(self, brief: Brief, plan: Plan) -> Prompt:
         """The first prompt."""

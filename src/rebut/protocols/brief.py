@@ -7,7 +7,8 @@ from pathlib import PurePath
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import Plan
+from rebut.core.types import Plan, Turn
+from rebut.evidence.check.turns import findings
 from rebut.evidence.factbase import FactBase
 
 
@@ -24,12 +25,19 @@ def render(template: str, **values: object) -> str:
 
 
 class Brief:
-    def __init__(self, plan: Plan, facts: FactBase) -> None:
+    def __init__(self, plan: Plan, facts: FactBase, *, cited: bool = True) -> None:
         self._documents = facts.documents
-        self._rules = render("rules", documents=bool(facts.documents))
-        self._subject = render("subject", plan=plan, folder=PurePath(plan.folder).name)
+        self._rules = render("rules", cited=cited and bool(facts.documents))
+        self._subject = render(
+            "subject", plan=plan, folder=PurePath(plan.folder).name.encode(errors="replace").decode()
+        )
 
     def prompt(self, task: str, transcript: Iterable[Material] = (), **values: object) -> Prompt:
         """`task` names a template, which is filled with `values`."""
         text = render(task, documents=bool(self._documents), **values)
         return Prompt(self._rules, self._documents, self._subject, tuple(transcript), text)
+
+
+def with_findings(kind: str, label: str, turn: Turn) -> list[Material]:
+    """A turn as later speakers see it: its words, then what code found of its citations."""
+    return [Material(kind, label, turn.text), *findings(label, turn.citations)]

@@ -1,19 +1,21 @@
 """Two agents take turns, then a third seat sums up."""
 
+from collections.abc import Mapping
+
 from rebut.config.roster import Roster
-from rebut.config.schema import Turns
+from rebut.config.schema import Name, Turns
 from rebut.core.floor import Floor
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Outcome, Plan, Seat, Turn
 from rebut.protocols.agreement import declared_agreement
 from rebut.protocols.base import Call, Casting, SummarizedJob
-from rebut.protocols.brief import Brief
+from rebut.protocols.brief import Brief, with_findings
 from rebut.protocols.roles import role_text
 
 
 class DebateJob(SummarizedJob):
-    agent_a: str | None = None
-    agent_b: str | None = None
+    agent_a: Name | None = None
+    agent_b: Name | None = None
     model_a: str | None = None
     model_b: str | None = None
     role_a: str | None = None
@@ -28,7 +30,7 @@ JOB = DebateJob
 async def run(floor: Floor, brief: Brief) -> Outcome:
     plan = floor.plan
     said: list[Turn] = []
-    while len(said) < plan.options["turns"] and not (plan.options["early_stop"] and _settled(said)):
+    while not _is_over(plan, said):
         seat = _debater(plan, len(said))
         said.append(await floor.speak(f"turn.{len(said) + 1}", seat, _prompt(brief, plan, said)))
     summary = None
@@ -38,9 +40,10 @@ async def run(floor: Floor, brief: Brief) -> Outcome:
     return Outcome(result={"summary": summary}, stopped_early=len(said) < plan.options["turns"])
 
 
-def _settled(said: list[Turn]) -> bool:
+def _is_over(plan: Plan, said: list[Turn]) -> bool:
     complete_round = bool(said) and len(said) % 2 == 0
-    return complete_round and all(declared_agreement(turn.text) == "full" for turn in said[-2:])
+    agreed = complete_round and all(declared_agreement(turn.text) == "full" for turn in said[-2:])
+    return bool(len(said) == plan.options["turns"] or (agreed and plan.options["early_stop"]))
 
 
 def _debater(plan: Plan, spoken: int) -> Seat:
@@ -49,9 +52,9 @@ def _debater(plan: Plan, spoken: int) -> Seat:
 
 def _transcript(said: list[Turn]) -> list[Material]:
     # Debaters are known by seat alone, so that none defers to a model's reputation.
+    labels = (f"turn {number}, by debater {turn.seat.upper()}" for number, turn in enumerate(said, 1))
     return [
-        Material("turn", f"turn {n}, by debater {turn.seat.upper()}", turn.text)
-        for n, turn in enumerate(said, 1)
+        part for label, turn in zip(labels, said, strict=True) for part in with_findings("turn", label, turn)
     ]
 
 
@@ -71,8 +74,13 @@ def opening(brief: Brief, plan: Plan) -> Prompt:
     return _prompt(brief, plan, [])
 
 
-def calls(plan: Plan) -> list[Call]:
-    turns = [Call(f"turn.{n + 1}", _debater(plan, n).name, n) for n in range(plan.options["turns"])]
+def calls(plan: Plan, said: Mapping[str, Turn]) -> list[Call]:
+    turns = [
+        Call(f"turn.{n + 1}", _debater(plan, n).name, n, searches=True) for n in range(plan.options["turns"])
+    ]
+    spoken = [said[call.key] for call in turns if call.key in said]
+    if _is_over(plan, spoken):
+        turns = turns[: len(spoken)]
     return [*turns, Call("summary", "summary", len(turns))] if "summary" in plan.seats else turns
 
 

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from rebut.core.record import Record
-from rebut.core.types import Turn, Usage
+from rebut.core.types import Citation, Turn, Usage
+from rebut.reports.citations import MEANING, details, headline, tally
 from rebut.reports.escaping import inline, quoted
 from rebut.reports.wording import (
     agent_and_model,
     count,
     dollars,
     one_line,
+    resume_command,
     seat_name,
     turn_footer,
     turn_title,
@@ -36,15 +38,32 @@ def _sections(record: Record) -> Iterator[str]:
     if problems:
         yield bullets(problems)
     if record.resumable:
-        yield f"Go on with `rebut resume {run.id}`."
-    if summary := record.result.get("summary"):
-        yield from ("## Summary", quoted(summary))
+        yield f"Go on with `{resume_command(run.id, run.status, run.error)}`."
+    if record.journal.sources:
+        yield f"Citations, checked by code: {tally(found for turn in turns for found in turn.citations)}. {MEANING}"
+    if summary := record.journal.turns.get("summary"):
+        yield from ("## Summary", *_spoken(summary))
     yield "## Transcript"
     for turn in turns:
         if turn.key != "summary":
             yield f"### {inline(turn_title(turn.key, turn.seat))}"
-            yield from (inline(turn_footer(turn)), quoted(turn.text))
-    yield from _appendix(record, turns)
+            yield from (inline(turn_footer(turn)), *_spoken(turn))
+    yield from _appendix(record, record.journal.in_order)
+
+
+def _spoken(turn: Turn) -> Iterator[str]:
+    yield quoted(turn.text)
+    if turn.citations:
+        yield citation_list(turn.citations)
+
+
+def citation_list(citations: Iterable[Citation]) -> str:
+    return "\n".join(
+        "\n".join(
+            [f"- {inline(headline(citation))}", *(f"  - {inline(detail)}" for detail in details(citation))]
+        )
+        for citation in citations
+    )
 
 
 def _appendix(record: Record, turns: Sequence[Turn]) -> Iterator[str]:

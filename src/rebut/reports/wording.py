@@ -2,7 +2,7 @@
 
 import re
 
-from rebut.core.types import Turn, Usage
+from rebut.core.types import PREPARATION, Status, Turn, Usage
 
 # Control characters drive a terminal, and direction overrides reorder what it shows.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -23,8 +23,8 @@ def seat_name(seat: str) -> str:
 
 def turn_title(key: str, seat: str) -> str:
     """`turn.3` in seat `a` is "Turn 3 · A"."""
-    title = key.replace(".", " ").capitalize()
-    return title if seat in key.split(".") else f"{title} · {seat_name(seat)}"
+    title = key.removeprefix(PREPARATION).removesuffix(f".{seat}").replace(".", " ").capitalize()
+    return title if key == seat else f"{title} · {seat_name(seat)}"
 
 
 def agent_and_model(agent: str, model: str | None) -> str:
@@ -51,3 +51,8 @@ def usage_line(usage: Usage, seconds: float) -> str:
 
 def turn_footer(turn: Turn) -> str:
     return f"{agent_and_model(turn.agent, turn.model)} · {usage_line(turn.usage, turn.seconds)}"
+
+
+def resume_command(run: str, status: Status, error: str | None) -> str:
+    extra = {"failed": " [--replace OLD=NEW]", "partial": " --max-cost USD" if error else ""}
+    return f"rebut resume {run}{extra.get(status, '')}"

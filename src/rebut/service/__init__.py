@@ -66,8 +66,7 @@ class Service:
             yield record, await replan_run(record, self.roster, replace or {}, max_cost, timeout)
 
     async def resume(self, record: Record, prepared: Prepared, on_event: OnEvent) -> Record:
-        run = record.run.but(plan=prepared.plan, status="running", error=None)
-        await self.store.save(run)
+        run = record.run.but(plan=prepared.plan)
         return await conduct(
             Record(run, record.journal), prepared, self.store, self.runtime, on_event, resumed=True
         )

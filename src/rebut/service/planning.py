@@ -1,6 +1,7 @@
 """From what the user asked for to a plan that can be stored, shown and run."""
 
 import asyncio
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -10,15 +11,16 @@ from typing import Any
 from rebut.config.roster import Roster
 from rebut.core.errors import UsageError, suggest
 from rebut.core.events import Preview
-from rebut.core.prompt import Prompt
+from rebut.core.prompt import Material, Prompt
 from rebut.core.record import Record
-from rebut.core.secrets import Redactor
+from rebut.core.secrets import REDACTED, Redactor
 from rebut.core.types import Plan, Seat, Source
 from rebut.core.validation import parse
 from rebut.evidence.factbase import FactBase, select, size_of
 from rebut.protocols import protocol_named
-from rebut.protocols.base import Job
+from rebut.protocols.base import Call, Job
 from rebut.protocols.brief import Brief
+from rebut.protocols.briefing import searching_calls
 from rebut.protocols.roles import near_misses
 from rebut.reports.files import check_writable
 from rebut.service.seating import Seating, check_seats, document_room, preview
@@ -29,8 +31,7 @@ class Prepared:
     plan: Plan
     sources: tuple[Source, ...]
     seating: Seating
-    brief: Brief
-    opening: Prompt
+    opening: Prompt  # if the seats have yet to search, its passages are those that the subject finds
     preview: Preview
 
 
@@ -40,15 +41,17 @@ async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry
     defaults = roster.config.defaults
     casting = await protocol.cast(job, roster)
     redact = Redactor(casting.seats)
-    output_dir = roster.folder / Path(job.output_dir or defaults.output_dir).expanduser()
+    output_dir = roster.folder / os.path.expanduser(job.output_dir or defaults.output_dir)
     if not dry:
         check_writable(output_dir)
     plan = Plan(
         protocol=name,
         subject=redact(job.subject),
-        seats={seat.name: _with_timeout(seat, job.timeout) for seat in casting.seats},
+        seats={
+            seat.name: _with_timeout(seat, job.timeout).but(role=redact(seat.role)) for seat in casting.seats
+        },
         options=casting.options,
-        language=job.language or defaults.language,
+        language=redact(job.language or defaults.language or "") or None,
         date=date.today().isoformat(),
         folder=str(roster.folder),
         output_dir=str(output_dir),
@@ -56,23 +59,20 @@ async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry
     )
     seating = await check_seats(plan.seats.values(), roster.runtime, dry=dry)
     sources, skipped = await _read_documents(job, plan, redact)
-    calls = protocol.calls(plan)
-    bare = protocol.opening(Brief(plan, FactBase((), ())), plan)
+    calls = protocol.calls(plan, {})
+    bare = protocol.opening(Brief(plan, FactBase((Material("document", "", ""),) if sources else ())), plan)
     holds, reads = document_room(seating, calls, bare.tokens)
     _require_whole_diff(sources, holds)
     plan = plan.but(document_tokens=reads)
-    facts = select(sources, plan.document_tokens)
-    brief = Brief(plan, facts)
-    opening = protocol.opening(brief, plan)
-    notices = [*casting.notices, *near_misses(casting.seats), *skipped, *facts.left_out]
-    return Prepared(
-        plan,
-        sources,
-        seating,
-        brief,
-        opening,
-        preview(plan, seating, calls, sources, opening.tokens, notices),
-    )
+    notices = [*casting.notices, *near_misses(casting.seats), *skipped]
+    if redact.found:
+        notices.append(f"The value of a key in your environment was replaced by {REDACTED} in the input.")
+    if searches := searching_calls(plan, sources, calls):
+        notices.append(
+            f"The documents take about {sum(map(size_of, sources)):,} tokens, and there is room for {reads:,}. "
+            "The seats will propose searches, and what matches least will be left out."
+        )
+    return _prepared(plan, sources, seating, [*searches, *calls], notices)
 
 
 async def replan_run(
@@ -80,32 +80,31 @@ async def replan_run(
 ) -> Prepared:
     """The stored plan, with only the changes that the user asks for now."""
     plan, journal = record.run.plan, record.journal
-    protocol = protocol_named(plan.protocol)
     parse(Job, {"subject": plan.subject, "max_cost": max_cost, "timeout": timeout})
-    seats = _replaced(plan.seats, replace, roster)
-    plan = plan.but(
-        seats={name: _with_timeout(seat, timeout) for name, seat in seats.items()},
-        max_cost=plan.max_cost if max_cost is None else max_cost,
-    )
     settled = journal.turns.keys() | journal.lost.keys()
-    calls = (
-        [] if record.run.status == "complete" else [c for c in protocol.calls(plan) if c.key not in settled]
-    )
+    foreseen = protocol_named(plan.protocol).calls(plan, journal.turns) if record.resumable else []
+    calls = [call for call in foreseen if call.key not in settled]
     needed = {call.seat for call in calls}
-    seating = await check_seats((seat for seat in plan.seats.values() if seat.name in needed), roster.runtime)
-    sources = tuple(journal.sources.values())
-    brief = Brief(plan, select(sources, plan.document_tokens))
-    opening = protocol.opening(brief, plan)
+    seats = {
+        name: _with_timeout(seat, timeout)
+        for name, seat in _replaced(plan.seats, replace, roster).items()
+        if name in needed
+    }
+    plan = plan.but(seats=plan.seats | seats, max_cost=plan.max_cost if max_cost is None else max_cost)
+    seating = await check_seats(seats.values(), roster.runtime)
     notices = [f"{key} stays lost, because later turns ran without it." for key in journal.lost]
     if not calls:
         notices.append("This run has no turn left to take.")
+    return _prepared(plan, tuple(journal.sources.values()), seating, calls, notices)
+
+
+def _prepared(
+    plan: Plan, sources: tuple[Source, ...], seating: Seating, calls: list[Call], notices: list[str]
+) -> Prepared:
+    brief = Brief(plan, select(sources, plan.document_tokens, [plan.subject]))
+    opening = protocol_named(plan.protocol).opening(brief, plan)
     return Prepared(
-        plan,
-        sources,
-        seating,
-        brief,
-        opening,
-        preview(plan, seating, calls, sources, opening.tokens, notices),
+        plan, sources, seating, opening, preview(plan, seating, calls, sources, opening.tokens, notices)
     )
 
 
@@ -146,7 +145,14 @@ async def _read_documents(job: Job, plan: Plan, redact: Redactor) -> tuple[tuple
     sources = tuple(
         source.but(
             name=redact(source.name),
-            passages=tuple(passage.but(text=redact(passage.text)) for passage in source.passages),
+            passages=tuple(
+                passage.but(
+                    text=redact(passage.text),
+                    context=redact(passage.context),
+                    locator=redact(passage.locator),
+                )
+                for passage in source.passages
+            ),
         )
         for source in gathered.sources
     )

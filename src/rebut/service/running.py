@@ -8,7 +8,9 @@ from rebut.core.events import Notice, OnEvent, RunFinished, RunStarted, SourceAd
 from rebut.core.floor import Floor
 from rebut.core.record import Record, Run
 from rebut.core.runtime import Runtime
+from rebut.evidence.check.turns import TurnChecker
 from rebut.protocols import protocol_named
+from rebut.protocols.briefing import open_brief
 from rebut.reports.files import write_reports
 from rebut.service.planning import Prepared
 from rebut.store.runs import Store
@@ -19,17 +21,25 @@ async def conduct(
 ) -> Record:
     run, journal = record.run, record.journal
     started = time.monotonic()
-    floor = Floor(run.id, run.plan, store.journal(run.id), journal, runtime, emit)
-    emit(
-        RunStarted(run=run.id, **dict(prepared.preview), resumed=resumed, finished=tuple(journal.transcript))
+    floor = Floor(
+        run.id, run.plan, store.journal(run.id), journal, runtime, emit, TurnChecker(journal.sources)
     )
+    emit(RunStarted(run=run.id, **dict(prepared.preview), resumed=resumed, finished=tuple(journal.in_order)))
     for source in journal.sources.values():
         emit(SourceAdded(run=run.id, id=source.id, name=source.name, sha256=source.sha256))
     for message in prepared.preview.notices:
         emit(Notice(run=run.id, kind="preview", message=message))
+    if resumed and not record.resumable:  # its report may hold the user's own notes by now
+        emit(_finished(record, 0))
+        return record
     try:
+        if resumed:
+            run = run.but(status="running", error=None)
+            await store.save(run)
         await _warm_up(prepared, floor, runtime)
-        outcome = await protocol_named(run.plan.protocol).run(floor, prepared.brief)
+        protocol = protocol_named(run.plan.protocol)
+        brief = await open_brief(floor, prepared.sources, protocol.calls(run.plan, {}))
+        outcome = await protocol.run(floor, brief)
         run = run.but(status="partial" if floor.lost else "complete", outcome=outcome)
     except BudgetExceeded as error:
         run = run.but(status="partial", error=str(error))

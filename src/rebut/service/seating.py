@@ -53,7 +53,7 @@ async def check_seats(seats: Iterable[Seat], runtime: Runtime, *, dry: bool = Fa
 
 
 def document_room(seating: Seating, calls: Sequence[Call], bare_tokens: int) -> tuple[int, int]:
-    """The tokens of documents that every seat can hold beside its transcript, and that all can read in good time."""
+    """The tokens that every seat has for a diff, which cannot be cut, and for documents in all."""
     holds, reads = [], []
     for seat in seating.seats:
         agent = seating.speaking(seat)
@@ -66,9 +66,10 @@ def document_room(seating: Seating, calls: Sequence[Call], bare_tokens: int) -> 
                 "Move the long part into a file for --files, or raise the agent's context_tokens.",
             )
         turns_seen = max((call.sees for call in calls if call.seat == seat.name), default=0)
-        holds.append(free - min((turns_seen + 0.5) * TYPICAL_REPLY_TOKENS, free / 2))
-        reads.append(profile.document_tokens or holds[-1])
-    return int(min(holds)), int(min(holds + reads))
+        transcript = (turns_seen + 0.5) * TYPICAL_REPLY_TOKENS
+        holds.append(free - min(transcript, free / 4))
+        reads.append(min(free - min(transcript, free / 2), profile.document_tokens or free))
+    return int(min(holds)), int(min(reads))
 
 
 def preview(
@@ -83,7 +84,8 @@ def preview(
     for call in calls:
         profile = seating.profile(seating.speaking(plan.seats[call.seat]))
         if profile.price:
-            read = min(opening_tokens + call.sees * TYPICAL_REPLY_TOKENS, profile.prompt_tokens)
+            start = opening_tokens if call.reads else min(opening_tokens, TYPICAL_REPLY_TOKENS)
+            read = min(start + call.sees * TYPICAL_REPLY_TOKENS, profile.prompt_tokens)
             costs.append(profile.price.of(read, TYPICAL_REPLY_TOKENS))
     unpriced = sorted({agent.name for agent, profile in seating.profiles.items() if not profile.price})
     said = [*seating.notices, *notices]

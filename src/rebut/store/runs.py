@@ -1,5 +1,6 @@
 """Runs and their journals in SQLite. An OS lock owns a run, so a killed process frees it at once."""
 
+import json
 import sqlite3
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
@@ -22,6 +23,11 @@ _PROBE_SECONDS = 0.3  # `history` holds a lock for an instant, to see whether it
 def _append(connection: sqlite3.Connection, run: str, entries: Iterable[Entry]) -> None:
     rows = [(run, _KIND_OF[type(entry)], entry.model_dump_json()) for entry in entries]
     connection.executemany("INSERT INTO journal (run, kind, body) VALUES (?, ?, ?)", rows)
+
+
+def _run(body: str) -> Run:
+    # The standard library's JSON, because a folder's name need not be valid Unicode.
+    return Run.model_validate(json.loads(body))
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Store:
         def work(connection: sqlite3.Connection) -> None:
             connection.execute(
                 "INSERT INTO runs (id, body) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET body = excluded.body",
-                (run.id, run.model_dump_json()),
+                (run.id, json.dumps(run.model_dump())),
             )
             _append(connection, run.id, entries)
 
@@ -56,7 +62,7 @@ class Store:
     async def history(self, limit: int | None = None) -> list[Run]:
         """Newest first."""
         rows = await self._select("SELECT id, body FROM runs ORDER BY number DESC LIMIT ?", limit or -1)
-        return [await self._as_it_stands(Run.model_validate_json(body)) for _, body in rows]
+        return [await self._as_it_stands(_run(body)) for _, body in rows]
 
     async def find(self, reference: str) -> str:
         """The id of the run that `reference` names: an id, a unique prefix, or `last`."""
@@ -103,7 +109,7 @@ class Store:
         return FileLock(self._locks / f"{run}.lock")
 
     async def _read(self, run: str) -> Run:
-        return Run.model_validate_json((await self._select("SELECT body FROM runs WHERE id = ?", run))[0][0])
+        return _run((await self._select("SELECT body FROM runs WHERE id = ?", run))[0][0])
 
     async def _as_it_stands(self, run: Run) -> Run:
         """A run marked as running, which no process owns, was killed."""

@@ -1,0 +1,78 @@
+"""Finds the citations in a speaker's prose. The claim of each is the sentence that holds it."""
+
+import re
+from collections.abc import Iterator
+
+from rebut.evidence.check.types import Quote
+
+_ID = r"(?P<source>S\d{1,6})(?:\.(?P<passage>\d{1,6}))?"
+_OPENING = re.compile(r"[\[(【]\s*(?=S\d)", re.IGNORECASE)
+_ITEM = re.compile(
+    rf"""{_ID}(?:\s*[-–]\s*(?:S\d+\.)?(?P<last>\d{{1,6}}))?
+    (?:,?\s*(?:pages?|p\.|lines?|slide)\s*\d[\d–-]*)?
+    (?:\s*[:：,]?\s*["“„«「'‘](?P<quoted>(?:(?![\[【]S\d).){{0,1500}}?)["”“»」'’][.,]?
+      |\s*[:：]\s*(?P<bare>[^\]】\n]{{1,1500}}?)(?=[\]】]))?
+    \s*(?:(?P<close>[\])】])|(?:[;,]|and)\s*(?=S\d))""",
+    re.VERBOSE | re.DOTALL | re.IGNORECASE,
+)
+# Models often put the quote first: "the quoted words" [S1.12]
+_QUOTE_BEFORE = re.compile(r'(?:(?<![^\s(*])"|“)((?:[^"“”\s]+ ){3,}[^"“”\s]+)["”][\s,.*]{0,3}$')
+_HOLE = "\ue000"
+_SENTENCE_END = re.compile(
+    rf"(?:[.!?][\"”’)*]*(?=\s+[^a-z\s]|\s*{_HOLE}|\s*$)|[。！？]|(?=\n))(?:\s*{_HOLE}\d+{_HOLE}(?! [a-z])[.,]?)*"
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:vs|inc|corp|co|ltd|no|approx|est|fig|mr|ms|dr|[a-z]\.[a-z])|^\W*\d{1,2})$", re.IGNORECASE
+)
+_LONGEST_RANGE = 5
+
+
+def cited_claims(text: str) -> list[tuple[str, list[Quote]]]:
+    groups: list[list[Quote]] = []
+    rest, end = [], 0
+    text = text.replace(_HOLE, "")
+    for opening in _OPENING.finditer(text):
+        if opening.start() < end:
+            continue
+        quotes, close = _read_group(text, opening.end())
+        if quotes:
+            before = text[end : opening.start()]
+            if len(quotes) == 1 and not quotes[0].text and (words := _QUOTE_BEFORE.search(before[-1500:])):
+                quotes = [Quote(words[1], quotes[0].source, quotes[0].passage)]
+            if quotes := [quote for quote in quotes if quote.text or quote.passage is not None]:
+                rest.append(f"{before}{_HOLE}{len(groups)}{_HOLE}")
+                groups.append(quotes)
+                end = close
+    claims = []
+    for sentence in _sentences("".join(rest) + text[end:]):
+        parts = sentence.split(_HOLE)
+        if quotes := [quote for number in parts[1::2] for quote in groups[int(number)]]:
+            claim = re.sub(r"\s+([.,;])", r"\1", " ".join("".join(parts[::2]).split()))
+            claims.append((re.sub(r"^(?:[-*•>#]+|\d{1,2}[.)])\s+", "", claim), list(dict.fromkeys(quotes))))
+    return claims
+
+
+def _read_group(text: str, position: int) -> tuple[list[Quote], int]:
+    """One bracket may hold several citations. Returns them and the bracket's end, or nothing."""
+    quotes = []
+    while item := _ITEM.match(text, position):
+        words = (item["quoted"] or item["bare"] or "").replace('\\"', '"').strip()
+        first = int(item["passage"]) if item["passage"] else None
+        quotes.append(Quote(words, item["source"].upper(), first))
+        if first and item["last"] and not words:
+            last = min(int(item["last"]), first + _LONGEST_RANGE)
+            quotes += [Quote("", item["source"].upper(), number) for number in range(first + 1, last + 1)]
+        position = item.end()
+        if item["close"]:
+            return quotes, position
+    return [], position
+
+
+def _sentences(text: str) -> Iterator[str]:
+    start = 0
+    for end in _SENTENCE_END.finditer(text):
+        shortened = end[0] == "." and _ABBREVIATION.search(text[max(start, end.start() - 40) : end.start()])
+        if not shortened and end.end() > start:
+            yield text[start : end.end()]
+            start = end.end()
+    yield text[start:]

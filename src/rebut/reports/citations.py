@@ -1,0 +1,45 @@
+"""How checked citations are put to the reader."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from rebut.core.types import Citation
+from rebut.reports.wording import one_line
+
+MEANING = "Verified means that the words and figures are in the source, not that the inference is sound."
+_MARKS = {"verified": "✓", "unsupported": "!", "altered": "≠", "not_found": "✗"}
+_WIDTH = 400
+
+
+def verdict(citation: Citation) -> str:
+    status = citation.status.replace("_", " ")
+    if citation.status == "verified":
+        status += " (quote and figures)" if citation.checked == "figures" else " (quote only)"
+    return f"{_MARKS[citation.status]} {status}"
+
+
+def place(citation: Citation) -> str:
+    return ", ".join(part for part in (citation.passage, citation.name, citation.locator) if part)
+
+
+def headline(citation: Citation, width: int = _WIDTH) -> str:
+    where = f" · {place(citation)}" if citation.source else ""
+    words = f" · “{one_line(citation.quote, width)}”" if citation.quote else ""
+    return one_line(verdict(citation) + where + words)
+
+
+def details(citation: Citation) -> list[str]:
+    """What is wrong, and what the source really says."""
+    if citation.status == "verified":
+        return []
+    claim = [f"Claim: {one_line(citation.claim, _WIDTH)}"] if citation.status == "unsupported" else []
+    found = [f"The source says: “{one_line(citation.found, _WIDTH)}”"] if citation.found else []
+    return [*claim, *map(one_line, citation.problems), *found]
+
+
+def tally(citations: Iterable[Citation]) -> str:
+    counts = Counter(citation.status for citation in citations)
+    return (
+        ", ".join(f"{counts[status]} {status.replace('_', ' ')}" for status in _MARKS if status in counts)
+        or "none"
+    )
