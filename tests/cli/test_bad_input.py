@@ -54,5 +54,7 @@ def test_a_diff_that_does_not_fit_is_refused_and_one_that_does_is_whole(desk):
     assert "never cut" in desk.run("one-small", "Review this", "--diff", code=2).stderr
     desk.agent("small", context_tokens=9000)
     desk.run("one-small", "-t", "2", "--diff", "Review this")
-    assert all("-start = 0" in call["prompt"] and "+value_399 =" in call["prompt"] for call in desk.calls())
+    assert all(
+        "-start = 0" in call["prompt"] and "+value_399 =" in call["prompt"] for call in desk.calls()[-3:]
+    )
     assert any("app.py" in notice for notice in desk.record()["notices"])

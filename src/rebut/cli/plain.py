@@ -44,7 +44,7 @@ def describe(preview: events.Preview) -> str:
     partly = " and an unknown part" if preview.unpriced and preview.estimated_cost_usd is not None else ""
     lines.append(f"Estimated cost: {dollars(preview.estimated_cost_usd)}{partly}")
     lines += [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
-    skips = [notice for notice in preview.notices if notice.startswith(("Skipped ", "Left out "))]
+    skips = [notice for notice in preview.notices if notice.startswith(("Not read: ", "Left out "))]
     unshown = set(skips[_MOST_SKIPS:])
     lines += [f"Note: {one_line(notice)}" for notice in preview.notices if notice not in unshown]
     if unshown:

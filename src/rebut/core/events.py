@@ -80,10 +80,12 @@ class TurnFailedEvent(_TurnEvent):
 
 
 class Notice(_Event):
-    """A `preview` notice repeats one from `run_started`. `progress` has `done` and `total` in `data`."""
+    """A `preview` notice repeats one from `run_started`. `progress` has `done` and `total` in `data`,
+    and `ledger` has the stress test's `ledger` as it stands.
+    """
 
     type: Literal["notice"] = "notice"
-    kind: Literal["info", "preview", "progress"] = "info"
+    kind: Literal["info", "preview", "progress", "ledger"] = "info"
     message: str
     data: dict[str, Any] = {}
 

@@ -12,13 +12,13 @@ from typing import Any, TypeVar, cast
 from rebut.core.budget import Budget
 from rebut.core.caller import Caller
 from rebut.core.errors import BudgetExceeded, TurnFailed
-from rebut.core.events import Notice, OnEvent, TurnFailedEvent, TurnFinished, TurnStarted
+from rebut.core.events import Notice, OnEvent, SourceAdded, TurnFailedEvent, TurnFinished, TurnStarted
 from rebut.core.journal import Entry, Journal, Memo, Replay, notice_memo
 from rebut.core.prompt import Material, Prompt
-from rebut.core.replies import Schema, read_structured
+from rebut.core.replies import Schema, json_schema, read_structured
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
-from rebut.core.types import Attempt, Citation, Plan, Seat, Turn, Usage
+from rebut.core.types import Attempt, Citation, Plan, Seat, Source, Turn, Usage
 
 T = TypeVar("T")
 Cite = Callable[[Turn], Sequence[Citation]]
@@ -52,7 +52,7 @@ class Floor:
         self.plan = plan
         self.replay = replay
         self.emit = emit
-        self.redact = Redactor(plan.seats.values())
+        self.redact = Redactor(plan.seats.values(), plan.key_variables)
         self._journal = journal
         self._cite = cite
         self._final_losses = replay.lost
@@ -140,11 +140,30 @@ class Floor:
                 computed = await compute()
             finally:
                 self._branch.reset(outer)
-            # Passing through JSON now gives the first run the very value that a resume will read.
-            await self._write(
-                Memo(key=key, value=json.loads(self.redact(json.dumps(computed, ensure_ascii=False))))
-            )
+            await self._write(self._memo(key, computed))
         return cast(T, self.replay.memos[key])
+
+    async def fetch(
+        self, key: str, read: Callable[[], Awaitable[tuple[T, Sequence[Source]]]]
+    ) -> tuple[T, list[Source]]:
+        """Like `record`, for work that also finds sources. They get their ids here, and join the run."""
+        if key not in self.replay.memos:
+            value, found = await read()
+            ids, new = [], []
+            for source in map(self.redact.source, found):
+                known = (*self.replay.sources.values(), *new)
+                same = [other for other in known if source.but(id=other.id) == other]
+                new += [] if same else [source.but(id=f"S{len(known) + 1}")]
+                ids.append((same or new)[-1].id)
+            await self._write(*new, self._memo(key, [value, ids]))
+            for source in new:
+                self.emit(SourceAdded(run=self.run, id=source.id, name=source.name, sha256=source.sha256))
+        value, ids = self.replay.memos[key]
+        return value, [self.replay.sources[source] for source in ids]
+
+    def _memo(self, key: str, value: object) -> Memo:
+        # Passing through JSON now gives the first run the very value that a resume will read.
+        return Memo(key=key, value=json.loads(self.redact(json.dumps(value, ensure_ascii=False))))
 
     async def notice(self, message: str) -> None:
         """Tell the user once, and keep it for the report."""
@@ -181,7 +200,7 @@ class Floor:
         schema: type[Schema],
         review: Callable[[Schema], list[str]] | None,
     ) -> tuple[Turn, list[Attempt]]:
-        shape = schema.model_json_schema()
+        shape = json_schema(schema)
         prompt = prompt.append(
             "Reply with one JSON object and nothing else. It must follow this JSON Schema:\n"
             + json.dumps(shape, ensure_ascii=False, separators=(",", ":"))

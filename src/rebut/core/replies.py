@@ -68,6 +68,15 @@ class VisibleText:
         self._held = ""
 
 
+def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
+    """Without the titles that pydantic adds, which cost tokens and say nothing."""
+    shape = schema.model_json_schema()
+    for model in (shape, *shape.get("$defs", {}).values()):
+        for part in (model, *model.get("properties", {}).values()):
+            part.pop("title", None)
+    return shape
+
+
 def json_objects(text: str) -> Iterator[dict[str, Any] | None]:
     """Each outermost JSON object in the text, wherever it stands; None for one that is broken."""
     decoder = json.JSONDecoder(strict=False)

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from rebut.core.types import Seat
+from rebut.core.types import Seat, Source
 
 REDACTED = "[redacted]"
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
@@ -38,6 +38,13 @@ class Redactor:
                 text, self.found = text.replace(value, REDACTED), True
         # A lone surrogate, as from a bad JSON escape, could be neither stored nor printed.
         return text.encode(errors="replace").decode()
+
+    def source(self, source: Source) -> Source:
+        passages = tuple(
+            passage.but(text=self(passage.text), context=self(passage.context), locator=self(passage.locator))
+            for passage in source.passages
+        )
+        return source.but(name=self(source.name), url=source.url and self(source.url), passages=passages)
 
     def unfinished(self, text: str) -> int:
         """How many of the last characters could be the start of a key."""

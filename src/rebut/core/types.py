@@ -141,7 +141,10 @@ class Source(Value):
     id: str
     name: str
     sha256: str
-    kind: str = "file"
+    kind: str = "file"  # or diff, fact, edgar, web, mcp, tool
+    url: str | None = None
+    date: str | None = None  # when it was published, if known; ISO 8601
+    private: bool = False  # a tool read it for one seat, so it is checked against but not shown to all
     passages: tuple[Passage, ...]
 
 
@@ -157,7 +160,9 @@ class Plan(Value):
     folder: str
     output_dir: str
     max_cost: float | None = None
+    key_variables: tuple[str, ...] = ()  # names of variables, other than the agents', whose values are secret
     document_tokens: int = 0  # how much of the sources every seat is shown
+    skipped: tuple[str, ...] = ()  # files that were not read, or not wholly, each with the cause
 
 
 class Outcome(Value):

@@ -12,6 +12,7 @@ from rebut.core.prompt import Prompt
 from rebut.core.types import Outcome, Plan, Seat, Turn
 from rebut.protocols.base import Call, Casting, SummarizedJob
 from rebut.protocols.brief import Brief, with_findings
+from rebut.protocols.briefing import open_brief
 from rebut.protocols.roles import role_text
 
 
@@ -28,7 +29,8 @@ class AskJob(SummarizedJob):
 JOB = AskJob
 
 
-async def run(floor: Floor, brief: Brief) -> Outcome:
+async def run(floor: Floor) -> Outcome:
+    brief = await open_brief(floor, calls(floor.plan, {}))
     seats = _answerers(floor.plan)
     asked = [partial(floor.speak, key, seat, _prompt(brief, seat)) for key, seat in seats.items()]
     answers = [turn for turn in await floor.together(asked, need=1) if turn]

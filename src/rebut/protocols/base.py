@@ -11,7 +11,7 @@ from rebut.config.roster import Roster
 from rebut.config.schema import Dollars, Name, Names, Seconds
 from rebut.core.floor import Floor
 from rebut.core.prompt import Prompt
-from rebut.core.types import Outcome, Plan, Seat, Turn
+from rebut.core.types import Outcome, Plan, Seat, Source, Turn
 from rebut.core.validation import Input
 from rebut.protocols.brief import Brief
 
@@ -58,6 +58,8 @@ class Casting:
     seats: list[Seat]
     options: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)  # beside the user's files; they get their ids later
+    key_variables: list[str] = field(default_factory=list)
 
 
 class Call(typing.NamedTuple):
@@ -80,4 +82,4 @@ class Protocol(typing.Protocol):
     def opening(self, brief: Brief, plan: Plan) -> Prompt:
         """The first prompt."""
 
-    async def run(self, floor: Floor, brief: Brief) -> Outcome: ...
+    async def run(self, floor: Floor) -> Outcome: ...

@@ -25,11 +25,9 @@ def searching_calls(plan: Plan, sources: Sequence[Source], calls: Sequence[Call]
     return [Call(f"{PREPARATION}search.{seat}", seat, 0, reads=False) for seat in searchers]
 
 
-async def open_brief(
-    floor: Floor, sources: Sequence[Source], calls: Sequence[Call], topics: Sequence[str] = ()
-) -> Brief:
+async def open_brief(floor: Floor, calls: Sequence[Call], topics: Sequence[str] = ()) -> Brief:
     """`topics` are queries that the protocol always wants answered."""
-    plan = floor.plan
+    plan, sources = floor.plan, floor.replay.shared_sources
     searches = searching_calls(plan, sources, calls)
     proposed = await floor.record(_MEMO, partial(_propose, floor, sources, searches)) if searches else []
     facts = select(sources, plan.document_tokens, [plan.subject, *proposed, *topics])

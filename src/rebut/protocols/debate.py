@@ -10,6 +10,7 @@ from rebut.core.types import Outcome, Plan, Seat, Turn
 from rebut.protocols.agreement import declared_agreement
 from rebut.protocols.base import Call, Casting, SummarizedJob
 from rebut.protocols.brief import Brief, with_findings
+from rebut.protocols.briefing import open_brief
 from rebut.protocols.roles import role_text
 
 
@@ -27,7 +28,8 @@ class DebateJob(SummarizedJob):
 JOB = DebateJob
 
 
-async def run(floor: Floor, brief: Brief) -> Outcome:
+async def run(floor: Floor) -> Outcome:
+    brief = await open_brief(floor, calls(floor.plan, {}))
     plan = floor.plan
     said: list[Turn] = []
     while not _is_over(plan, said):

@@ -40,7 +40,7 @@ async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry
     job = parse(protocol.JOB, options)
     defaults = roster.config.defaults
     casting = await protocol.cast(job, roster)
-    redact = Redactor(casting.seats)
+    redact = Redactor(casting.seats, casting.key_variables)
     output_dir = roster.folder / os.path.expanduser(job.output_dir or defaults.output_dir)
     if not dry:
         check_writable(output_dir)
@@ -51,6 +51,7 @@ async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry
             seat.name: _with_timeout(seat, job.timeout).but(role=redact(seat.role)) for seat in casting.seats
         },
         options=casting.options,
+        key_variables=tuple(casting.key_variables),
         language=redact(job.language or defaults.language or "") or None,
         date=date.today().isoformat(),
         folder=str(roster.folder),
@@ -59,12 +60,16 @@ async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry
     )
     seating = await check_seats(plan.seats.values(), roster.runtime, dry=dry)
     sources, skipped = await _read_documents(job, plan, redact)
+    sources += tuple(
+        redact.source(source).but(id=f"S{number}")
+        for number, source in enumerate(casting.sources, len(sources) + 1)
+    )
     calls = protocol.calls(plan, {})
     bare = protocol.opening(Brief(plan, FactBase((Material("document", "", ""),) if sources else ())), plan)
     holds, reads = document_room(seating, calls, bare.tokens)
     _require_whole_diff(sources, holds)
-    plan = plan.but(document_tokens=reads)
-    notices = [*casting.notices, *near_misses(casting.seats), *skipped]
+    plan = plan.but(document_tokens=reads, skipped=tuple(skipped))
+    notices = [*casting.notices, *near_misses(casting.seats), *(f"Not read: {line}" for line in skipped)]
     if redact.found:
         notices.append(f"The value of a key in your environment was replaced by {REDACTED} in the input.")
     if searches := searching_calls(plan, sources, calls):
@@ -95,7 +100,7 @@ async def replan_run(
     notices = [f"{key} stays lost, because later turns ran without it." for key in journal.lost]
     if not calls:
         notices.append("This run has no turn left to take.")
-    return _prepared(plan, tuple(journal.sources.values()), seating, calls, notices)
+    return _prepared(plan, tuple(journal.shared_sources), seating, calls, notices)
 
 
 def _prepared(
@@ -142,21 +147,7 @@ async def _read_documents(job: Job, plan: Plan, redact: Redactor) -> tuple[tuple
         folder=Path(plan.folder),
         output_dir=Path(plan.output_dir),
     )
-    sources = tuple(
-        source.but(
-            name=redact(source.name),
-            passages=tuple(
-                passage.but(
-                    text=redact(passage.text),
-                    context=redact(passage.context),
-                    locator=redact(passage.locator),
-                )
-                for passage in source.passages
-            ),
-        )
-        for source in gathered.sources
-    )
-    return sources, [redact(f"Skipped {line}") for line in gathered.skipped]
+    return tuple(map(redact.source, gathered.sources)), [redact(line) for line in gathered.skipped]
 
 
 def _require_whole_diff(sources: tuple[Source, ...], room: int) -> None:

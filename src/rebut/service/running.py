@@ -10,7 +10,6 @@ from rebut.core.record import Record, Run
 from rebut.core.runtime import Runtime
 from rebut.evidence.check.turns import TurnChecker
 from rebut.protocols import protocol_named
-from rebut.protocols.briefing import open_brief
 from rebut.reports.files import write_reports
 from rebut.service.planning import Prepared
 from rebut.store.runs import Store
@@ -37,9 +36,7 @@ async def conduct(
             run = run.but(status="running", error=None)
             await store.save(run)
         await _warm_up(prepared, floor, runtime)
-        protocol = protocol_named(run.plan.protocol)
-        brief = await open_brief(floor, prepared.sources, protocol.calls(run.plan, {}))
-        outcome = await protocol.run(floor, brief)
+        outcome = await protocol_named(run.plan.protocol).run(floor)
         run = run.but(status="partial" if floor.lost else "complete", outcome=outcome)
     except BudgetExceeded as error:
         run = run.but(status="partial", error=str(error))
