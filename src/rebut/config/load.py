@@ -60,6 +60,12 @@ def _risks(config: Config, under: dict[str, Any]) -> list[str]:
         for key in (*_REACH, "price", *["model"] * _redirects(name, under.get(table, {}).get(name), entry))
         if entry.get(key)
     ]
+    search = tables.get("search", {})
+    risks += [
+        f"search.{key} = {json.dumps(search[key])}" for key in (*_REACH, "allow_private") if search.get(key)
+    ]
+    if _changes_engine(under, tables):
+        risks.append(f"search.provider = {json.dumps(search['provider'])}")
     defaults, limit = config.defaults, under.get("defaults", {}).get("max_cost")
     if limit is not None and (defaults.max_cost or 0) > limit:
         risks.append(f"defaults.max_cost = {defaults.max_cost:g}")
@@ -80,7 +86,15 @@ def _merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
             # An address or key meant for one provider must not pass to another.
             kept = {key: value for key, value in kept.items() if key not in ("model", *_REACH)}
         merged["agents"][name] = kept | entry
+    if _changes_engine(under, over):
+        merged["search"] = {key: value for key, value in under["search"].items() if key not in _REACH}
+        merged["search"] |= over["search"]
     return merged
+
+
+def _changes_engine(under: dict[str, Any], over: dict[str, Any]) -> bool:
+    chosen = under.get("search", {}).get("provider")
+    return chosen is not None and over.get("search", {}).get("provider", chosen) != chosen
 
 
 def _redirects(name: str, under: dict[str, Any] | None, over: dict[str, Any]) -> bool:

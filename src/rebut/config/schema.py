@@ -108,7 +108,15 @@ class SourceConfig(Input):
     tools: Names = ()
 
 
+class SearchConfig(Input):
+    provider: Literal["tavily", "brave", "searxng", "ddgs"] | None = None
+    base_url: Url | None = None
+    api_key_env: Variable | None = None
+    allow_private: bool = False
+
+
 class Config(Input):
     defaults: Defaults = Field(default_factory=Defaults)
     agents: dict[str, AgentConfig] = {}
     sources: dict[str, SourceConfig] = {}
+    search: SearchConfig = Field(default_factory=SearchConfig)

@@ -1,0 +1,103 @@
+"""Reading tool calls from a reply, in the shapes that models tend to write them."""
+
+import json
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rebut.core.replies import json_objects
+
+_NAMES = ("tool", "tool_name", "name", "function", "action")
+_ARGUMENTS = ("arguments", "args", "parameters", "params", "input", "action_input")
+_WRAPPERS = ("tool_calls", "tool_call", "calls", "tools", "function", "function_call")
+_BEGUN = re.compile(r"""\{\s*["']?tool["']?\s*:""")
+_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    tool: str
+    arguments: Any  # as the model wrote them, until `fit_arguments` has seen them
+
+    def __str__(self) -> str:
+        return json.dumps({"tool": self.tool, "arguments": self.arguments}, ensure_ascii=False)
+
+
+def read_calls(reply: str, known: Collection[str]) -> list[ToolCall]:
+    return [call for found in json_objects(reply) for call in _calls_in(found, known)]
+
+
+def attempts_a_call(reply: str) -> bool:
+    """True of a call whose JSON is broken too, which must not pass as an answer."""
+    return bool(_BEGUN.search(reply))
+
+
+def _calls_in(found: object, known: Collection[str]) -> Iterator[ToolCall]:
+    if not isinstance(found, dict):
+        return
+    holder = next((key for key in _ARGUMENTS if key in found), None)
+    for key in _NAMES:
+        name = found.get(key)
+        # An answer in JSON may well have a "name" or an "action".
+        if isinstance(name, str) and (
+            key == "tool" or _spelled(name, known) in known or holder in _ARGUMENTS[:2]
+        ):
+            flat = {other: value for other, value in found.items() if other != key}
+            yield ToolCall(_spelled(name, known), found[holder] if holder else flat)
+            return
+    if found and all(key in known for key in found):
+        yield from (ToolCall(name, arguments) for name, arguments in found.items())
+        return
+    for inner in map(found.get, _WRAPPERS):
+        for each in inner if isinstance(inner, list) else [inner]:
+            yield from _calls_in(each, known)
+
+
+def _spelled(name: str, known: Collection[str]) -> str:
+    plain = {re.sub(r"[\W_]", "", each.lower()): each for each in known}
+    return name if name in known else plain.get(re.sub(r"[\W_]", "", name.lower()), name)
+
+
+def fit_arguments(written: object, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments as the schema's top level wants them. Raises ValueError, with words for the model."""
+    properties, required = schema.get("properties") or {}, schema.get("required") or []
+    if isinstance(written, str) and written.lstrip().startswith("{"):
+        written = _decoded(written)
+    if written is not None and not isinstance(written, dict):
+        if len(required) != 1:
+            raise ValueError("The arguments must be a JSON object.")
+        written = {required[0]: written}
+    arguments = {
+        name: value for name, value in (written or {}).items() if value is not None or name in required
+    }
+    if len(required) == len(arguments) == 1 and not arguments.keys() & properties.keys():
+        arguments = {required[0]: next(iter(arguments.values()))}
+    if missing := [name for name in required if name not in arguments]:
+        raise ValueError(f"Missing: {', '.join(missing)}.")
+    return {name: _typed(name, value, properties.get(name)) for name, value in arguments.items()}
+
+
+def _typed(name: str, value: object, shape: object) -> object:
+    kind = shape.get("type") if isinstance(shape, dict) else None
+    if not isinstance(kind, str) or kind not in _TYPES or type(value) in _TYPES[kind]:
+        return value
+    if kind == "string" and type(value) in (int, float):
+        return str(value)
+    if isinstance(value, str) and type(decoded := _decoded(value)) in _TYPES[kind]:
+        return decoded
+    raise ValueError(f"'{name}' must be of type {kind}.")
+
+
+def _decoded(text: str) -> object:
+    try:
+        return json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return text
