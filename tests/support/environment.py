@@ -31,6 +31,7 @@ def scrubbed(home: Path) -> dict[str, str]:
         "PATH": str(programs),
         "LANG": "C.UTF-8",
         "OLLAMA_HOST": CLOSED_URL,
+        "REBUT_EDGAR_URL": CLOSED_URL,
         "ANTHROPIC_BASE_URL": CLOSED_URL,
         "OPENAI_BASE_URL": CLOSED_URL,
         "GOOGLE_GEMINI_BASE_URL": CLOSED_URL,

@@ -1,0 +1,167 @@
+"""Turns a tool's result into sources. An error's message here completes "The tool ..."."""
+
+import base64
+import hashlib
+import json
+import mimetypes
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rebut.core.types import Source
+from rebut.evidence.readers import Unreadable, read
+from rebut.evidence.readers.blocks import tidy
+from rebut.evidence.sources import SourceError
+
+if TYPE_CHECKING:
+    from mcp.types import CallToolResult
+
+_MOST_TEXT = 1_000_000
+_MOST_BYTES = 20_000_000
+# Keys that say when a record became known. A maturity or a forecast period may well lie in the future.
+_DATED = re.compile(
+    r"date|datetime|timestamp|(asof|published|publish|publication|filed|filing|created|updated|modified"
+    r"|lastupdated|lastmodified|announced|announcement|released|release|reported|report|deal)(at|on|date|time)?"
+)
+_DROPPED = object()
+
+
+class _Part(NamedTuple):
+    content: str | bytes
+    suffix: str = ".md"
+    uri: str = ""
+
+
+def sources_of(
+    name: str, arguments: dict[str, Any], result: "CallToolResult", as_of: date | None
+) -> list[Source]:
+    if result.is_error:
+        said = tidy(" ".join(block.text for block in result.content if block.type == "text"))
+        raise SourceError(f"failed: {said[:500] or 'it gave no cause.'}")
+    parts = list(_parts(result))
+    for kind, most in ((str, _MOST_TEXT), (bytes, _MOST_BYTES)):
+        if sum(len(part.content) for part in parts if isinstance(part.content, kind)) > most:
+            raise SourceError(f"returned more than {most // 10**6} MB. Ask it for less.")
+    asked = tidy(", ".join(f"{key}={value}" for key, value in arguments.items()))[:80]
+    sources, cause = [], "returned no text."
+    for part in parts:
+        dates: list[date] = []
+        if (value := _json(part.content)) is not _DROPPED:
+            kept = _known_by(value, as_of, dates)
+            if _is_empty(kept):
+                cause = cause if _is_empty(value) else f"returned nothing dated on or before {as_of}."
+                continue
+            part = _Part(json.dumps(kept) if kept != value else part.content, ".json", part.uri)
+        data = part.content.encode(errors="replace") if isinstance(part.content, str) else part.content
+        try:
+            passages = read(f"result{part.suffix}", data)
+        except Unreadable as error:
+            cause = f"returned a document that could not be read: {error}" if data.strip() else cause
+            continue
+        sources.append(
+            Source(
+                id="",
+                name=f"{name}({asked}) {tidy(part.uri)[:200]}".strip(),
+                sha256=hashlib.sha256(data).hexdigest(),
+                kind="mcp",
+                url=part.uri if part.uri.startswith(("https://", "http://")) else None,
+                date=max(dates).isoformat() if dates else None,
+                passages=passages,
+            )
+        )
+    if not sources:
+        raise SourceError(cause)
+    return sources
+
+
+def _parts(result: "CallToolResult") -> Iterator[_Part]:
+    texts = [block.text for block in result.content if block.type == "text"]
+    structured = result.structured_content
+    if isinstance(structured, dict) and list(structured) == ["result"]:
+        structured = structured["result"]  # how SDKs wrap a value that is not an object
+    if isinstance(structured, str):
+        yield _Part(structured)
+    elif structured is not None:
+        # The text repeats this, and would bring back the records that a date filter drops.
+        yield _Part(json.dumps(structured))
+    else:
+        records = [text for text in texts if _json(text) is not _DROPPED]
+        if records:
+            yield _Part(records[0] if len(records) == 1 else f"[{','.join(records)}]")
+        yield _Part("\n\n".join(text for text in texts if text not in records))
+    for block in result.content:
+        if block.type == "resource":
+            resource, uri = block.resource, str(block.resource.uri)
+            media = (resource.mime_type or "").partition(";")[0].strip()
+            suffix = PurePosixPath(uri.partition("?")[0]).suffix
+            if media != "application/octet-stream":
+                suffix = mimetypes.guess_extension(media) or suffix
+            if hasattr(resource, "text"):
+                yield _Part(resource.text, suffix, uri)
+                continue
+            try:
+                yield _Part(base64.b64decode(resource.blob), suffix, uri)
+            except ValueError:
+                raise SourceError("returned a document that is not valid base64.") from None
+
+
+def _json(content: str | bytes) -> Any:
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(content), dict | list | None):
+            return value
+    return _DROPPED
+
+
+def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
+    """The value without its records of a later date. The dates of the others are added to `dates`."""
+    if isinstance(value, list):
+        kept = [inner for item in value if (inner := _known_by(item, as_of, dates)) is not _DROPPED]
+        return _DROPPED if value and not kept else kept
+    if not isinstance(value, dict):
+        return value
+    own = [
+        day
+        for key, item in value.items()
+        if _DATED.fullmatch(re.sub(r"[\W_]", "", key.lower())) and (day := _day(item))
+    ]
+    if as_of and own and max(own) > as_of:
+        return _DROPPED
+    fields = {
+        key: inner
+        for key, item in value.items()
+        if not (as_of and (_day(key) or as_of) > as_of)  # a time series is often keyed by date
+        and (inner := _known_by(item, as_of, dates)) is not _DROPPED
+    }
+    if len(fields) < len(value) and not own and not _holds_records(fields):
+        return _DROPPED  # only an envelope is left
+    dates += own
+    return fields
+
+
+def _holds_records(fields: dict[str, Any]) -> bool:
+    return any(_day(key) or isinstance(item, dict | list) for key, item in fields.items())
+
+
+def _day(value: Any) -> date | None:
+    if isinstance(value, int | float) and 10**9 <= value < 10**13:  # Unix time, in seconds or milliseconds
+        return datetime.fromtimestamp(value / 1000 if value >= 10**10 else value, UTC).date()
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return date.fromisoformat(value[:10].replace("/", "-"))
+        for form in ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y") if " " in value else ():
+            with suppress(ValueError):
+                return datetime.strptime(value, form).date()
+    return None
+
+
+def _is_empty(value: Any) -> bool:
+    """A search that found nothing often still echoes its query and a count."""
+    if isinstance(value, dict):
+        lists = [key for key in ("results", "items", "data", "records", "hits", "documents") if key in value]
+        return all(_is_empty(value[key]) for key in lists or value)
+    if isinstance(value, list):
+        return all(map(_is_empty, value))
+    return value is _DROPPED or value is None or value == ""
