@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("debate", "citations")
+NAMES = ("debate", "stress", "citations")
 
 
 def main() -> int:

@@ -136,6 +136,7 @@ def test_a_long_transcript_is_fitted_to_a_small_seat_with_a_notice(desk):
         ("AGREEMENT: full (not yet)", "none"),
         ("AGREEMENT: full. No objections remain.", "full"),
         ("AGREEMENT: full ✅", "full"),
+        ("AGREEMENT: partial\n\n</response>", "partial"),
         ("I fully agree.", "none"),
         ("", "none"),
     ],

@@ -1,7 +1,7 @@
 """A stand-in `command` agent that plays a script, one step a call, and logs what it was sent.
 
 A step is a reply, or a table of: say, sleep, exit, stderr, wait_for (a file), child (leave one running).
-The last step repeats.
+The last step repeats. With `fill`, it writes JSON for the schema that it is sent; see filling.py.
 """
 
 import json
@@ -9,7 +9,7 @@ import os
 import sys
 import time
 
-# ruff: noqa: PTH110, PTH123  (pathlib would double this script's start-up)
+# ruff: noqa: PTH110, PTH120, PTH123  (pathlib would double this script's start-up)
 script, log = sys.argv[1:3]
 with open(script, encoding="utf-8") as file:
     name, steps = json.load(file)
@@ -33,6 +33,11 @@ if step.get("child"):
     import subprocess
 
     call["child"] = subprocess.Popen(["sleep", "300"]).pid
+if "fill" in step:
+    sys.path.insert(0, os.path.dirname(__file__))
+    from filling import fill
+
+    step["say"] = json.dumps(fill(call["schema"], step["fill"])) if "schema" in call else "revenue growth"
 with open(log, "ab", buffering=0) as file:
     file.write(json.dumps(call).encode() + b"\n")
 sys.stdout.buffer.write(step.get("say", "").replace("{n}", str(number)).encode())

@@ -13,6 +13,7 @@ COMMANDS = {
     "run": ("debates:run", "Debate a subject: two agents take turns, then a summary."),
     "ask": ("debates:ask", "Get independent answers, then a comparison."),
     "check": ("check:check", "Check citations against the files that they quote."),
+    "stress": ("stress:stress", "Stress-test a thesis: bull, bear and market."),
     "resume": ("runs:resume", "Go on with a run that did not finish."),
     "history": ("runs:history", "List runs, newest first."),
     "show": ("runs:show", "Print a run's report or record."),

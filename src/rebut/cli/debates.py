@@ -32,10 +32,9 @@ def run(
     if rest and (pair := _preset(rest[0], service.roster)):
         agent_a, agent_b = agent_a or pair[0], agent_b or pair[1]
         del rest[0]
-    if len(rest) + (subject is not None) > 1:
+    if len(rest) > 1:
         raise UsageError(f"Unexpected argument '{rest[-1]}'.", "Give one subject, in quotes.")
-    if subject is None:
-        subject = rest[0] if rest else flags.recover_subject()
+    subject = flags.one_subject(rest[0] if rest else None, subject)
     own = {"agent_a": agent_a, "agent_b": agent_b, "turns": turns, "no_early_stop": no_early_stop}
     return start(service, "debate", flags.job(subject, **own, **asdict(seats or SeatFlags())), flags)
 
@@ -78,11 +77,8 @@ def ask(
     flags: RunFlags | None = None,
 ) -> int:
     flags = flags or RunFlags()
-    if words is not None and subject is not None:
-        raise UsageError("The subject is given twice.", "Give it as an argument or with -s.")
-    subject = next((given for given in (words, subject) if given is not None), None)
     job = flags.job(
-        flags.recover_subject(agents) if subject is None else subject,
+        flags.one_subject(words, subject, agents),
         agents=agents,
         ask_role=ask_role,
         turns=turns,

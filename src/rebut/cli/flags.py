@@ -68,7 +68,13 @@ class RunFlags(SessionFlags):
         bool, flag("Show the seats and the first prompt, and call nothing.", "--show-prompt", "--dry-run")
     ] = False
 
-    def recover_subject(self, *others: list[str] | None) -> str | None:
+    def one_subject(self, argument: str | None, flagged: str | None, *others: list[str] | None) -> str | None:
+        if argument is not None and flagged is not None:
+            raise UsageError("The subject is given twice.", "Give it as an argument or with -s.")
+        given = flagged if argument is None else argument
+        return self._recover_subject(*others) if given is None else given
+
+    def _recover_subject(self, *others: list[str] | None) -> str | None:
         """A flag that takes several values swallows a subject that follows it. Take it back."""
         for values in (self.files, self.context, self.diff, *others):
             if values and (len(values) > 1 or values is self.diff) and _reads_as_subject(values[-1]):

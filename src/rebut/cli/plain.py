@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from typing import TYPE_CHECKING, TextIO
 
+from rebut.cli.outline import outline, verdict_lines
 from rebut.core import events
 from rebut.core.types import Turn
 from rebut.reports.citations import details, headline
@@ -102,6 +103,9 @@ class PlainView:
         self._reply = _Margin(out, self._style("│ ", _DIM) if terminal else "  ", width)
         self._streaming: str | None = None
         self._streamed = False
+        self._unreadable = False  # JSON is being written
+        self._received = 0
+        self._terminal = terminal
         self._waiting: defaultdict[str, list[events.Event]] = defaultdict(list)
         self._bar: ProgressBar | None = None
 
@@ -144,6 +148,9 @@ class PlainView:
                     self._finish(turn, "finished earlier · ")
             case events.TurnStarted():
                 self._begin(event.key, event.seat, event.agent)
+                self._unreadable = event.structured
+            case events.Text() if self._unreadable:
+                self._tick(len(event.text))
             case events.Text():
                 self._reply.write(event.text)
                 self._streamed = True
@@ -166,9 +173,20 @@ class PlainView:
         self._line("\n" + one_line(f"{turn_title(key, seat)} · {agent}"), _BOLD)
         self._streaming, self._streamed = key, False
 
+    def _tick(self, characters: int) -> None:
+        self._received += characters
+        if self._terminal:
+            self._out.write(f"\r  writing… {self._received:,} characters")
+
+    def _erase_tick(self) -> None:
+        if self._received and self._terminal:
+            self._out.write("\r" + " " * 40 + "\r")
+        self._received = 0
+
     def _finish(self, turn: Turn, prefix: str = "") -> None:
+        self._erase_tick()
         if not self._streamed:
-            self._reply.write(turn.text)
+            self._reply.write("\n".join(outline(turn.data)) if turn.data else turn.text)
         for citation in turn.citations:
             self._line(headline(citation, 70), _GOOD if citation.status == "verified" else _WARN)
             for detail in details(citation):
@@ -177,6 +195,9 @@ class PlainView:
         self._streaming = None
 
     def _conclude(self, event: events.RunFinished) -> None:
+        if verdict := list(verdict_lines(event.result)):
+            self._line("\nVerdict", _BOLD)
+            self._reply.write("\n".join(map(one_line, verdict)))
         early = ", stopped early on full agreement" if event.stopped_early else ""
         self._line(
             f"\nRun {event.run}: {event.status}{early} · {usage_line(event.usage, event.seconds)}", _BOLD
@@ -193,6 +214,7 @@ class PlainView:
         self._bar.update(one_line(event.message), event.data["done"], event.data["total"])
 
     def _line(self, text: str, style: str | None = None) -> None:
+        self._erase_tick()
         self._reply.end()
         self._out.write(self._style(text, style) + "\n")
 

@@ -1,6 +1,7 @@
 """From the names that users type to agents and seats."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,9 +52,17 @@ class Roster:
             **settings.model_dump(exclude={"model", "command", "fallback", "role", "price"}),
         )
 
-    def seat(self, seat: str, name: str, *, model: str | None = None, role: str | None = None) -> Seat:
+    def seat(
+        self,
+        seat: str,
+        name: str,
+        *,
+        model: str | None = None,
+        role: str | None = None,
+        then: Sequence[str] = (),
+    ) -> Seat:
         agent = self.agent(name, model)
-        chain = [name]
+        chain = list(dict.fromkeys([name, *then]))
         for member in chain:  # grows as it goes: a fallback's own fallbacks follow it
             chain += [other for other in dict.fromkeys(self._settings(member).fallback) if other not in chain]
         fallbacks = tuple(self.agent(other) for other in chain[1:])
@@ -87,11 +96,18 @@ class Roster:
             filled.append(name)
         return filled
 
+    def is_paid_for(self, name: str) -> bool:
+        """Whether the user has a key for this agent's provider."""
+        agent = self.agent(name)
+        provider = PROVIDERS.get(agent.provider)
+        variables = [agent.api_key_env] if agent.api_key_env else provider.key_envs if provider else ()
+        return any(map(os.environ.get, variables))
+
     def _paid_for(self) -> list[str]:
         return [
             f"{name}:{self.agent(name).model or provider.default_model}"
             for name, provider in PROVIDERS.items()
-            if provider.default_model and any(os.environ.get(variable) for variable in provider.key_envs)
+            if provider.default_model and self.is_paid_for(name)
         ]
 
     async def _free(self) -> str:

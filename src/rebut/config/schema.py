@@ -73,6 +73,9 @@ class Defaults(Input):
     summary_agent: str | None = None
     ask_agents: AskAgents | None = None
     ask_summary_agent: str | None = None
+    bull: Names = ()  # an agent, then its fallbacks
+    bear: Names = ()
+    market: Names = ()
     turns: Turns = 4
     interface: Literal["tui", "terminal"] = "tui"
     language: str | None = None

@@ -18,7 +18,7 @@ from rebut.core.prompt import Material, Prompt
 from rebut.core.replies import Schema, json_schema, read_structured
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
-from rebut.core.types import Attempt, Citation, Plan, Seat, Source, Turn, Usage
+from rebut.core.types import Attempt, Citation, Outcome, Plan, Seat, Source, Turn, Usage
 
 T = TypeVar("T")
 Cite = Callable[[Turn], Sequence[Citation]]
@@ -53,6 +53,7 @@ class Floor:
         self.replay = replay
         self.emit = emit
         self.redact = Redactor(plan.seats.values(), plan.key_variables)
+        self.outcome = Outcome()  # what is concluded so far, for a run that does not reach its end
         self._journal = journal
         self._cite = cite
         self._final_losses = replay.lost

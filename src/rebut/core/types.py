@@ -162,6 +162,8 @@ class Plan(Value):
     max_cost: float | None = None
     key_variables: tuple[str, ...] = ()  # names of variables, other than the agents', whose values are secret
     document_tokens: int = 0  # how much of the sources every seat is shown
+    caveats: tuple[str, ...] = ()  # what a reader should know about the seated models
+    terse: bool = False  # a seat writes slowly, so all are asked for less
     skipped: tuple[str, ...] = ()  # files that were not read, or not wholly, each with the cause
 
 

@@ -6,7 +6,7 @@ from typing import Literal, cast
 
 Agreement = Literal["full", "partial", "none"]
 
-_EMPHASIS = re.compile(r"[*_`]")
+_EMPHASIS = re.compile(r"[*_`]|</[\w-]+>")  # and the closing tags that small models make up
 _MARKER = re.compile(
     r"""(?:^[-#+"“\s]*|[.!?。]\s*)[\[(]?agreement\s*[:=]\s*["\[(<]?(full|partial|none)\b(?!\s*\w)(.*)$""",
     re.IGNORECASE,

@@ -9,6 +9,7 @@ from pydantic import AfterValidator
 
 from rebut.config.roster import Roster
 from rebut.config.schema import Dollars, Name, Names, Seconds
+from rebut.core.caller import TYPICAL_REPLY_TOKENS
 from rebut.core.floor import Floor
 from rebut.core.prompt import Prompt
 from rebut.core.types import Outcome, Plan, Seat, Source, Turn
@@ -68,6 +69,8 @@ class Call(typing.NamedTuple):
     sees: int  # how many earlier turns its prompt holds
     searches: bool = False  # whether its seat has a say in which passages are shown
     reads: bool = True  # whether its prompt holds the documents
+    writes: int = TYPICAL_REPLY_TOKENS
+    schema: int = 0  # tokens
 
 
 class Protocol(typing.Protocol):

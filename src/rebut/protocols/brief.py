@@ -15,9 +15,11 @@ from rebut.evidence.factbase import FactBase
 @cache
 def _templates() -> Environment:
     loader = PackageLoader("rebut.protocols", "prompts")
-    return Environment(
+    templates = Environment(
         loader=loader, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True, auto_reload=False
     )
+    templates.filters["one_line"] = lambda text: " ".join(text.split())
+    return templates
 
 
 def render(template: str, **values: object) -> str:
@@ -26,6 +28,8 @@ def render(template: str, **values: object) -> str:
 
 class Brief:
     def __init__(self, plan: Plan, facts: FactBase, *, cited: bool = True) -> None:
+        self.has_documents = bool(facts.documents)
+        self._terse = plan.terse
         self._documents = facts.documents
         self._rules = render("rules", cited=cited and bool(facts.documents))
         self._subject = render(
@@ -34,7 +38,7 @@ class Brief:
 
     def prompt(self, task: str, transcript: Iterable[Material] = (), **values: object) -> Prompt:
         """`task` names a template, which is filled with `values`."""
-        text = render(task, documents=bool(self._documents), **values)
+        text = render(task, documents=self.has_documents, terse=self._terse, **values)
         return Prompt(self._rules, self._documents, self._subject, tuple(transcript), text)
 
 

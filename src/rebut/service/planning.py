@@ -68,7 +68,13 @@ async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry
     bare = protocol.opening(Brief(plan, FactBase((Material("document", "", ""),) if sources else ())), plan)
     holds, reads = document_room(seating, calls, bare.tokens)
     _require_whole_diff(sources, holds)
-    plan = plan.but(document_tokens=reads, skipped=tuple(skipped))
+    profiles = [seating.profile(seating.speaking(seat)) for seat in seating.seats]
+    plan = plan.but(
+        document_tokens=reads,
+        skipped=tuple(skipped),
+        terse=any(profile.document_tokens for profile in profiles),
+        caveats=tuple(dict.fromkeys(notice for profile in profiles for notice in profile.notices)),
+    )
     notices = [*casting.notices, *near_misses(casting.seats), *(f"Not read: {line}" for line in skipped)]
     if redact.found:
         notices.append(f"The value of a key in your environment was replaced by {REDACTED} in the input.")

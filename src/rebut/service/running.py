@@ -28,6 +28,7 @@ async def conduct(
         emit(SourceAdded(run=run.id, id=source.id, name=source.name, sha256=source.sha256))
     for message in prepared.preview.notices:
         emit(Notice(run=run.id, kind="preview", message=message))
+    floor.outcome = run.outcome or floor.outcome
     if resumed and not record.resumable:  # its report may hold the user's own notes by now
         emit(_finished(record, 0))
         return record
@@ -36,8 +37,8 @@ async def conduct(
             run = run.but(status="running", error=None)
             await store.save(run)
         await _warm_up(prepared, floor, runtime)
-        outcome = await protocol_named(run.plan.protocol).run(floor)
-        run = run.but(status="partial" if floor.lost else "complete", outcome=outcome)
+        floor.outcome = await protocol_named(run.plan.protocol).run(floor)
+        run = run.but(status="partial" if floor.lost else "complete")
     except BudgetExceeded as error:
         run = run.but(status="partial", error=str(error))
     except RebutError as error:
@@ -49,7 +50,7 @@ async def conduct(
         run = run.but(status="failed", error=floor.redact(f"rebut itself failed: {error!r}"))
         raise
     finally:
-        record = await _close(Record(run.but(lost=floor.lost), journal), store)
+        record = await _close(Record(run.but(lost=floor.lost, outcome=floor.outcome), journal), store)
         emit(_finished(record, time.monotonic() - started))
     return record
 

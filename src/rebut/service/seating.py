@@ -65,8 +65,8 @@ def document_room(seating: Seating, calls: Sequence[Call], bare_tokens: int) -> 
                 f"and agent '{agent.name}' has room for {profile.prompt_tokens:,}.",
                 "Move the long part into a file for --files, or raise the agent's context_tokens.",
             )
-        turns_seen = max((call.sees for call in calls if call.seat == seat.name), default=0)
-        transcript = (turns_seen + 0.5) * TYPICAL_REPLY_TOKENS
+        own = [call for call in calls if call.seat == seat.name]
+        transcript = max(((call.sees + 0.5) * call.writes + call.schema for call in own), default=0)
         holds.append(free - min(transcript, free / 4))
         reads.append(min(free - min(transcript, free / 2), profile.document_tokens or free))
     return int(min(holds)), int(min(reads))
@@ -85,8 +85,8 @@ def preview(
         profile = seating.profile(seating.speaking(plan.seats[call.seat]))
         if profile.price:
             start = opening_tokens if call.reads else min(opening_tokens, TYPICAL_REPLY_TOKENS)
-            read = min(start + call.sees * TYPICAL_REPLY_TOKENS, profile.prompt_tokens)
-            costs.append(profile.price.of(read, TYPICAL_REPLY_TOKENS))
+            read = min(start + call.sees * call.writes + call.schema, profile.prompt_tokens)
+            costs.append(profile.price.of(read, call.writes))
     unpriced = sorted({agent.name for agent, profile in seating.profiles.items() if not profile.price})
     said = [*seating.notices, *notices]
     if unpriced:

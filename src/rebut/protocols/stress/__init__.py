@@ -1,1 +1,177 @@
-"""The stress test."""
+"""The stress test: a bull and a bear argue over one checked fact base, and the market rules."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from rebut.config.roster import Roster
+from rebut.config.schema import Name, Names
+from rebut.core.errors import UsageError
+from rebut.core.events import Notice
+from rebut.core.floor import Floor
+from rebut.core.prompt import Material, Prompt
+from rebut.core.types import Outcome, Passage, Plan, Source, Turn
+from rebut.evidence.check.checker import Checker
+from rebut.protocols.base import Call, Casting
+from rebut.protocols.brief import Brief, render
+from rebut.protocols.briefing import open_brief
+from rebut.protocols.stress import checks
+from rebut.protocols.stress.confidence import assess, count_rulings
+from rebut.protocols.stress.ledger import Clerk, Data, added_points, all_evidence
+from rebut.protocols.stress.research import ResearchJob, collect, plan_research, research_calls
+from rebut.protocols.stress.result import Check, StressResult
+from rebut.protocols.stress.schemas import Schemas
+from rebut.protocols.stress.seats import seat_the_three
+
+_TURNS = {"case": "bull", "challenge": "bear", "rebuttal": "bull", "final": "bear", "synthesis": "market"}
+# What an analyst reads whatever the thesis, when the documents are too long to show whole.
+_TOPICS = ("outlook guidance", "operating margin", "operating cash flow", "total debt", "revenue growth")
+_REPLY_TOKENS = 1500
+_SCHEMA_TOKENS = 1000
+
+
+class StressJob(ResearchJob):
+    bull: Name | None = None
+    bear: Name | None = None
+    market: Name | None = None
+    fact: Names = ()
+
+
+JOB = StressJob
+
+
+async def run(floor: Floor) -> Outcome:
+    gaps = await collect(floor, floor.plan.seats["market"])
+    brief = await open_brief(floor, calls(floor.plan, {}), _TOPICS)
+    hearing = _Hearing(floor, brief, StressResult(thesis=floor.plan.subject, data_gaps=tuple(gaps)))
+    schemas = Schemas(documents=brief.has_documents)
+    await hearing.hear("case", schemas.case(), Clerk.case)
+    await hearing.hear(
+        "challenge", schemas.challenge(hearing.result.ledger), Clerk.challenge, _challenge_checks
+    )
+    await hearing.hear("rebuttal", schemas.rebuttal(hearing.result.ledger), Clerk.rebuttal)
+    await hearing.hear("final", schemas.final(hearing.result.ledger), Clerk.final)
+    await hearing.hear("synthesis", schemas.synthesis(hearing.result.ledger), _conclude, _synthesis_checks)
+    return floor.outcome
+
+
+def _conclude(clerk: Clerk, said: Data) -> StressResult:
+    result = clerk.synthesis(said)
+    result = result.but(tally=count_rulings(result), confidence=assess(result, said["confidence"]))
+    return result.but(checks=checks.all_checks(result, said["data_gaps"]))
+
+
+def _challenge_checks(result: StressResult) -> Sequence[Check]:
+    return [checks.every_argument_challenged(result)]
+
+
+def _synthesis_checks(result: StressResult) -> Sequence[Check]:
+    # A concession and a confidence are never asked for again: that would only force or fake them.
+    return [result.checks[number - 1] for number in (3, 5, 6, 7)]
+
+
+class _Hearing:
+    """Takes one turn at a time, enters it in the ledger, and adds it and code's findings to the transcript."""
+
+    def __init__(self, floor: Floor, brief: Brief, result: StressResult) -> None:
+        self.result = result
+        self._floor, self._brief = floor, brief
+        self._checker = Checker(floor.replay.shared_sources)
+        self._transcript: list[Material] = []
+
+    async def hear(
+        self,
+        name: str,
+        schema: type[BaseModel],
+        enter: Callable[[Clerk, Data], StressResult],
+        to_repair: Callable[[StressResult], Sequence[Check]] = lambda _: (),
+    ) -> None:
+        floor, before, seat = self._floor, self.result, _TURNS[name]
+        entered: list[tuple[Data, StressResult]] = []
+
+        def after(said: Any) -> StressResult:
+            if not entered or entered[-1][0] != said:
+                entered.append((said, enter(Clerk(self._checker, before), said)))
+            return entered[-1][1]
+
+        turn = await floor.speak(
+            f"{name}.{seat}",
+            floor.plan.seats[seat],
+            self._brief.prompt(f"stress/{name}", self._transcript, ledger=before.ledger),
+            schema,
+            review=lambda reply: [
+                c.detail for c in to_repair(after(reply.model_dump(mode="json"))) if not c.passed
+            ],
+            cite=lambda turn: [
+                each for _, point in added_points(before, after(turn.data)) for each in point.evidence
+            ],
+        )
+        result = after(turn.data)
+        self.result = result.but(caveats=_caveats(floor, result))
+        added = added_points(before, result)
+        self._transcript.append(
+            Material("turn", f"the {seat}'s {name}", render("stress/said", turn=name, result=result))
+        )
+        if findings := render("stress/findings", added=added):
+            self._transcript.append(Material("check", f"code's check of the {seat}'s {name}", findings))
+        floor.outcome = Outcome(result=self.result.model_dump(mode="json"))
+        ledger = floor.outcome.result["ledger"]
+        floor.emit(
+            Notice(
+                run=floor.run, kind="ledger", message=f"The ledger after the {name}.", data={"ledger": ledger}
+            )
+        )
+
+
+def _caveats(floor: Floor, result: StressResult) -> tuple[str, ...]:
+    turns = floor.replay.transcript
+    caveats = list(floor.plan.caveats)
+    if len({turn.seat for turn in turns}) > 1 and len({turn.model or turn.agent for turn in turns}) == 1:
+        caveats.append(
+            f"One model, {turns[0].model or turns[0].agent}, took every seat, so they share its blind spots."
+        )
+    if not floor.replay.shared_sources:
+        caveats.append(
+            "Nothing is verified: there were no documents or data, so every claim rests on the models alone."
+        )
+    elif not any(each.status == "verified" for each in all_evidence(result)):
+        caveats.append("Nothing is verified: no citation passed the check.")
+    return tuple(caveats)
+
+
+def opening(brief: Brief, plan: Plan) -> Prompt:
+    return brief.prompt("stress/case", ledger=())
+
+
+def calls(plan: Plan, said: Mapping[str, Turn]) -> list[Call]:
+    turns = [
+        Call(
+            f"{name}.{seat}",
+            seat,
+            number,
+            searches=seat != "market",
+            writes=_REPLY_TOKENS,
+            schema=_SCHEMA_TOKENS,
+        )
+        for number, (name, seat) in enumerate(_TURNS.items())
+    ]
+    return turns if turns[0].key in said else [*research_calls(plan, "market"), *turns]
+
+
+async def cast(job: StressJob, roster: Roster) -> Casting:
+    if not all(fact.strip() for fact in job.fact):
+        raise UsageError("A --fact is empty.", 'State it in a sentence: --fact "Net debt is $40 million."')
+    seats = await seat_the_three(roster, {"bull": job.bull, "bear": job.bear, "market": job.market})
+    casting = await plan_research(job, roster.config)
+    casting.seats = seats
+    if job.fact:
+        passages = tuple(
+            Passage(text=fact.strip() + "\n", locator=f"fact {n}") for n, fact in enumerate(job.fact, 1)
+        )
+        digest = hashlib.sha256("\n".join(job.fact).encode(errors="replace")).hexdigest()
+        casting.sources.append(
+            Source(id="", name="facts given by the user", sha256=digest, kind="fact", passages=passages)
+        )
+    return casting

@@ -1,0 +1,121 @@
+"""The seven quality checks, each a function of the ledger. docs/stress.md states their rules."""
+
+import re
+from collections.abc import Sequence
+
+from rebut.protocols.stress.confidence import agreement
+from rebut.protocols.stress.result import Check, Item, StressResult
+from rebut.protocols.stress.words import key_words
+
+_WIDEST_GAP = 0.35
+_LIMIT = re.compile(
+    r"\b(?:if|only|provided|unless|as long as|so long as|subject to|contingent|conditional|depend(?:s|ing|ent)?|until|"
+    r"assuming|except|but|"
+    r"at most|slower|lower|not|si|seulement|wenn|nur|sofern|solo|sólo|se|apenas|mits)\b|如果|只有|前提|仅",
+    re.IGNORECASE,
+)
+_NO_GAP = re.compile(
+    r"\W*(?:none|n/?a|nothing|no (?:\w+ )?(?:data )?gaps?|more (?:data|information|research)\W*$)",
+    re.IGNORECASE,
+)
+_TRIGGER = re.compile(
+    r"\d|\b(?:zero|negative|one|two|three|four|downgrade[ds]?|default|breach(?:ed)?)\b", re.IGNORECASE
+)
+
+
+def _check(name: str, fault: str | None, fine: str) -> Check:
+    return Check(name=name, passed=not fault, detail=fault or fine)
+
+
+def every_argument_challenged(result: StressResult) -> Check:
+    arguments = [item for item in result.ledger if item.kind == "argument"]
+    spared = ", ".join(item.id for item in arguments if not item.challenged)
+    fault = spared and f"The challenge to {spared} only agrees with the argument, or echoes it."
+    return _check("The bear challenged every argument", fault, f"All {len(arguments)} were challenged.")
+
+
+def bull_conceded(result: StressResult) -> Check:
+    conceded = ", ".join(item.id for item in result.ledger if item.stance == "concede")
+    return _check(
+        "The bull conceded a point",
+        None if conceded else "It defended everything.",
+        f"It conceded {conceded}.",
+    )
+
+
+def market_cited_moments(result: StressResult) -> Check:
+    said = {item.id: key_words(_all_said_about(item)) for item in result.ledger}
+    specific = {
+        moment.item
+        for moment in result.turning_points
+        if len(key_words(moment.what_happened) & said[moment.item]) >= 2
+    }
+    fault = (
+        None
+        if len(specific) >= 2
+        else "Fewer than two turning points take up what was really said about their item."
+    )
+    return _check(
+        "The market cited specific moments",
+        fault,
+        f"It took up the exchanges on {', '.join(sorted(specific))}.",
+    )
+
+
+def confidence_follows_debate(result: StressResult) -> Check:
+    passes = result.confidence.passes if result.confidence else {}
+    settled, neutral = agreement(result.ledger), passes["neutral"]
+    detail = f"The neutral pass is {neutral:.0%}, and agreement between the sides is {settled:.0%}."
+    fault = detail if round(abs(neutral - settled), 6) > _WIDEST_GAP else None
+    if not passes["conservative"] <= neutral <= passes["optimistic"]:
+        fault = "The conservative, neutral and optimistic passes are not in that order."
+    return _check("Confidence reflects the debate", fault, detail)
+
+
+def gaps_identified(named: Sequence[str]) -> Check:
+    """`named` are the market's own: a source that failed says nothing of what would settle the dispute."""
+    real = [gap for gap in named if len(key_words(gap)) >= 2 and not _NO_GAP.match(gap)]
+    fault = None if real else "No data gap names the data that would settle a dispute."
+    return _check("Data gaps are identified", fault, f"The market named {len(real)}.")
+
+
+def killer_risks_actionable(result: StressResult) -> Check:
+    vague = [
+        str(number)
+        for number, risk in enumerate(result.killer_risks, 1)
+        if not _TRIGGER.search(risk.threshold) or not re.search(r"[^\W\d]{2}", risk.indicator)
+    ]
+    fault = (
+        ", ".join(vague)
+        and f"Killer risk {', '.join(vague)} needs an indicator, and a threshold with a figure or a date."
+    )
+    return _check("Killer risks are specific and actionable", fault, "Each has an indicator and a threshold.")
+
+
+def thesis_narrowed(result: StressResult) -> Check:
+    added = _limits(result.surviving_thesis or "") - _limits(result.thesis)
+    fault = None if added else "The surviving thesis adds no condition, figure or date to the original."
+    return _check(
+        "The surviving thesis is narrower", fault, f"It adds limits: {', '.join(sorted(added)[:6])}."
+    )
+
+
+def _limits(thesis: str) -> set[str]:
+    return {word.lower() for word in _LIMIT.findall(thesis)} | set(re.findall(r"\b\d+(?:[.,]\d+)*%?", thesis))
+
+
+def _all_said_about(item: Item) -> str:
+    spoken = [point.claim for point in (item, item.challenge, item.answer) if point]
+    return " ".join([*spoken, *(dict(item.pressed).values() if item.pressed else ())])
+
+
+def all_checks(result: StressResult, named_gaps: Sequence[str]) -> tuple[Check, ...]:
+    return (
+        every_argument_challenged(result),
+        bull_conceded(result),
+        market_cited_moments(result),
+        confidence_follows_debate(result),
+        gaps_identified(named_gaps),
+        killer_risks_actionable(result),
+        thesis_narrowed(result),
+    )

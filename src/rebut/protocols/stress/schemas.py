@@ -1,0 +1,129 @@
+"""What each of the five turns must hold. Later turns get one required property for each ledger item."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, WithJsonSchema, create_model
+
+from rebut.protocols.stress.result import Item, Recommendation, Stance, View
+
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+def _as_percent(value: object) -> object:
+    return round(value * 100) if isinstance(value, float) and 0 < value < 1 else value
+
+
+Percent = Annotated[int, Field(ge=0, le=100), BeforeValidator(_as_percent)]
+
+
+def _one_of(choices: Sequence[str]) -> Any:
+    """Read in any case, and with spaces for underscores."""
+    spellings = {choice.lower(): choice for choice in choices}
+
+    def respell(value: object) -> object:
+        return (
+            spellings.get(value.strip().lower().replace(" ", "_"), value) if isinstance(value, str) else value
+        )
+
+    return Annotated[
+        Literal[tuple(choices)],
+        BeforeValidator(respell),
+        WithJsonSchema({"type": "string", "enum": list(choices)}),
+    ]
+
+
+def _list(kind: Any, least: int, most: int) -> Any:
+    return Annotated[list[kind], Field(min_length=least, max_length=most)]
+
+
+def _object(name: str, /, **fields: Any) -> type[BaseModel]:
+    model: type[BaseModel] = create_model(name, **fields)
+    return model
+
+
+def rulings_open_to(item: Item) -> tuple[str, ...]:
+    if item.support == "barred":
+        return ("dismissed",)
+    return ("survives" if item.kind == "argument" else "material", "dismissed")
+
+
+def to_be_answered(ledger: Sequence[Item]) -> list[Item]:
+    """The bull answers the challenge to each of its arguments, and each risk that the bear added."""
+    return [item for item in ledger if item.kind == "argument" or item.side == "bear"]
+
+
+class Schemas:
+    def __init__(self, *, documents: bool) -> None:
+        citation = _object("Citation", source=Text, quote=str)
+        # With no documents there is nothing to cite, and asking would only invite invention.
+        self._evidence = {"evidence": _list(citation, 0, 4)} if documents else {}
+        self._figure = _object("Calculation", label=Text, expression=Text, assumptions=_list(float, 0, 8))
+        self._risk = _object("Risk", claim=Text, **self._evidence)
+        self._comparable = _object("Comparable", name=Text, lesson=Text)
+
+    def case(self) -> type[BaseModel]:
+        argument = _object("Argument", claim=Text, **self._evidence, figures=_list(self._figure, 0, 3))
+        return _object(
+            "Case",
+            thesis=Text,
+            arguments=_list(argument, 5, 8),
+            catalysts=_list(_object("Catalyst", event=Text, timeline=Text), 1, 5),
+            precedents=_list(self._comparable, 1, 4),
+            risks=_list(self._risk, 2, 5),
+        )
+
+    def challenge(self, ledger: Sequence[Item]) -> type[BaseModel]:
+        challenge = _object("Challenge", objection=Text, **self._evidence)
+        scenario = _object("Scenario", what_if=Text, **self._evidence, figures=_list(self._figure, 1, 4))
+        return _object(
+            "Attack",
+            challenges=_object(
+                "Challenges", **{item.id: challenge for item in ledger if item.kind == "argument"}
+            ),
+            scenarios=_list(scenario, 1, 4),
+            overlooked_risks=_list(self._risk, 1, 4),
+            counter_comparables=_list(self._comparable, 1, 4),
+            killer_risk=self._risk,
+            strength=Text,
+        )
+
+    def rebuttal(self, ledger: Sequence[Item]) -> type[BaseModel]:
+        answer = _object("Answer", stance=_one_of(get_args(Stance)), answer=Text, **self._evidence)
+        arguments = [item.id for item in ledger if item.kind == "argument"]
+        return _object(
+            "Rebuttal",
+            answers=_object("Answers", **{item.id: answer for item in to_be_answered(ledger)}),
+            strongest=_list(_object("Strongest", item=_one_of(arguments), why=Text), 1, 3),
+            updated_thesis=Text,
+        )
+
+    def final(self, ledger: Sequence[Item]) -> type[BaseModel]:
+        item = _one_of([item.id for item in to_be_answered(ledger)])
+        return _object(
+            "FinalWord",
+            objections=_list(_object("Objection", item=item, objection=Text, why_unanswered=Text), 2, 3),
+            irreducible_risk=Text,
+            recommendation=_one_of([choice for choice in get_args(Recommendation) if choice != "proceed"]),
+            condition=Text,
+        )
+
+    def synthesis(self, ledger: Sequence[Item]) -> type[BaseModel]:
+        forms = {
+            choices: _object(f"{choices[0].capitalize()}Ruling", reason=Text, ruling=_one_of(choices))
+            for choices in map(rulings_open_to, ledger)
+        }
+        moment = _object("Moment", item=_one_of([item.id for item in ledger]), what_happened=Text)
+        return _object(
+            "Synthesis",
+            rulings=_object("Rulings", **{item.id: forms[rulings_open_to(item)] for item in ledger}),
+            turning_points=_list(moment, 2, 4),
+            synthesis=Text,
+            surviving_thesis=Text,
+            view=_one_of(get_args(View)),
+            recommendation=_one_of(get_args(Recommendation)),
+            condition=Text,
+            killer_risks=_list(_object("KillerRisk", risk=Text, indicator=Text, threshold=Text), 1, 2),
+            data_gaps=_list(Text, 0, 6),
+            confidence=_object("Passes", conservative=Percent, neutral=Percent, optimistic=Percent),
+        )

@@ -1,0 +1,23 @@
+"""Rough comparisons of what two speakers said."""
+
+import re
+
+_COMMON = frozenset(
+    """about after also because been before being between both could does from have however into more most only other
+    over should such than that their there these they this those through under were what when where which while will
+    with would bull bear argument risk company""".split()  # noqa: SIM905
+)
+
+
+def key_words(text: str) -> set[str]:
+    """Figures, the stems of words that carry meaning, and pairs of characters in scripts without spaces."""
+    lowered = text.lower()
+    words = {
+        word[:6] for word in re.findall(r"\b(?:\d[\d.,]*\d|[^\W\d_]{4,})", lowered) if word not in _COMMON
+    }
+    return words | set(re.findall(r"(?=([\u3040-\u9fff]{2}))", lowered))
+
+
+def says_the_same(first: str, second: str, share: float = 0.7) -> bool:
+    one, other = key_words(first), key_words(second)
+    return bool(one) and len(one & other) >= share * len(one | other)

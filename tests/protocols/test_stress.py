@@ -1,0 +1,180 @@
+import os
+from pathlib import Path
+
+import pytest
+
+from rebut.config.roster import Roster
+from rebut.config.schema import Config
+from rebut.core.runtime import Runtime
+from rebut.protocols.stress.seats import seat_the_three
+from rebut.speakers import make_speaker
+from tests.support.desk import of_type
+from tests.support.stress import FORGED, SALES, SOUND, THESIS, seat_stress
+
+
+def stress(desk, **changes):
+    desk.run(*seat_stress(desk, **changes))
+    return desk.record()["result"]
+
+
+def item(result, name):
+    return next(each for each in result["ledger"] if each["id"] == name)
+
+
+def test_five_turns_fill_the_ledger(desk):
+    events = desk.events(*seat_stress(desk))
+    record = desk.record()
+    result = record["result"]
+    assert (
+        [turn["seat"] for turn in record["turns"]]
+        == desk.speakers()
+        == ["bull", "bear", "bull", "bear", "market"]
+    )
+    assert [each["id"] for each in result["ledger"]] == ["A1", "A2", "A3", "A4", "A5", "R1", "R2", "R3", "R4"]
+    assert [check["passed"] for check in result["checks"]] == [True] * 7
+    first, second = result["ledger"][:2]
+    assert (first["challenged"], first["stance"], first["mitigant"], first["ruling"]) == (
+        True,
+        "defend",
+        None,
+        "survives",
+    )
+    assert [first["evidence"][0][key] for key in ("source", "status", "checked")] == [
+        "S1",
+        "verified",
+        "figures",
+    ]
+    assert (second["stance"], second["mitigant"]) == ("concede", "Yes, but a second depot is ready.")
+    assert (
+        first["challenge"]["evidence"][0]["repeated"] and not second["challenge"]["evidence"][0]["repeated"]
+    )
+    (figure,) = result["scenarios"][0]["figures"]
+    assert (figure["value"], figure["problems"]) == (pytest.approx(3.78), [])
+    assert "4.2 * (1 - 0.1) = 3.78" in desk.calls()[2]["prompt"]
+    assert result["caveats"] == [] and item(result, "R4")["killer"]
+    assert [Path(path).suffixes for path in events[-1]["reports"]] == [
+        [".stress", ".md"],
+        [".stress", ".html"],
+    ]
+    assert sum(event["kind"] == "ledger" for event in of_type(events, "notice")) == 5
+
+
+def test_false_citations_bar_an_item_and_none_leaves_it_unverified(desk):
+    result = stress(
+        desk,
+        arguments__0__evidence=[FORGED, {**SALES, "quote": "Net sales rose 21% to $4.2 million"}],
+        arguments__1__evidence=[FORGED, SALES],
+        arguments__2__evidence=[],
+        arguments__3__claim="Sales reached $42 million.",
+        killer_risk__evidence=[FORGED],
+    )
+    assert [
+        (item(result, name)["support"], item(result, name)["ruling"])
+        for name in ("A1", "A2", "A3", "A4", "R4")
+    ] == [
+        ("barred", "dismissed"),
+        ("verified", "survives"),
+        ("unverified", "survives"),
+        ("unverified", "survives"),
+        ("barred", "dismissed"),
+    ]
+    assert (
+        "A1: citation altered" in desk.calls()[1]["prompt"]
+        and "A4: citation unsupported" in desk.calls()[1]["prompt"]
+    )
+
+
+def test_the_market_cannot_save_a_barred_item_and_another_judge_can_take_over(desk):
+    arguments = seat_stress(desk, arguments__0__evidence=[FORGED], A1__ruling="survives")
+    assert "rulings.A1.ruling" in desk.run(*arguments, code=1).stderr
+    assert len(desk.record()["result"]["ledger"]) == 9
+    desk.agent("spare", {"fill": SOUND})
+    desk.run("resume", "last", "--replace", "market=spare")
+    assert desk.speakers() == ["bull", "bear", "bull", "bear", "market", "market", "spare"]
+
+
+@pytest.mark.parametrize(
+    ("number", "changes", "repairs"),
+    [
+        (1, {"A3__objection": "I agree with this point."}, 1),
+        (2, {"A2__stance": "Defend"}, 0),
+        (
+            3,
+            {
+                "turning_points": [
+                    {"item": name, "what_happened": "Both made good points."} for name in ("A1", "A2")
+                ]
+            },
+            1,
+        ),
+        (4, {"neutral": 95, "optimistic": 99}, 0),
+        (5, {"data_gaps": ["None identified at present."]}, 1),
+        (6, {"threshold": "If things get much worse"}, 1),
+        (7, {"surviving_thesis": THESIS + " strongly."}, 1),
+    ],
+)
+def test_each_check_can_fail_and_the_run_is_still_complete(desk, number, changes, repairs):
+    result = stress(desk, **changes)
+    assert [n for n, check in enumerate(result["checks"], 1) if not check["passed"]] == [number]
+    assert len(desk.calls()) == 5 + repairs
+    assert sum(result["checks"][number - 1]["detail"] in call["prompt"] for call in desk.calls()) == repairs
+
+
+def test_confidence_rises_with_agreement_and_with_verified_evidence(desk):
+    def score(**changes):
+        return stress(desk, **changes)["confidence"]["score"]
+
+    assert score(evidence=[FORGED]) < score(arguments__0__evidence=[]) < score() < score(stance="concede")
+
+
+def test_weaknesses_of_a_small_model_are_marked(desk):
+    result = stress(
+        desk,
+        risks__0__claim="Competition from online rivals may squeeze margins.",
+        overlooked_risks__0__claim="Online rivals and competition could squeeze margins.",
+        expression="4.2 * 0.37",
+        view="bearish",
+    )
+    assert item(result, "R3")["repeats"] == "R1" and item(result, "R4")["repeats"] is None
+    assert "0.37" in result["scenarios"][0]["figures"][0]["problems"][0]
+    assert result["tally"] == {"bull": 5, "bear": 2, "conflict": True}
+
+
+def test_a_thesis_alone_on_one_model_says_so(desk):
+    seat_stress(desk)
+    output = desk.run("stress", THESIS, "--bear", "bull", "--market", "bull").stdout
+    assert "Nothing is verified" in output and "took every seat" in output
+    assert desk.record()["result"]["confidence"]["band"] == "Low"
+    assert "Citation" not in desk.calls()[0]["schema"]["$defs"]
+
+
+def test_a_typed_fact_can_be_cited(desk):
+    seat_stress(desk, evidence=[{"source": "S1.2", "quote": "Net debt is nil"}])
+    desk.run("stress", THESIS, "--fact", "Sales are flat.", "--fact", "Net debt is nil.")
+    assert item(desk.record()["result"], "A2")["evidence"][0]["locator"] == "fact 2"
+
+
+@pytest.mark.parametrize("arguments", [[" "], [THESIS, "--fact", ""], [THESIS, "--as-of", "last May"]])
+def test_bad_input(desk, arguments):
+    desk.run("stress", *arguments, code=2)
+    assert desk.calls() == []
+
+
+@pytest.mark.parametrize(
+    ("keys", "providers"),
+    [
+        (["ANTHROPIC", "OPENAI", "GEMINI"], ["anthropic", "openai", "google"]),
+        (["ANTHROPIC", "GEMINI"], ["anthropic", "google", "anthropic"]),
+        (["OPENAI"], ["openai"] * 3),
+        ([], ["local"] * 3),
+    ],
+)
+async def test_seats_get_different_families_where_there_are_some(keys, providers, monkeypatch):
+    for key in keys:
+        monkeypatch.setitem(os.environ, f"{key}_API_KEY", "stand-in")
+    roster = Roster(Config(), Path.cwd(), Runtime(make_speaker))
+    seats = await seat_the_three(roster, dict.fromkeys(["bull", "bear", "market"]))
+    await roster.runtime.close()
+    assert [seat.agent.provider for seat in seats] == providers
+    if len(keys) == 3:
+        assert [seat.fallbacks[0].provider for seat in seats] == ["anthropic", "google", "anthropic"]
