@@ -1,6 +1,7 @@
 """The commands for stored runs: `history`, `show` and `resume`."""
 
 import json as json_text
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -50,21 +51,28 @@ def show(
     run: Reference = "last",
     /,
     *,
-    format: Annotated[Literal["md", "json"], flag("The report, or the full record.")] = "md",
+    format: Annotated[
+        Literal["md", "html", "json"], flag("The report, as Markdown or one page, or the full record.")
+    ] = "md",
     json: Annotated[bool, flag("The same as --format json.")] = False,
     flags: UnusedConfig = None,
 ) -> int:
-    from rebut.reports.markdown import render_markdown
-
     service = Service(Config(), Path.cwd())
 
     async def work() -> int:
         record = await service.load(run)
-        print(
-            json_text.dumps(record.to_json(), indent=2)
-            if json or format == "json"
-            else render_markdown(record).rstrip()
-        )
+        if json or format == "json":
+            print(json_text.dumps(record.to_json(), indent=2))
+        elif format == "html":
+            from rebut.reports.html import render_html
+
+            # The page declares UTF-8, whatever the terminal's encoding is.
+            sys.stdout.buffer.write(render_html(record).encode())
+            sys.stdout.flush()
+        else:
+            from rebut.reports.markdown import render_markdown
+
+            print(render_markdown(record).rstrip())
         return 0
 
     return session.drive(service, work)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from rebut.core.types import Citation
+from rebut.reports.escaping import inline
 from rebut.reports.wording import one_line
 
 MEANING = "Verified means that the words and figures are in the source, not that the inference is sound."
@@ -22,10 +23,16 @@ def place(citation: Citation) -> str:
     return ", ".join(part for part in (citation.passage, citation.name, citation.locator) if part)
 
 
+def is_repeated(citation: Citation) -> bool:
+    """Only a ledger's evidence knows."""
+    return getattr(citation, "repeated", False)
+
+
 def headline(citation: Citation, width: int = _WIDTH) -> str:
     where = f" · {place(citation)}" if citation.source else ""
     words = f" · “{one_line(citation.quote, width)}”" if citation.quote else ""
-    return one_line(verdict(citation) + where + words)
+    again = " · repeated" if is_repeated(citation) else ""
+    return one_line(verdict(citation) + again + where + words)
 
 
 def details(citation: Citation) -> list[str]:
@@ -35,6 +42,16 @@ def details(citation: Citation) -> list[str]:
     claim = [f"Claim: {one_line(citation.claim, _WIDTH)}"] if citation.status == "unsupported" else []
     found = [f"The source says: “{one_line(citation.found, _WIDTH)}”"] if citation.found else []
     return [*claim, *map(one_line, citation.problems), *found]
+
+
+def citation_list(citations: Iterable[Citation]) -> str:
+    """In Markdown."""
+    return "\n".join(
+        "\n".join(
+            [f"- {inline(headline(citation))}", *(f"  - {inline(detail)}" for detail in details(citation))]
+        )
+        for citation in citations
+    )
 
 
 def tally(citations: Iterable[Citation]) -> str:

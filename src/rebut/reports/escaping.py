@@ -1,6 +1,7 @@
 """Puts foreign text into Markdown so that it stays text: no HTML, no remote image, no heading of ours."""
 
 import re
+from collections.abc import Iterable, Sequence
 
 from rebut.reports.wording import one_line, printable
 
@@ -12,6 +13,15 @@ _ENTITIES = {"<": "&lt;", "[": "&#91;", "]": "&#93;"}
 def inline(text: str) -> str:
     """For a heading, a list item or a table cell."""
     return re.sub(r"[\\`*|\[\]]|(?<!\w)_", r"\\\g<0>", one_line(text)).replace("<", "&lt;")
+
+
+def bullets(items: Iterable[str]) -> str:
+    return "\n".join(f"- {inline(item)}" for item in items)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *([inline(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def quoted(text: str) -> str:

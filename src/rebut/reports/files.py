@@ -2,12 +2,14 @@
 
 import os
 import unicodedata
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
 from rebut.core.errors import UsageError
 from rebut.core.files import replace_file
 from rebut.core.record import Record, Run
+from rebut.reports.layouts import layout_of
 
 _SLUG_BYTES = 80
 
@@ -35,7 +37,13 @@ def write_reports(record: Record) -> tuple[str, ...]:
     _make_folder(Path(run.plan.output_dir))
     path = Path(run.reports[0]) if run.reports and _is_own(Path(run.reports[0]), run) else _claim(run)
     replace_file(path, render_markdown(record).encode())
-    return (str(path),)
+    if not layout_of(run.plan.protocol).saves_html:
+        return (str(path),)
+    from rebut.reports.html import render_html
+
+    page = path.with_suffix(".html")
+    replace_file(page, render_html(record).encode())
+    return (str(path), str(page))
 
 
 def _is_own(path: Path, run: Run) -> bool:
@@ -53,8 +61,9 @@ def _make_folder(folder: Path) -> None:
 def _claim(run: Run) -> Path:
     stem = f"{datetime.fromisoformat(run.created):%Y-%m-%dT%H-%M-%SZ}-{slug(run.plan.subject)}"
     path = Path(run.plan.output_dir, f"{stem}.{run.plan.protocol}.md")
-    try:
-        path.touch(exist_ok=False)
-    except FileExistsError:
-        return path.with_name(f"{stem}-{run.id}.{run.plan.protocol}.md")
-    return path
+    page = path.with_suffix(".html")
+    if not os.path.lexists(page) or _is_own(page, run):
+        with suppress(FileExistsError):
+            path.touch(exist_ok=False)
+            return path
+    return path.with_name(f"{stem}-{run.id}.{run.plan.protocol}.md")

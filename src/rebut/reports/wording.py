@@ -4,6 +4,7 @@ import re
 
 from rebut.core.types import PREPARATION, Status, Turn, Usage
 
+TITLE_WIDTH = 120
 # Control characters drive a terminal, and direction overrides reorder what it shows.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
