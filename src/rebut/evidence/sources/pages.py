@@ -1,6 +1,7 @@
 """Turns a fetched page into passages, and finds its title and dates."""
 
 import re
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -8,15 +9,16 @@ from pathlib import PurePosixPath
 from threading import Lock
 from urllib.parse import urlsplit
 
-import trafilatura
-from htmldate import find_date
-
 from rebut.core.types import Passage
 from rebut.evidence.readers import Unreadable, is_document, read
 from rebut.evidence.readers.decoding import decode
 from rebut.evidence.sources import SourceError
 from rebut.evidence.sources.engines import read_date
 from rebut.evidence.sources.fetch import Fetched
+
+with warnings.catch_warnings(action="ignore"):  # its own downloader, which is not used, warns of SOCKS
+    import trafilatura
+    from htmldate import find_date
 
 _SUFFIXES = {"application/json": ".json", "text/csv": ".csv", "text/markdown": ".md"}
 _HTML = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
