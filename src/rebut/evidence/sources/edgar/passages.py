@@ -1,4 +1,4 @@
-"""Writes the figures as short sentences that can be quoted: a passage for each topic, a line for each period."""
+"""Writes the figures as short sentences that can be quoted, one for each topic and period."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,6 +10,7 @@ from rebut.evidence.sources.edgar.accounts import Accounts, Figure, Filing, Peri
 from rebut.evidence.sources.edgar.concepts import Measure
 
 _PERIODS = 4
+_NOT_FILED = "not in the XBRL data"
 _SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
 _MONTHS = "January February March April May June July August September October November December"
 
@@ -23,7 +24,7 @@ class _Line:
 
     def __init__(self, accounts: Accounts, period: Period) -> None:
         self.accounts, self.period = accounts, period
-        self.used: list[tuple[Measure, Figure]] = []
+        self.used: list[Figure] = []
 
     def revenue(self) -> str:
         revenue = self._need(concepts.REVENUE)
@@ -31,7 +32,7 @@ class _Line:
         before = self.accounts.year_before(self.period)
         earlier = self.accounts.figure(concepts.REVENUE, before) if before else None
         if earlier and earlier.value > 0 and earlier.caveat == revenue.caveat:
-            self.used.append((concepts.REVENUE, earlier))
+            self.used.append(earlier)
             text += f", {_change((revenue.value / earlier.value - 1) * 100, '%')} year over year"
         return text
 
@@ -139,11 +140,11 @@ class _Line:
         return figure.value / revenue.value * 100 if revenue and revenue.value > 0 else None
 
     def _caveats(self) -> set[str]:
-        return {figure.caveat for _, figure in self.used}
+        return {figure.caveat for figure in self.used}
 
     def _find(self, measure: Measure, period: Period | None = None) -> Figure | None:
         if figure := self.accounts.figure(measure, period or self.period):
-            self.used.append((measure, figure))
+            self.used.append(figure)
         return figure
 
     def _balance(self, measure: Measure) -> Figure | None:
@@ -184,35 +185,40 @@ _TOPICS: tuple[tuple[str, Callable[[_Line], str]], ...] = (
 def passages_of(accounts: Accounts) -> tuple[Passage, ...]:
     newest = max(period.end for period in (*accounts.years, *accounts.quarters))
     recent = [period for period in accounts.quarters if (newest - period.end).days < 350]
-    passages, gaps = [], []
-    tags: dict[str, dict[str, None]] = {}
+    latest, earlier, gaps = [], [], []
+    tags: set[str] = set()
     for span, periods in (("year", accounts.years[:_PERIODS]), ("quarter", recent[:_PERIODS])):
         if not periods:
             gaps.append(f"No figures by {span} were found.")
             continue
         for title, write in _TOPICS:
             lines = [_Line(accounts, period) for period in periods]
-            sentences, missing = [], []
-            for line in lines:
-                try:
-                    sentences.append(f"{_name(line, span)}: {write(line)}.")
-                except _Missing as absent:
-                    line.used.clear()
-                    missing.append(str(absent))
-                    sentences.append(f"{_name(line, span)}: no figure was found for {absent}.")
-                for measure, figure in line.used:
-                    tags.setdefault(measure.name, {})[figure.concept] = None
-            if len(missing) == len(lines):
-                gaps.append(f"{title.split(',')[0]} by {span}: no figure was found for {missing[0]}.")
-            else:
-                passages.append(Passage(text="\n".join([f"{title}.", *sentences, ""]), locator=_trace(lines)))
-    if gaps:
-        passages.append(Passage(text="\n".join(["Data gaps.", *gaps, ""]), locator="not in the XBRL data"))
-    named = "".join(f"{name}: {', '.join(used)}\n" for name, used in tags.items())
-    return (
-        *passages,
-        Passage(text=f"XBRL concepts ({accounts.taxonomy}).\n{named}", locator="concepts used"),
-    )
+            sentences = [(line, _sentence(line, write)) for line in lines]
+            tags.update(figure.concept for line in lines for figure in line.used)
+            if not any(line.used for line in lines):
+                gaps.append(f"{title.split(',')[0]} by {span}: {sentences[0][1]}.")
+                continue
+            # Halves fit a small context. Only the newer has the title, so that a search prefers it.
+            latest.append(_passage(title, span, sentences[:2]))
+            earlier += (
+                [_passage(f"Earlier {span}s, by the same rule", span, sentences[2:])] if sentences[2:] else []
+            )
+    notes = [Passage(text="\n".join(["Data gaps.", *gaps, ""]), locator=_NOT_FILED)] if gaps else []
+    named = f"XBRL concepts ({accounts.taxonomy}): {', '.join(sorted(tags))}.\n"
+    return (*latest, *notes, *earlier, Passage(text=named, locator="concepts used"))
+
+
+def _sentence(line: _Line, write: Callable[[_Line], str]) -> str:
+    try:
+        return write(line)
+    except _Missing as absent:
+        line.used.clear()
+        return f"no figure was found for {absent}"
+
+
+def _passage(title: str, span: str, sentences: list[tuple[_Line, str]]) -> Passage:
+    body = "".join(f"{_name(line, span)}: {sentence}.\n" for line, sentence in sentences)
+    return Passage(text=f"{title}.\n{body}", locator=_trace([line for line, _ in sentences]) or _NOT_FILED)
 
 
 def _name(line: _Line, span: str) -> str:
@@ -226,11 +232,12 @@ def _trace(lines: list[_Line]) -> str:
     """Each filing, with the months in which the periods end whose lines rest on it."""
     ends: dict[Filing, dict[str, None]] = {}
     for line in lines:
-        for _, figure in line.used:
+        for figure in line.used:
             for filing in figure.filings:
                 ends.setdefault(filing, {})[f"{line.period.end:%Y-%m}"] = None
     return "; ".join(
-        f"{filing.form} {filing.accession} filed {filing.filed} (for {', '.join(ends[filing])})"
+        f"{filing.form} {filing.accession} filed {filing.filed}"
+        + (f" (for {', '.join(ends[filing])})" if len(lines) > 1 and len(ends) > 1 else "")
         for filing in sorted(ends, reverse=True)
     )
 

@@ -1,0 +1,160 @@
+import asyncio
+import base64
+import json
+import sys
+from datetime import date
+
+import psutil
+import pytest
+from mcp import types
+from mcp.server.lowlevel import Server
+
+from rebut.evidence.sources import SourceError
+from rebut.evidence.sources.mcp import McpServer
+from rebut.evidence.sources.mcp.results import sources_of
+from tests.support.environment import CLOSED_URL
+from tests.support.mcp_source import COMMAND, NEWS, over_http
+
+KEY = "lab-key-0123456789"
+TOOLS = ["search", "news", "report", "repeat", "broken"]
+MARCH = date(2024, 3, 1)
+
+
+@pytest.fixture(scope="module")
+def url():
+    with over_http(KEY) as address:
+        yield address
+
+
+@pytest.fixture
+def remote(url, monkeypatch):
+    monkeypatch.setenv("LAB_KEY", KEY)
+    return {"url": url, "api_key_env": "LAB_KEY", "tools": TOOLS}
+
+
+def text(sources):
+    return "".join(passage.text for source in sources for passage in source.passages)
+
+
+@pytest.mark.parametrize("transport", ["stdio", "http"])
+async def test_listed_tools_give_sources(transport, remote, tmp_path, capfd):
+    settings = remote if transport == "http" else {"command": COMMAND}
+    async with McpServer("lab", {**settings, "tools": [*TOOLS, "gone"]}, str(tmp_path)) as server:
+        tools = await server.tools()
+        assert ([name for name, _, _ in tools], server.missing) == (TOOLS, ("gone",))
+        assert (tools[0][1], tools[0][2]["required"]) == ("Search the research notes.", ["query"])
+        answers = await asyncio.gather(*(server.call("search", {"query": q}, None) for q in "abc"))
+        assert [text(answer)[:10] for answer in answers] == [f"Notes on {q}" for q in "abc"]
+        assert (answers[0][0].kind, answers[0][0].date) == ("mcp", None)
+        news = await server.call("news", {}, MARCH)
+        assert ("order" in text(news), "loses" in text(news), news[0].date) == (True, False, "2024-01-15")
+        (report,) = await server.call("report", {}, None)
+        assert report.url == "https://example.com/outlook"
+        assert "Backlog fell" in text([report]) and "<p>" not in text([report])
+        with pytest.raises(SourceError, match="not listed"):
+            await server.call("processes", {}, None)
+    assert capfd.readouterr().err == ""
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "cause"),
+    [
+        ("broken", {}, "subscription has lapsed"),
+        ("search", {}, "query"),
+        ("repeat", {"text": " "}, "no text"),
+        ("repeat", {"text": '{"query": "x", "results": []}'}, "no text"),
+        ("repeat", {"text": "word ", "times": 210_000}, "more than 1 MB"),
+        ("news", {}, "nothing dated on or before 2020-01-01"),
+    ],
+)
+async def test_an_error_or_nothing_is_never_a_fact(remote, tool, arguments, cause):
+    async with McpServer("lab", remote, ".") as server:
+        with pytest.raises(SourceError, match=cause):
+            await server.call(tool, arguments, date(2020, 1, 1))
+
+
+async def test_a_slow_call_fails_alone(remote, monkeypatch):
+    async with McpServer("lab", remote, ".") as server:
+        with monkeypatch.context() as patch, pytest.raises(SourceError, match="in time"):
+            patch.setattr("rebut.evidence.sources.mcp._CALL_SECONDS", 0.2)
+            await server.call("search", {"query": "a", "seconds": 30}, None)
+        assert "churn" in text(await server.call("search", {"query": "a"}, None))
+
+
+async def test_every_page_of_tools_is_named_when_none_is_listed():
+    async def list_tools(_, params):
+        page = int(params.cursor) if params and params.cursor else 0
+        tool = types.Tool(name=f"tool{page}", input_schema={"type": "object"})
+        return types.ListToolsResult(tools=[tool], next_cursor=str(page + 1) if page < 2 else None)
+
+    with over_http(app=Server("paged", on_list_tools=list_tools).streamable_http_app()) as address:
+        async with McpServer("lab", {"url": address, "tools": []}, ".") as server:
+            with pytest.raises(SourceError, match="offers: tool0, tool1, tool2"):
+                await server.tools()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"url": None}, "either a command or a url"),
+        ({"url": CLOSED_URL}, "could not connect"),
+        ({"api_key_env": None}, "HTTP 401"),
+        ({"api_key_env": "UNSET_KEY"}, "Set UNSET_KEY"),
+        ({"url": None, "command": ["no-such-server"]}, "could not start.*no-such-server"),
+        (
+            {
+                "url": None,
+                "command": [sys.executable, "-c", "import os; exit('bad ' + os.environ['LAB_KEY'])"],
+            },
+            r"last wrote: bad \[redacted\]",
+        ),
+    ],
+)
+async def test_a_server_that_cannot_be_used_says_why(remote, change, cause):
+    with pytest.raises(SourceError, match=cause):
+        async with McpServer("lab", remote | change, "."):
+            pass
+
+
+@pytest.mark.parametrize("cancelled", [False, True])
+async def test_no_process_is_left(cancelled):
+    started = asyncio.get_running_loop().create_future()
+
+    async def use():
+        async with McpServer("lab", {"command": COMMAND, "tools": ["processes", "search"]}, ".") as server:
+            ids = text(await server.call("processes", {}, None)).split()
+            started.set_result([psutil.Process(int(pid)) for pid in ids])
+            await server.call("search", {"query": "a", "seconds": 60 * cancelled}, None)
+
+    task = asyncio.create_task(use())
+    processes = await started
+    if cancelled:
+        task.cancel()
+    await asyncio.wait([task])
+    assert task.cancelled() == cancelled
+    _, alive = psutil.wait_procs(processes, timeout=1)
+    assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [{"query": "q", "results": NEWS}],
+        NEWS,
+        [{"2024-01-15": "order", "2024-06-01": "loses"}],
+        [[{"t": "order", "maturity": "2030-01-01"}, {"t": "loses", "timestamp": 1_717_200_000}]],
+        [[{"t": "order"}, {"t": "loses", "filingDate": "June 1, 2024"}]],
+    ],
+)
+def test_later_records_are_dropped_from_json_text(records):
+    result = types.CallToolResult(content=[types.TextContent(text=json.dumps(record)) for record in records])
+    assert "loses" in text(sources_of("lab", {}, result, None))
+    kept = text(sources_of("lab", {}, result, MARCH))
+    assert "order" in kept and "loses" not in kept
+
+
+def test_a_binary_resource_goes_through_the_readers():
+    blob = base64.b64encode(b"year,sales\n2023,500\n").decode()
+    resource = types.BlobResourceContents(uri="lab://sales", mime_type="text/csv", blob=blob)
+    result = types.CallToolResult(content=[types.EmbeddedResource(resource=resource)])
+    assert "2023 | 500" in text(sources_of("lab", {}, result, None))
