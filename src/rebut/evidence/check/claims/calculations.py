@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rebut.evidence.check.arithmetic import BadExpression, Operand, evaluate, operands
@@ -49,7 +50,7 @@ def work_out(calculations: Sequence[Calculation], figures: list[Figure]) -> Work
         worked.assumptions += _assumed(calculation)
         if missing := _unsourced(calculation, figures, worked.sound):
             worked.problems.append(
-                f"{shown} uses {', '.join(missing)}, which the quoted words do not give. Quote it, or list it as an assumption."
+                f"{shown} uses {', '.join(missing)}, which is not in the quoted words. Quote it, or mark it as assumed."
             )
         elif not _is_declared_value(calculation.value, value):
             worked.problems.append(f"{shown} is {value:,.6g}, not {calculation.value}.")
@@ -83,13 +84,10 @@ def supports(result: Result, claimed: Figure) -> bool:
 
 def _assumed(calculation: Calculation) -> list[float]:
     values: list[float] = []
-    for assumption in calculation.assumptions:
-        values += [
-            n
-            for operand in operands(str(assumption)[:200].replace("=", " ") + " 0")
-            for n in (operand.value, operand.digits)
-            if n
-        ]
+    for assumption in calculation.assumptions[:MAX_CALCULATIONS]:
+        with suppress(BadExpression):  # one that holds no usable number excuses no operand
+            for operand in operands(str(assumption)[:200].replace("=", " ")):
+                values += [operand.value, operand.digits]
     return values
 
 

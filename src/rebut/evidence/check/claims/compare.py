@@ -175,7 +175,9 @@ def direction(claimed: Statement, fact: Statement) -> str:
     ours, theirs = (_rise(s, fact) for s in (claimed, fact))
     if ours * theirs >= 0:
         return ""
-    return f"goes with a {'fall' if fact.move in ('down', 'worse') else 'rise'} in the source, and the claim says the opposite"
+    return (
+        f"goes with a {'fall' if fact.move in ('down', 'worse') else 'rise'} in the source, not the opposite"
+    )
 
 
 def _rise(statement: Statement, fact: Statement) -> int:
@@ -190,7 +192,7 @@ def _rise(statement: Statement, fact: Statement) -> int:
 
 
 def _role(claimed: Statement, fact: Statement) -> str:
-    if claimed.role == "change" and fact.role == "level" and not fact.move + fact.order == "":
+    if claimed.role == "change" and fact.role == "level" and (fact.move or fact.order):
         return "is a level in the source, not a change"
     if claimed.role == "level" and fact.role == "change" and not wording.moves_in(claimed.clause):
         return "is a change in the source, not a level"

@@ -17,7 +17,8 @@ from rebut.evidence.check.claims.units import words
 MAX_OPERANDS = 40
 
 _GAP = words(
-    r"gap|differen\w+|more|less|fewer|exceed\w*|short\w*|ahead|behind|above|below|add\w+|extra|sav\w+|swing|swung|faster|slower|outpac\w+|leav\w+|left|after|minus|net|free|headroom|spare|remain\w*|wide|spread"
+    r"gap|differen\w+|more|less|fewer|exceed\w*|short\w*|ahead|behind|above|below|add\w+|extra|sav\w+|swing|swung|"
+    r"faster|slower|outpac\w+|leav\w+|left|after|minus|net|free|headroom|spare|remain\w*|wide|spread"
 )
 _SUM = words(
     r"total\w*|combined|together|sum|plus|altogether|in all|both|cumulative\w*|across|and|over (?:the )?(?:last |past )?\w+ years"
@@ -27,6 +28,10 @@ _SHARE = words(
 )
 _EACH = words(r"per|each|apiece|average\w*|an? (?:share|store|unit|head|user|customer|employee|node)")
 _REST = words(r"remain\w+|rest|other|left|outside")
+_LONG_RUN = words(
+    r"years|\w+-year|since|cagr|compound\w*|20\d\d\b.*\b20\d\d|"
+    r"(?:from|than|on|over|versus|vs|with|to) (?:\w+ )?20\d\d"
+)
 _YEARLY = words(r"cagr|compound\w*|annuali[sz]ed|a year|per year|annually")
 
 
@@ -34,12 +39,15 @@ def derive(claimed: Statement, sentence: str, facts: list[Statement]) -> Iterato
     facts = facts[:MAX_OPERANDS]
     unit = claimed.figure.unit
     moved = claimed.role == "change" or unit in ("points", "multiple") or bool(_GAP.search(claimed.clause))
+    moved |= claimed.role != "level" and bool(wording.moves_in(sentence))
+    dated = bool(claimed.period.years or claimed.order)
+    long_run = bool(_LONG_RUN.search(sentence))
     for low, high in pairwise(facts):
         if (low.figure.range_end, high.figure.range_end) == ("low", "high") and not claimed.figure.range_end:
             yield _made(low, (low.figure.value + high.figure.value) / 2, low.figure.unit)
     for one, other in combinations(facts, 2):
         if _same_series(one, other):
-            if moved or (claimed.role != "level" and wording.moves_in(sentence)):
+            if moved and (long_run or not _skips_a_year(one, other, facts)):
                 yield from _changes(one, other, sentence)
             if _SUM.search(claimed.clause) and one.figure.unit != "percent":
                 yield replace(
@@ -55,7 +63,7 @@ def derive(claimed: Statement, sentence: str, facts: list[Statement]) -> Iterato
             and (one.group, one.metric) == (other.group, other.metric)
         ):
             yield from _undone(one, other, claimed)
-        elif _same_time(one, other) and not _same_series(one, other):
+        elif (dated or one.order != "earlier") and _same_time(one, other) and not _same_series(one, other):
             yield from _combined(one, other, claimed, sentence)
     if _SUM.search(sentence):
         yield from _totals(facts)
@@ -96,15 +104,20 @@ def _same_series(one: Statement, other: Statement) -> bool:
     if (one.role == "change") != (other.role == "change") or one.period.span != other.period.span:
         return False
     if one.group != other.group:
-        return (
-            bool(one.metric) and one.subject >= other.subject & one.subject and not _same_column(one, other)
-        )
+        return bool(one.metric) and not _same_column(one, other)
     if one.figure.start == other.figure.start and one.figure.text == other.figure.text:
         return False
     return (
         one.order != other.order
         or one.period != other.period
         or (not one.order and one.subject == other.subject)
+    )
+
+
+def _skips_a_year(one: Statement, other: Statement, facts: list[Statement]) -> bool:
+    first, last = sorted(max(fact.period.years, default=0) for fact in (one, other))
+    return any(
+        0 < first < max(fact.period.years, default=0) < last for fact in facts if fact.group == one.group
     )
 
 
@@ -142,11 +155,8 @@ def _changes(one: Statement, other: Statement, sentence: str) -> Iterator[Statem
             continue
         yield _made(base, abs(after / before - 1) * 100, "percent")
         yield _made(base, after / before, "multiple")
-        yield (
-            _made(replace(base, move=""), before / after, "multiple")
-            if after < before
-            else _made(base, after / before, "multiple")
-        )
+        if after < before:
+            yield _made(replace(base, move=""), before / after, "multiple")
         if all(years) and 1 < (span := abs(years[0] - years[1])) < 25 and _YEARLY.search(sentence):
             yield _made(base, abs((after / before) ** (1 / span) - 1) * 100, "percent")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rebut.evidence.check.claims import tables, wording
+from rebut.evidence.check.claims.figures import find_figures
 from rebut.evidence.check.claims.periods import read_period
 from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.types import Excerpt
@@ -41,7 +42,7 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
         for start, end in _pieces(text):
             if end <= len(before) or start >= len(before) + len(quoted.rstrip()):
                 continue
-            if len(facts) > MAX_FACTS:
+            if max(len(facts), len(sentences)) > MAX_FACTS:
                 return Evidence(facts[:MAX_FACTS], sentences, complete=False)
             piece = re.sub(r"[ \t\r\n]+", " ", text[start:end]).strip()
             complete &= len(piece) <= MAX_SENTENCE
@@ -96,29 +97,30 @@ def _is_wrapped(line: str, following: str) -> bool:
 
 
 def _read_piece(piece: str, above: list[str], comma: bool) -> list[Statement]:
-    headings = _headings(above)
     if tables.is_row(piece):
         facts = tables.read_row(piece, above, comma)
     else:
         facts = [
-            reading
-            for fact in read_sentence(piece, decimal_comma=comma)
-            for reading in _scaled(fact, piece, above)
+            each for fact in read_sentence(piece, decimal_comma=comma) for each in _scaled(fact, piece, above)
         ]
-    if headings and wording.is_forecast(headings[0]) and not read_period(headings[0]).span == "quarter":
-        return [replace(f, forecast=True) if f.forecast is None and not f.order else f for f in facts]
+    heading = _heading(above) if facts else ""
+    if wording.is_forecast(heading):
+        facts = [replace(f, forecast=True) if f.forecast is None and not f.order else f for f in facts]
+    if (span := read_period(heading).span) and not tables.is_row(piece):
+        facts = [f if f.period.span else replace(f, period=replace(f.period, span=span)) for f in facts]
     return facts
 
 
-def _headings(above: list[str]) -> list[str]:
-    """Short lines with no figure, nearest first, back to the last full sentence."""
-    found = []
+def _heading(above: list[str]) -> str:
+    """The nearest short line with no figure, back to the last full sentence, or a lead-in like "Outlook:"."""
+    if above and (lead_in := re.match(r"([^:.]{1,40}): ", above[-1])):
+        return lead_in[1]
     for line in reversed(above[-20:]):
         if line.endswith(".") or len(line) > 80:
             break
-        if len(line) < 50 and not read_sentence(line) and not tables.is_row(line):
-            found.append(line)
-    return found
+        if len(line) < 50 and not find_figures(line) and not tables.is_row(line):
+            return line
+    return ""
 
 
 def _scaled(fact: Statement, sentence: str, above: list[str]) -> list[Statement]:

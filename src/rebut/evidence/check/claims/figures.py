@@ -46,12 +46,13 @@ _NOT_A_FIGURE = re.compile(
     r"^\W{0,3}\d\d?[.)](?= )|(?<=[a-z])\(\d\)|\[[^\]]{1,20}\]|\b\d+-[A-Z]\b|\b7\d7-\d+\b|"
     r"(?i:\b(?:pages?|pp?\.|notes?|items?|sections?|exhibits?|tables?|figure|steps?|phases?|tiers?|versions?|"
     r"option|round|line|slide|scope|level|chapter|no\.|fy|fiscal) ?\d+(?:\.\d+)*\b(?![,.]\d| ?%))|#\d+|"
+    r"\b\w+ (?:hour|day|week|month|year)s? and a half\b|"
     rf"(?i:\b(?:\d+|{_WORD})[ -](?:weeks?|months?) (?:period|ended|to)\b)"
 )
 _FIGURE = re.compile(
     rf"(?<![\w.])(?P<open>\()?(?P<minus>(?<![%)])[-−–])?(?:(?P<currency>{_CURRENCY})\.? ?(?P<inner>\(|[-−])? ?)?"
     r"(?:(?P<number>\d{1,3}(?:[\u00a0\u202f\u2009'’]\d{3}(?!\d)){1,5}(?:[.,]\d{1,9})?|\d{1,18}(?:[.,]\d{1,9}){0,6}|\.\d{1,9})"
-    rf"|(?P<words>(?:half an?|a|{_WORD})(?:(?:[ -]and)?[ -](?:hundred|a half|{_WORD})){{0,5}}))"
+    rf"|(?P<words>(?:half an?|an?|{_WORD})(?:(?:[ -]and)?[ -](?:hundred|a half|{_WORD})){{0,5}}))"
     r"(?P<close>\))?"
     rf"(?:[ -]?(?P<scale>{any_of(units.SCALES)})(?![\w&])(?:\.(?= (?:€|eur)))?)?"
     rf"(?:[ -]?(?P<unit>{any_of(units.UNITS)})(?![\w&])| ?(?:de |d['’])?(?P<after>{_CURRENCY})(?!\w| ?\(?\d))?"
@@ -143,8 +144,9 @@ def _is_ordinary_word(match: re.Match[str]) -> bool:
     suffix = match["scale"] or match["unit"] or ""
     if 0 < len(suffix) <= 2 or (match["currency"] or "").isalpha():
         return True
-    if written == "a":
-        return not match["scale"]
+    if written in ("a", "an"):
+        bounded = _BOUND.search(match.string[max(0, match.start() - 30) : match.start()])
+        return not match["scale"] and not (bounded and suffix in ("second", "minute", "hour", "day", "week"))
     return written in ("one", "half a", "half an") and not suffix
 
 

@@ -32,13 +32,14 @@ def judge(claimed: Statement, sentence: str, facts: list[Statement], free_metric
         return Reading(traced=any(fact.sure and not _undated_old_figure(claimed, fact) for fact in agreeing))
     if _is_supposed(claimed, sentence):
         return UNKNOWN
+    about_it = [fact for fact in candidates if fact.subject & claimed.subject]
     if any(
         compare.within_bound(figure, fact.figure)
         and fact.sure
         and (claimed.role == "change") == (fact.role == "change")
         and (fact.order != "earlier" or claimed.period.years)
         and not compare.conflict(claimed, fact, free_metrics)
-        for fact in candidates
+        for fact in about_it or candidates
     ):
         return UNKNOWN
     if verdicts:
@@ -90,7 +91,13 @@ def _rival(claimed: Statement, fact: Statement, facts: list[Statement]) -> str:
     if fact.derived and not fact.subject:
         return ""
     for other in facts:
-        if other.figure.unit != fact.figure.unit or (other.role == "change") != (fact.role == "change"):
+        amounts = {other.figure.unit, fact.figure.unit} == {
+            "money",
+            "plain",
+        } and other.figure.currency == fact.figure.currency
+        if (other.figure.unit != fact.figure.unit and not amounts) or (other.role == "change") != (
+            fact.role == "change"
+        ):
             continue
         theirs = claimed.subject & (other.subject - fact.subject)
         ours = claimed.subject & (fact.subject - other.subject)
@@ -129,7 +136,7 @@ def _shown(figure: Figure) -> str:
 
 
 def _is_checkable(claimed: Statement, facts: list[Statement]) -> bool:
-    """ "Three reasons" and "within 2 years" are the speaker's own, unless the source counts the same thing."""
+    """Counts like "three reasons" and "within 2 years" are the speaker's own, unless the source counts the same thing."""
     figure = claimed.figure
     if figure.bare:
         noun = wording.subject_words(figure.noun)

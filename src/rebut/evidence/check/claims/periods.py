@@ -14,7 +14,8 @@ YEAR = re.compile(
 # A year that ends in these months is often named after the year before.
 EARLY_MONTH = re.compile(r"\b(?:Jan|Feb|Mar)(?:uary|ruary|ch)?\b")
 _BASE_YEAR = re.compile(
-    rf"(?:from|since|than|over|on|versus|vs\.?|against|compared (?:to|with)|above|below) (?:in |the |fiscal |FY ?|{MONTH} )*$"
+    r"\b(?:from|since|than|over|on|versus|vs\.?|against|compared (?:to|with)|above|below) "
+    rf"(?:in |the |fiscal |FY ?|{MONTH} )*$"
 )
 _SPANS = {
     "quarter": words(
@@ -36,6 +37,9 @@ class Period:
     years: frozenset[int] = frozenset()  # every year it could fairly be called
     span: str = ""
     quarter: int = 0
+
+
+ANY_TIME = Period()
 
 
 def years_of(match: re.Match[str]) -> frozenset[int]:

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims import wording
 from rebut.evidence.check.claims.figures import Figure, find_figures
-from rebut.evidence.check.claims.periods import Period, read_period
+from rebut.evidence.check.claims.periods import ANY_TIME, Period, read_period
 from rebut.evidence.check.claims.wording import Mention
 
 
@@ -21,7 +22,7 @@ class Statement:
     move: str = ""  # up, down, better or worse
     sign: int = 0
     order: str = ""  # earlier or later, within a comparison
-    period: Period = Period()
+    period: Period = ANY_TIME
     forecast: bool | None = None
     clause: str = ""
     subject: frozenset[str] = frozenset()
@@ -35,14 +36,15 @@ _NAMED_AFTER = re.compile(
 )
 _TO = re.compile(r"\b(?:to|at|reach\w*|was|were|is|of) (?:\w+ ){0,2}$")
 _BY = re.compile(
-    r"(?: (?:by|of|about|around|roughly|nearly|almost|approximately|over|more|less|than|just|only|a|an|some|further|at|least|between|under|was|is|\w+ly))* ~?\(?"
+    r"(?: (?:by|of|about|around|roughly|nearly|almost|approximately|over|more|less|than|just|only|"
+    r"a|an|some|further|at|least|between|under|was|is|\w+ly))* ~?\(?"
 )
 _FROM = re.compile(r"\bfrom (?:\w+ ){0,2}$")
 _LAST_YEAR = re.compile(
     r"\((?:FY ?|H[12] |Q[1-4] )?\d{2,4}(?:/\d\d)?(?: restated)?: ?|\((?:prior|previous|last) year:? "
 )
 _EARLIER = re.compile(
-    r"(?<!than )(?<!on )(?<!from )(?<!over )(?<!than the )(?<!on the )(?<!over the )(?<!from the )(?<!than a )(?<!on a )(?<!from a )\b(?:(?:prior|previous)[ -]year|year (?:earlier|before|ago))"
+    r"\b(?P<base>(?:than|on|from|over|with) (?:the |a )?)?(?:(?:prior|previous)[ -]year|year (?:earlier|before|ago))"
 )
 _NOW = re.compile(r"\b(?:now|currently|this year|latest|most recent|today|stands)\b")
 
@@ -74,11 +76,7 @@ def read_sentence(text: str, *, decimal_comma: bool = False) -> list[Statement]:
             role=role,
             move=move,
             sign=_sign(figure, text[metric.start : metric.end] if metric else "", clause),
-            order="earlier"
-            if compared or _EARLIER.search(clause)
-            else "later"
-            if _NOW.search(clause)
-            else "",
+            order="earlier" if compared or _is_earlier(clause) else "later" if _NOW.search(clause) else "",
             period=Period(
                 own.years or (frozenset() if compared else opening.years),
                 (own.span if own.span != "full year" else "") or whole.span,
@@ -94,16 +92,21 @@ def read_sentence(text: str, *, decimal_comma: bool = False) -> list[Statement]:
     return _ordered(statements)
 
 
+def _is_earlier(clause: str) -> bool:
+    """True of "$5m a year ago", but not of "$5m more than a year ago"."""
+    return any(not match["base"] for match in _EARLIER.finditer(clause))
+
+
 def _cuts(text: str, figures: list[Figure], metrics: list[Mention], comparisons: set[int]) -> list[int]:
     """Where clauses begin, and the end of the text."""
     cuts = {0, len(text), *comparisons}
-    ranges = [(low.end, high.start) for low, high in zip(figures, figures[1:]) if low.range_end == "low"]  # noqa: B905, RUF007
+    ranges = [(low.end, high.start) for low, high in pairwise(figures) if low.range_end == "low"]
     whole = [(m.start, m.end) for m in metrics] + [(f.start, f.end) for f in figures] + ranges
     whole += [match.span() for match in v.COMPARISON.finditer(text)]
     for match in v.CLAUSE.finditer(text):
         if not any(start <= match.start() < end for start, end in whole):
             cuts.add(match.start())
-    for left, right in zip(figures, figures[1:]):  # noqa: B905, RUF007
+    for left, right in pairwise(figures):
         gap = text[left.end : right.start]
         if any(left.end <= cut <= right.start for cut in cuts):
             continue
@@ -129,6 +132,8 @@ def _subject(metrics: list[Mention], start: int, figure: Figure) -> Mention | No
     earlier = [m for m in metrics if m.end <= figure.start]
     own = [m for m in earlier if m.start >= start]
     firm = [m for m in own if m.name not in v.VAGUE_METRICS]
+    if not firm and figure.start - 9 < max((m.end for m in own if m.name == "cost"), default=-9):
+        firm = [m for m in earlier if m.name == "buyback"]  # "repurchased shares at a cost of"
     return next(reversed(firm or own or earlier), None)
 
 
@@ -146,10 +151,13 @@ def _movement(text: str, figure: Figure, moves: list[Mention], start: int) -> tu
             and not re.match("up|down", text[move.start :])
         ):
             return "change", move.name
+    if not before and lead.endswith(" by "):
+        return "change", ""
     if not before:
         return (
             "level"
-            if re.search(r"\b(?:was|were|is|of|at|reached) $", lead) and figure.unit == "money"
+            if re.search(r"\b(?:was|were|is|of|at|reached) (?:just |only |still |now )?$", lead)
+            and figure.unit == "money"
             else ""
         ), ""
     last = before[-1]
@@ -189,6 +197,12 @@ def _continued(statement: Statement, previous: Statement, text: str, compared: b
         statement = replace(statement, subject=statement.subject | previous.subject)
         if previous.metric and not wording.metrics_in(gap):
             statement = replace(statement, metric=previous.metric, name=previous.name)
+    if len(statement.subject) == 1 and statement.clause.startswith("and "):
+        # In "Europe made 48% of sales and Asia 31%" only the first words differ.
+        shared = previous.subject - wording.subject_words(
+            " ".join(previous.clause.split()[: 2 if previous.clause.startswith(("The ", "and ")) else 1])
+        )
+        statement = replace(statement, subject=statement.subject | shared)
     if _TO.search(gap) and gap.endswith(" to ") and previous.order == "earlier":
         moves = wording.moves_in(text[: previous.figure.start])
         move = moves[-1].name if moves and moves[-1].name != "pace" and "growth" not in text else ""

@@ -6,7 +6,15 @@ from dataclasses import dataclass, replace
 from rebut.evidence.check.claims import units, wording
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.figures import Figure, find_figures
-from rebut.evidence.check.claims.periods import EARLY_MONTH, YEAR, Period, read_period, spans_in, years_of
+from rebut.evidence.check.claims.periods import (
+    ANY_TIME,
+    EARLY_MONTH,
+    YEAR,
+    Period,
+    read_period,
+    spans_in,
+    years_of,
+)
 from rebut.evidence.check.claims.statements import Statement
 from rebut.evidence.check.claims.units import any_of, words
 
@@ -39,7 +47,7 @@ class Scale:
 @dataclass(frozen=True)
 class Column:
     heading: str = ""
-    period: Period = Period()
+    period: Period = ANY_TIME
 
 
 def scale_in(text: str) -> Scale | None:

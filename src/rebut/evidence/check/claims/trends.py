@@ -1,6 +1,7 @@
 """Checks which way a claim says a metric went, with or without a figure."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 from rebut.evidence.check.claims import compare, wording
 from rebut.evidence.check.claims import vocabulary as v
@@ -11,6 +12,8 @@ from rebut.evidence.check.claims.periods import read_period
 from rebut.evidence.check.claims.statements import Statement
 from rebut.evidence.check.claims.units import words
 
+MAX_TRENDS = 8
+
 _NOTHING = Figure("", 0)
 _RATE_OF_CHANGE = words(r"growth|pace|rate of|expect\w*|than|slow\w*")
 _LINK = words(r"ha[sdve]+|is|are|w(?:as|ere)|been|also|still|actually|\w+ly|in|of|the")
@@ -20,9 +23,10 @@ def wrong_trends(sentence: str, evidence: Evidence) -> list[str]:
     if v.SUPPOSED.search(sentence) or v.NEGATION.search(sentence) or wording.is_forecast(sentence):
         return []
     problems = []
-    for claimed in _trends(sentence):
-        stated = [trend for text in evidence.sentences for trend in _trends(text)]
-        changes = derive(replace(claimed, role="change"), "", evidence.facts)
+    claims = _trends(sentence)
+    stated = [trend for text in evidence.sentences for trend in _trends(text)] if claims else []
+    for claimed in claims:
+        changes = derive(replace(claimed, role="change"), sentence, evidence.facts)
         related = [
             fact
             for fact in (*stated, *evidence.facts, *changes)
@@ -52,26 +56,18 @@ def _trends(sentence: str) -> list[Statement]:
     for clause in v.CLAUSE.split(sentence):
         if _RATE_OF_CHANGE.search(clause):
             continue
-        for metric in wording.metrics_in(clause):
-            for move in wording.moves_in(clause):
-                gap = clause[min(metric.end, move.end) : max(metric.start, move.start)]
-                if (
-                    move.name != "pace"
-                    and not _LINK.sub("", gap).strip()
-                    and not _has_figure(clause, move.end)
-                ):
-                    name = clause[metric.start : metric.end]
-                    period = read_period(clause)
-                    trends.append(
-                        Statement(
-                            _NOTHING,
-                            metric.name,
-                            name,
-                            move=move.name,
-                            sign=wording.sign_in(name),
-                            period=period,
-                        )
-                    )
+        mentions = sorted([*wording.metrics_in(clause), *wording.moves_in(clause)], key=lambda m: m.start)
+        for left, right in pairwise(mentions):
+            metric, move = (left, right) if left.name in v.METRICS else (right, left)
+            if metric.name not in v.METRICS or move.name in (*v.METRICS, "pace"):
+                continue
+            if _LINK.sub("", clause[left.end : right.start]).strip() or _has_figure(clause, move.end):
+                continue
+            name = clause[metric.start : metric.end]
+            sign, period = wording.sign_in(name), read_period(clause)
+            trends.append(Statement(_NOTHING, metric.name, name, move=move.name, sign=sign, period=period))
+            if len(trends) == MAX_TRENDS:
+                return trends
     return trends
 
 

@@ -70,7 +70,8 @@ OPPOSITES = (
 )
 
 UP = words(
-    r"increas\w+|r[io]se[ns]?|rising|gr[eo]w[ns]?|growing|growth|up(?! to)|higher|climb\w*|jump\w*|surg\w+|"
+    r"increas\w+|r[io]se[ns]?|rising|gr[eo]w[ns]?|growing|growth|higher|climb\w*|jump\w*|surg\w+|"
+    r"(?<!make )(?<!makes )(?<!made )(?<!set )(?<!takes )up(?! to)|lift\w*|boost\w*|"
     r"soar\w*|gained|expand\w*|expansion|widen\w*|rais\w+|doubl\w+|tripl\w+|trebled|swelled|advanced"
 )
 DOWN = words(

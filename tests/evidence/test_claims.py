@@ -1,0 +1,156 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rebut.evidence.check.claims import read_claim, unsourced_operands
+from rebut.evidence.check.claims.figures import find_figures
+from rebut.evidence.check.types import Calculation, Excerpt, Reading
+
+ACCOUNTS = "(In thousands, except per share data)\nYears ended December 31, 2024 2023 2022\n"
+SALES = Excerpt("Revenues $ 2,412,500 $ 2,010,400 $ 1,650,000", before=ACCOUNTS)
+LOSS = Excerpt("Loss from operations (41,200) (30,900) (88,000)", before=ACCOUNTS)
+EPS = Excerpt("Diluted earnings per share $ 3.12 $ 2.60 $ 2.05", before=ACCOUNTS)
+UK = Excerpt(
+    "Revenue rose 8.0% to £540.0m (2023: £500.0m), while adjusted operating profit fell 4.0% to £48.6m."
+)
+MARGIN = Excerpt("In Q3 2024 the EBIT margin improved from 8.1% to 9.4%.")
+REGIONS = Excerpt("Europe accounted for 48% of sales and Asia for 31%.")
+GUIDANCE = Excerpt("Net sales $2.6 billion to $2.8 billion", before="Outlook\n")
+CELLS = Excerpt("Free cash flow | 412,5 | 388,1", context="Key figures, € million\nItem | 2024 | 2023")
+PLAN = Excerpt(
+    "The table holds 840 GB. A restore took 95 minutes. We see p50 latency of 18 ms and p99 latency of 240 ms."
+)
+BUYBACK = Excerpt("We repurchased 4.0 million shares at a cost of $250.0 million.")
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "claim"),
+    [
+        (SALES, "Sales reached $2.41bn in 2024, as the 10-K shows."),
+        (SALES, "Revenue grew by a fifth."),
+        (SALES, "The 737 MAX lifted revenue by $402 million."),
+        (SALES, "Revenue grew 46% since 2022, to more than two billion dollars."),
+        (LOSS, "The operating loss widened to $41.2 million."),
+        (EPS, "EPS was $3.12."),
+        (UK, "Turnover was up 8% at £0.54bn."),
+        (UK, "The adjusted operating margin was 9%."),
+        (MARGIN, "The margin gained 130bps."),
+        (REGIONS, "Europe and Asia together make up 79% of sales."),
+        (REGIONS, "Nearly half of sales come from Europe."),
+        (GUIDANCE, "Guidance is $2.6-2.8bn, with a midpoint of $2.7bn."),
+        (CELLS, "Free cash flow rose 6.3% to €412.5m."),
+        (CELLS, "Der freie Cashflow stieg auf 412,5 Mio. €."),
+        (PLAN, "The table is 0.84 TB, and a restore takes about 1.6 hours."),
+        (BUYBACK, "Buybacks cost $62.50 a share."),
+    ],
+)
+def test_traces_what_follows(excerpt, claim):
+    assert read_claim(claim, [excerpt]) == Reading(traced=True)
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "claim", "problem"),
+    [
+        (SALES, "Sales were $2.41 million.", "2,412,500, in thousands"),
+        (SALES, "Sales were $2.01 billion in 2024.", "is for 2023"),
+        (SALES, "Revenue grew 46% in 2024.", "not in the quoted words"),
+        (SALES, "Net income was $2.41 billion.", 'not "Net income"'),
+        (SALES, "Revenue fell from $2.41bn to $2.01bn.", "later figure"),
+        (SALES, "Revenue doubled in 2024.", "not in the quoted words"),
+        (SALES, "Sales are falling.", "the other way"),
+        (LOSS, "Operating profit was $41.2 million.", "a loss"),
+        (LOSS, "The operating loss narrowed in 2024.", "the other way"),
+        (UK, "Revenue was $540m.", "GBP"),
+        (UK, "Revenue fell 8%.", "a rise"),
+        (UK, "Statutory operating profit was £48.6m.", '"adjusted"'),
+        (MARGIN, "The full-year EBIT margin was 9.4%.", "the quarter"),
+        (REGIONS, "Asia accounts for 48% of sales.", "31%"),
+        (GUIDANCE, "Sales were $2.8 billion.", "a forecast"),
+        (GUIDANCE, "Growth of 2.6% is expected.", "scale or unit"),
+        (CELLS, "Free cash flow was €388m in 2024.", "is for 2023"),
+        (PLAN, "The table holds 840 TB.", "840 GB"),
+        (PLAN, "p99 latency is 18 ms.", "240 ms"),
+        (PLAN, "A restore takes under an hour.", "not in the quoted words"),
+        (BUYBACK, "It paid $250 million in dividends.", "repurchased"),
+    ],
+)
+def test_says_what_was_misread(excerpt, claim, problem):
+    reading = read_claim(claim, [excerpt])
+    assert not reading.traced
+    assert problem in " ".join(reading.problems)
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        "",
+        "The business is healthy.",
+        "If sales fall 10%, the case breaks.",
+        "I propose a $50 million reserve.",
+        "There are three reasons to buy within 2 years.",
+        "Sales were $2.01 billion.",
+        "Los ingresos fueron de 2,4 billones de dólares.",
+    ],
+)
+def test_does_not_accuse_when_it_cannot_tell(claim):
+    assert read_claim(claim, [SALES]) == Reading(traced=False)
+
+
+def test_a_table_with_no_unit_line_leaves_the_scale_open():
+    assert read_claim("Sales were $2.4bn.", [Excerpt("Revenues 2,412 2,010")]) == Reading(traced=False)
+
+
+def test_calculations_build_on_each_other():
+    steps = [Calculation("250/4", value=62.5), Calculation("62.5 * 12")]
+    assert read_claim("A dozen cost $750.", [BUYBACK], steps) == Reading(traced=True)
+    assert read_claim("A dozen cost $750.", [BUYBACK]).problems
+
+
+@pytest.mark.parametrize(
+    ("calculation", "problem"),
+    [
+        (Calculation("250/4", value=72.5), "is 62.5, not 72.5"),
+        (Calculation("250/3.7"), "uses 3.7"),
+        (Calculation("250/0"), "divides by zero"),
+    ],
+)
+def test_faulty_calculations_are_named(calculation, problem):
+    assert problem in read_claim("", [BUYBACK], [calculation]).problems[0]
+
+
+def test_an_assumption_is_allowed_but_not_traced():
+    calculation = Calculation("$250m * 17%", assumptions=("17%",))
+    assert unsourced_operands(calculation, [BUYBACK]) == []
+    assert unsourced_operands(Calculation("$250m * 17%"), [BUYBACK]) == ["17%"]
+    assert read_claim("Tax takes $42.5 million.", [BUYBACK], [calculation]) == Reading(traced=False)
+
+
+def test_dates_and_labels_are_not_figures():
+    assert find_figures("1. On March 9, 2023, the Q4 FY22 10-K (page 12) named v2.3.1 and COVID-19.") == []
+
+
+@given(
+    st.integers(1, 10**9),
+    st.sampled_from([("", 1), ("k", 1e3), (" million", 1e6), ("bn", 1e9)]),
+    st.booleans(),
+)
+def test_an_amount_reads_back_in_either_convention(cents, scale, european):
+    written = f"{cents / 100:,.2f}".translate(str.maketrans(",.", ".,") if european else {})
+    [figure] = find_figures(f"It cost €{written}{scale[0]} in all.")
+    assert (figure.value, figure.currency) == (pytest.approx(cents / 100 * scale[1]), "EUR")
+
+
+PIECES = (
+    "0 1 2.5 1,234 2023 2024 $ £ % ( ) - | \n . , m bn to from rose fell sales loss half a İ ſ first quarter"
+)
+texts = st.text(max_size=60) | st.builds(
+    str.join, st.sampled_from(["", " "]), st.lists(st.sampled_from(PIECES.split(" ")), max_size=25)
+)
+
+
+@given(texts, texts, texts)
+def test_no_text_raises_or_is_both_traced_and_accused(claim, quote, other):
+    reading = read_claim(
+        claim, [Excerpt(quote, other, other, other)], [Calculation("1", value=other, assumptions=(other,))]
+    )
+    assert not (reading.traced and reading.problems)
