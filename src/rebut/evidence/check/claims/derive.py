@@ -21,7 +21,8 @@ _GAP = words(
     r"faster|slower|outpac\w+|leav\w+|left|after|minus|net|free|headroom|spare|remain\w*|wide|spread"
 )
 _SUM = words(
-    r"total\w*|combined|together|sum|plus|altogether|in all|both|cumulative\w*|across|and|over (?:the )?(?:last |past )?\w+ years"
+    r"total\w*|combined|together|sum|plus|altogether|in all|both|cumulative\w*|"
+    r"across|and|over (?:the )?(?:last |past )?\w+ years"
 )
 _SHARE = words(
     r"margins?|of|share|ratio|rate|represent\w*|account\w* for|ma[dk]es? up|conversion|payout|yield|utili[sz]\w+|full"

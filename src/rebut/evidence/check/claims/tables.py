@@ -81,7 +81,9 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
     columns = _piped_columns(row, above) or _spaced_columns([cell for _, cell in cells], header)
     scale = scale_in("\n".join(above))
     if len(label.split()) < 3 and not wording.metrics_in(label):  # "Diluted", under "Earnings per share:"
-        parent = next((line for line in reversed(above[-3:]) if line.rstrip().endswith(":")), "")
+        parent = next(
+            (line for line in reversed(above[-3:]) if line.endswith(":") and "following" not in line), ""
+        )
         label = f"{parent} {label}".strip()
     currency = next((cell.currency for _, cell in cells if cell.currency), "")
     statements = []
