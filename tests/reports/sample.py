@@ -33,7 +33,7 @@ def ledger():
     share = {"label": "Hollowmere's share, %", "expression": "49.2 / 120.0 * 100", "value": 41.0}
     return [
         point(f"{GROWTH}.", GROWTH, id="A1", **argument, support="verified", challenged=True)
-        | {"challenge": point("One customer drove it.", "Hollowmere Grocers,33.6,49.2", figures=[share])}
+        | {"challenge": point("One customer drove it.", "Hollowmere Grocers | 33.6 | 49.2", figures=[share])}
         | {"stance": "defend", "answer": point("Growth is broad.", GROWTH, repeated=True)}
         | {"ruling": "survives", "reason": "The other accounts grew too, though more slowly."},
         point("Delivery is nearly perfect.", "On-time delivery was 99.6%", "Customers adore us", id="A2")

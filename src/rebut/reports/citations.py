@@ -55,7 +55,7 @@ def citation_list(citations: Iterable[Citation]) -> str:
 
 
 def tally(citations: Iterable[Citation]) -> str:
-    counts = Counter(citation.status for citation in citations)
+    counts: Counter[str] = Counter(citation.status for citation in citations)
     return (
         ", ".join(f"{counts[status]} {status.replace('_', ' ')}" for status in _MARKS if status in counts)
         or "none"

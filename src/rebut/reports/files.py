@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from rebut.core.errors import UsageError
-from rebut.core.files import replace_file
+from rebut.core.files import make_output_folder, replace_file
 from rebut.core.record import Record, Run
 from rebut.reports.layouts import layout_of
 
@@ -34,7 +34,7 @@ def write_reports(record: Record) -> tuple[str, ...]:
     from rebut.reports.markdown import render_markdown
 
     run = record.run
-    _make_folder(Path(run.plan.output_dir))
+    make_output_folder(Path(run.plan.output_dir))
     path = Path(run.reports[0]) if run.reports and _is_own(Path(run.reports[0]), run) else _claim(run)
     replace_file(path, render_markdown(record).encode())
     if not layout_of(run.plan.protocol).saves_html:
@@ -48,14 +48,6 @@ def write_reports(record: Record) -> tuple[str, ...]:
 
 def _is_own(path: Path, run: Run) -> bool:
     return path.is_file() and run.id.encode() in path.read_bytes()
-
-
-def _make_folder(folder: Path) -> None:
-    # A folder that the user already had, such as docs/, must not vanish from git.
-    if folder.name == ".rebut" or not folder.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        if not os.path.lexists(ignore := folder / ".gitignore"):
-            ignore.write_text("*\n")
 
 
 def _claim(run: Run) -> Path:

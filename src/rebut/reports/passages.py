@@ -31,8 +31,9 @@ def marked_passage(citation: Citation, sources: Mapping[str, Source]) -> MarkedP
         return None
     index = int(number) - 1
     text, start, end = _with_neighbours(source, index)
+    end = start + len(text[start:end].rstrip())
     marks = _marks(citation.found or citation.quote, text, start, end) if citation.quote.strip() else []
-    pieces: list[tuple[Kind, str]] = [("near", text[start:end].strip("\n"))]
+    pieces: list[tuple[Kind, str]] = [("near", text[start:end].lstrip("\n"))]
     if marks:
         pieces = _pieces(text, min(start, marks[0][0]), max(end, marks[-1][1]), marks)
     return MarkedPassage(pieces, source.passages[index].context, source.url)

@@ -6,7 +6,7 @@ from rebut.core.record import Record
 from rebut.protocols.stress.result import Figure, Item, Point, StressResult
 from rebut.reports import particulars
 from rebut.reports import stress_wording as words
-from rebut.reports.citations import MEANING, citation_list, tally
+from rebut.reports.citations import MEANING, citation_list
 from rebut.reports.escaping import bullets, inline, table
 
 
@@ -65,12 +65,12 @@ def _ledger(result: StressResult) -> Iterator[str]:
     if not result.ledger:
         return
     yield "## Ledger"
-    yield f"Citations, checked by code: {tally(words.evidence_of(result))}. {MEANING}"
+    yield f"Citations, checked by code: {words.citations_found(result)}. {MEANING}"
     yield table(
         ("Item", *words.STAGES),
         ((item.id, *(f"{step.mark} {step.label}" for step in words.path(item))) for item in result.ledger),
     )
-    yield "▲ helps the bull; ▼ and ▽ help the bear."
+    yield words.LEGEND
     for item in result.ledger:
         yield from _item(item)
 

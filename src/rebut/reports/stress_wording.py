@@ -5,13 +5,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rebut.core.record import Record
-from rebut.protocols.stress.result import Evidence, Figure, Item, Point, Recommendation, StressResult, Tally
+from rebut.protocols.stress.ledger import all_evidence
+from rebut.protocols.stress.result import Figure, Item, Point, Recommendation, StressResult, Tally
+from rebut.reports import citations
 
 NO_PROBABILITY = "It measures how settled the debate is. It is no probability of profit."
 CONFLICT = "The market's view goes against its own rulings."
 UNCHECKED = "From the model's own knowledge; not checked."
 UNFINISHED = "The market has not ruled, so this run has no conclusion."
 FIGURES = "Speakers wrote the expressions; code worked out the values."
+LEGEND = "A is an argument and R a risk. ▲ helps the bull; ▼ and ▽ help the bear."
 STAGES = ("Claim", "Challenge", "Answer", "Final word", "Ruling")
 
 _SUPPORT = {
@@ -61,9 +64,8 @@ def checks_passed(result: StressResult) -> str:
     return f"{sum(check.passed for check in result.checks)} of {len(result.checks)} passed"
 
 
-def evidence_of(result: StressResult) -> list[Evidence]:
-    points = [point for item in result.ledger for point in (item, item.challenge, item.answer) if point]
-    return [cited for point in (*points, *result.scenarios) for cited in point.evidence]
+def citations_found(result: StressResult) -> str:
+    return citations.tally(all_evidence(result))
 
 
 def role(item: Item) -> str:
@@ -82,7 +84,8 @@ def warning(item: Item) -> str:
 def path(item: Item) -> tuple[Step, ...]:
     """One step for each of `STAGES`."""
     mark, label, _ = _SUPPORT[item.support]
-    claim = Step(mark, label, item.side if item.support == "verified" else "none")
+    helps: Tone = "bull" if item.kind == "argument" else "bear"
+    claim = Step(mark, label, helps if item.support == "verified" else "none")
     return (claim, _challenge(item), _answer(item), _final_word(item), ruling(item))
 
 
@@ -115,16 +118,14 @@ def remarks(item: Item) -> Iterator[Remark]:
     if item.challenge:
         yield Remark("bear", "Bear challenges" if item.challenged else "Bear only echoes", item.challenge)
     if answer := item.answer or (Point(claim=item.mitigant) if item.mitigant else None):
-        yield Remark(
-            "bull", "Bull concedes: yes, but" if item.stance == "concede" else "Bull defends", answer
-        )
+        yield Remark("bull", "Bull concedes" if item.stance == "concede" else "Bull defends", answer)
     if item.reinforced:
         yield Remark("bull", "Bull stands on it", Point(claim=item.reinforced))
     if item.pressed:
         yield Remark("bear", "Bear presses", Point(claim=item.pressed.objection))
         yield Remark("bear", "Why the answer fell short", Point(claim=item.pressed.why_unanswered))
     if item.ruling:
-        yield Remark("market", f"Market rules: {item.ruling}", Point(claim=item.reason or "No reason given."))
+        yield Remark("market", "Market rules", Point(claim=item.reason or "No reason given."))
 
 
 def positions(result: StressResult) -> list[tuple[str, str]]:
