@@ -57,7 +57,7 @@ def advice(recommendation: Recommendation | None) -> str:
 
 
 def rulings(tally: Tally) -> str:
-    return f"Rulings won: bull {tally.bull}, bear {tally.bear}"
+    return f"Contested rulings won: bull {tally.bull}, bear {tally.bear}"
 
 
 def checks_passed(result: StressResult) -> str:
