@@ -46,12 +46,13 @@ async def test_keyless_search(monkeypatch):
     ddgs = pytest.importorskip("ddgs.ddgs")
     found = [{"title": "T", "href": "http://pages.test/", "body": "B"}, {"href": "javascript:x"}]
     monkeypatch.setattr(ddgs.DDGS, "_search_sync", lambda *_, **__: found)
-    assert await search(choose_engine(None, None, None), "q", None) == [
+    assert await search(choose_engine("ddgs", None, None), "q", None) == [
         Hit("http://pages.test/", "T", "B", None)
     ]
 
 
 def test_the_environment_chooses_when_the_config_does_not(site, monkeypatch):
+    monkeypatch.delenv("SEARXNG_URL", raising=False)
     monkeypatch.setattr(engines, "find_spec", lambda _: None)
     for provider, cause in [
         (None, r"rebut\[search\]"),

@@ -13,6 +13,7 @@ from rebut.evidence.sources.engines import Engine, Hit, search
 from rebut.tools.loop import Found, Tool, strings
 
 PAGES_PER_QUERY = 3
+SNIPPET = "search snippet"  # the locator of a page that could not be read
 _QUERY_WORDS = 40  # Brave takes 50 words and 400 characters, and Tavily 400 characters
 _QUERY_CHARACTERS = 380
 _TITLE_CHARACTERS = 100
@@ -67,10 +68,10 @@ class Web:
         try:
             page = await asyncio.to_thread(read_page, await fetch(hit.url, allow_private=self._allow_private))
         except SourceError as error:
-            mark, note = "search snippet only", f"Could not read {hit.url}: {error}"
+            mark, note = f"{SNIPPET} only", f"Could not read {hit.url}: {error}"
             if not hit.snippet:
                 return None, note
-            page = Page((Passage(text=hit.snippet, locator="search snippet"),))
+            page = Page((Passage(text=hit.snippet, locator=SNIPPET),))
         if self._is_late(page.published) or self._is_late(page.revised):
             return None, self._late_note
         dated = page.published or hit.date or page.revised

@@ -150,7 +150,7 @@ async def _edgar(floor: Floor, research: _Research, company: dict[str, Any]) -> 
 
 async def _web(floor: Floor, seat: Seat, research: _Research) -> list[str]:
     from rebut.evidence.sources.engines import Engine
-    from rebut.evidence.sources.web import Web
+    from rebut.evidence.sources.web import SNIPPET, Web
 
     web = Web(
         Engine.model_validate(research.engine), as_of=research.as_of, allow_private=research.allow_private
@@ -160,7 +160,7 @@ async def _web(floor: Floor, seat: Seat, research: _Research) -> list[str]:
     results = await _consult(floor, seat, research, _WEB, tools, _WEB_STEPS)
     await warming
     found = (source for result in results for source in result.found.sources)
-    unread = {source.id for source in found if source.passages[0].locator == "search snippet"}
+    unread = {source.id for source in found if source.passages[0].locator == SNIPPET}
     gaps = _gaps("Web search", results)
     if unread:
         causes = dict.fromkeys(result.found.text for result in results if result.found.sources)
