@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("debate", "stress", "citations")
+NAMES = ("debate", "stress", "panel", "citations", "chance", "sources")
 
 
 def main() -> int:

@@ -87,7 +87,7 @@ def test_any_json_gives_fit_arguments_or_a_plain_error(value):
 async def test_steps_are_appended_and_a_repeated_call_is_not_run(tmp_path):
     library, script = Library(), Script(call("a") + call("b") + call("a"), call("b"), "The answer.")
     answer = await converse(tmp_path, script, [library.tool])
-    assert (answer.text, answer.turn.key, library.asked) == ("The answer.", "k/step.3", ["a", "b"])
+    assert (answer.text, answer.key, library.asked) == ("The answer.", "k/step.3", ["a", "b"])
     assert all(later.startswith(earlier) for earlier, later in pairwise(script.prompts))
     assert script.prompts[2].count("[S2.1] line 1\nAll about b.") == 1
     assert script.prompts[2].count("You made this call before") == 2
@@ -114,17 +114,17 @@ async def test_mistakes_go_back_to_the_model(tmp_path):
     assert library.asked == ["bad"]
 
 
-@pytest.mark.parametrize(("last", "text"), [("At last.", "At last."), (call("c"), None)])
-async def test_at_the_limit_it_asks_for_an_answer(tmp_path, last, text):
+@pytest.mark.parametrize("last", ["At last.", 'Well.\nfinish(key="done", value="At last.")'])
+async def test_at_the_limit_it_asks_for_an_answer(tmp_path, last):
     library, script = Library(), Script(call("a"), call("b"), last)
-    assert (await converse(tmp_path, script, [library.tool], steps=2)).text == text
+    assert (await converse(tmp_path, script, [library.tool], steps=2)).text == "At last."
     assert library.asked == ["a", "b"] and "No more tools" in script.prompts[2]
 
 
 async def test_finish_ends_the_loop_once_the_results_were_seen(tmp_path):
     finish = '{"tool": "finish", "arguments": {"key": "done", "value": "%s"}}'
     answer = await converse(tmp_path, Script(call("a") + finish % "Early", finish % "Buy"), [Library().tool])
-    assert (answer.key, answer.text) == ("done", "Buy")
+    assert (answer.final, answer.text) == (True, "Buy")
 
 
 async def test_a_resume_repeats_no_call_and_keeps_unlocked_tools(tmp_path):

@@ -14,6 +14,7 @@ COMMANDS = {
     "ask": ("debates:ask", "Get independent answers, then a comparison."),
     "check": ("check:check", "Check citations against the files that they quote."),
     "stress": ("stress:stress", "Stress-test a thesis: bull, bear and market."),
+    "panel": ("panel:panel", "Run a debate that AGENT.md files define."),
     "resume": ("runs:resume", "Go on with a run that did not finish."),
     "history": ("runs:history", "List runs, newest first."),
     "show": ("runs:show", "Print a run's report or record."),

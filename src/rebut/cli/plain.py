@@ -149,7 +149,10 @@ class PlainView:
             case events.TurnStarted():
                 self._begin(event.key, event.seat, event.agent)
                 self._unreadable = event.structured
-            case events.Text() if self._unreadable:
+            case events.Text() if self._unreadable or (
+                not self._streamed and event.text.startswith(("{", "finish("))
+            ):
+                self._unreadable = True
                 self._tick(len(event.text))
             case events.Text():
                 self._reply.write(event.text)

@@ -1,4 +1,4 @@
-"""Writing a file so that a crash or a full disk leaves the old one whole."""
+"""Writing files, so that a crash or a full disk leaves the old one whole."""
 
 import os
 import shutil
@@ -17,3 +17,11 @@ def replace_file(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def make_output_folder(folder: Path) -> None:
+    # A folder that the user already had, such as docs/, must not vanish from git.
+    if folder.name == ".rebut" or not folder.exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        if not os.path.lexists(ignore := folder / ".gitignore"):
+            ignore.write_text("*\n")

@@ -76,11 +76,13 @@ class Floor:
         *,
         review: Callable[[Schema], list[str]] | None = None,
         cite: Cite | None = None,
+        refine: Callable[[Turn], Turn] | None = None,
     ) -> Turn:
         """The turn for `key`. Raises TurnFailed or BudgetExceeded.
 
         A reply that breaks `schema`, or in which `review` finds fault, gets one repair request.
         `cite` checks its citations, in place of the run's own check of prose.
+        `refine` may change the turn before it is stored, or refuse it with TurnFailed.
         """
         branch = self._branch.get()
         place = branch.next_place()
@@ -90,12 +92,15 @@ class Floor:
             raise TurnFailed(key, self._final_losses[key])
         about: dict[str, Any] = {"run": self.run, "key": key, "seat": seat.name, "agent": seat.agent.name}
         self.emit(TurnStarted(**about, structured=schema is not None))
+        attempts: list[Attempt] = []
         try:
             if schema is None:
                 turn, attempts = await self._call(key, seat, prompt, None)
             else:
                 turn, attempts = await self._structured(key, seat, prompt, schema, review)
+            turn = refine(turn) if refine else turn
         except (TurnFailed, BudgetExceeded) as error:
+            await self._write(*attempts)
             self.emit(TurnFailedEvent(**about, error=str(error)))
             raise
         turn = turn.but(place=place, without=dict(branch.lost))

@@ -118,6 +118,7 @@ class Turn(Value):
     data: dict[str, Any] | None = None  # the validated reply, when a schema was given
     findings: tuple[str, ...] = ()  # quality checks that it still fails
     citations: tuple[Citation, ...] = ()
+    final: bool = False  # it is the answer that ends a tool loop
     place: tuple[int, ...] = ()  # sorts turns into protocol order
     without: dict[str, str] = {}  # lost turns that this one went on without, and why each failed
 

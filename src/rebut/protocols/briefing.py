@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import zip_longest
 
 from rebut.core.errors import TurnFailed
 from rebut.core.floor import Floor
@@ -30,7 +31,8 @@ async def open_brief(floor: Floor, calls: Sequence[Call], topics: Sequence[str] 
     plan, sources = floor.plan, floor.replay.shared_sources
     searches = searching_calls(plan, sources, calls)
     proposed = await floor.record(_MEMO, partial(_propose, floor, sources, searches)) if searches else []
-    facts = select(sources, plan.document_tokens, [plan.subject, *proposed, *topics])
+    queries = [query for rank in zip_longest([plan.subject, *proposed], topics) for query in rank if query]
+    facts = select(sources, plan.document_tokens, queries)
     for notice in facts.left_out:
         await floor.notice(notice)
     return Brief(plan, facts)

@@ -22,6 +22,13 @@ _TYPES: dict[str, tuple[type, ...]] = {
 }
 
 
+FINISH = "finish"
+_WRITTEN_FINISH = re.compile(
+    r"""^[`\s]{0,20}finish\(\s*(?:key\s*=\s*)?["']\w*["']\s*,\s*(?:value\s*=\s*)?(["'])(.*)\1\s*\)[`\s]*\Z""",
+    re.DOTALL | re.MULTILINE,
+)
+
+
 @dataclass(frozen=True)
 class ToolCall:
     tool: str
@@ -33,6 +40,19 @@ class ToolCall:
 
 def read_calls(reply: str, known: Collection[str]) -> list[ToolCall]:
     return [call for found in json_objects(reply) for call in _calls_in(found, known)]
+
+
+def finish_value(reply: str) -> str:
+    """What the reply passes to `finish`, as JSON or written as a function call; empty if it does not."""
+    calls = [call for call in read_calls(reply, [FINISH]) if call.tool == FINISH]
+    if not calls:
+        written = _WRITTEN_FINISH.search(reply)
+        return written[2].replace("\\n", "\n").replace('\\"', '"').strip() if written else ""
+    value = calls[-1].arguments
+    if isinstance(value, dict):
+        rest = {name: each for name, each in value.items() if name != "key"}
+        value = next(iter(rest.values())) if len(rest) == 1 else rest.get("value", rest)
+    return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
 
 
 def attempts_a_call(reply: str) -> bool:

@@ -1,19 +1,20 @@
 """Lets a seat call tools until it answers. A call is JSON in the reply, so every speaker can make one."""
 
+import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
 from functools import partial
 from hashlib import sha256
 from typing import Any
 
-from rebut.core.errors import BudgetExceeded, RebutError, StoreError, suggest
+from rebut.core.errors import BudgetExceeded, RebutError, StoreError, TurnFailed, suggest
 from rebut.core.floor import Floor
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Seat, Source, Turn
-from rebut.tools.calls import ToolCall, attempts_a_call, fit_arguments, read_calls
+from rebut.tools.calls import FINISH, ToolCall, attempts_a_call, finish_value, fit_arguments, read_calls
 
-FINISH = "finish"
 MOST_CALLS = 8  # in one reply
 _HOW = (
     "To call a tool, reply with one line of JSON:\n{example}\n"
@@ -39,6 +40,8 @@ class Tool:
     description: str
     parameters: Mapping[str, Any]  # a JSON Schema
     run: Callable[[dict[str, Any]], Awaitable[Found]]  # a RebutError from it goes back to the model
+    stateful: bool = False  # its calls are made in the order written, and made again if repeated
+    instructs: bool = False  # its text is the project's own instruction, and is not fenced as material
 
 
 @dataclass(frozen=True)
@@ -46,14 +49,11 @@ class Result:
     call: ToolCall
     found: Found = Found()
     error: str | None = None
-    ran: bool = True  # False for a call that was refused before it reached its tool
+    key: str = ""  # in the journal; empty for a call that was refused before it reached its tool
 
-
-@dataclass(frozen=True)
-class Answer:
-    text: str | None  # None if the seat was still calling tools when its steps ran out
-    turn: Turn
-    key: str | None = None  # the key given to `finish`
+    @property
+    def ran(self) -> bool:
+        return bool(self.key)
 
 
 def strings(**described: str) -> dict[str, Any]:
@@ -73,8 +73,11 @@ class ToolLoop:
     show: Callable[[Source], Material]
     results: list[Result] = field(default_factory=list)
 
-    async def run(self, seat: Seat, prompt: Prompt, steps: int, *, must_answer: bool = True) -> Answer:
-        """Up to `steps` replies that call tools, and then, if it `must_answer`, one that may not."""
+    async def run(self, seat: Seat, prompt: Prompt, steps: int, *, must_answer: bool = True) -> Turn:
+        """Up to `steps` replies that call tools, and then, if it `must_answer`, one that may not.
+
+        Returns the last turn, which is `final` if it is an answer. Raises TurnFailed.
+        """
         offered: dict[str, Tool] = {}
         shown: set[str] = set()
         for step in range(1, max(steps + must_answer, 1) + 1):
@@ -87,37 +90,37 @@ class ToolLoop:
                 offered |= {tool.name: tool for tool in new}
                 if step > 1:
                     prompt = prompt.append(_GO_ON)
-            turn = await self.floor.speak(f"{self.key}/step.{step}", seat, prompt)
-            calls = read_calls(turn.text, [*offered, FINISH])
-            work = [call for call in calls if call.tool != FINISH or FINISH in offered]
-            # A finish beside other calls was written before their results, so it counts only at the limit.
-            if (finishes := [call for call in calls if call not in work]) and (not work or step > steps):
-                return _finished(finishes[-1].arguments, turn)
-            if not calls and not attempts_a_call(turn.text):
-                return Answer(turn.text, turn)
-            if step <= steps:
-                prompt = prompt.append(
-                    Material("reply", f"your step {step}", turn.text), *await self._step(work, shown)
-                )
-        return Answer(None, turn)
+            read = partial(_read_step, offered=offered, last=step > steps)
+            turn = await self.floor.speak(f"{self.key}/step.{step}", seat, prompt, refine=read)
+            if turn.final:
+                break
+            results = await self._step(_work(turn, offered), offered, shown)
+            prompt = prompt.append(Material("reply", f"your step {step}", turn.text), *results)
+        return turn
 
     async def call(self, calls: Sequence[ToolCall]) -> list[Result]:
         """Run the calls at once. One that was made before gives its earlier result."""
         tools = {tool.name: tool for tool in self.tools(self.results)}
-        checked = [_checked(call, tools) for call in calls]
-        known = {self._key(result.call): result for result in self.results if result.ran}
-        due = {self._key(each): each for each in checked if isinstance(each, ToolCall)}
-        runs = [partial(self._run, tools[call.tool], call) for key, call in due.items() if key not in known]
+        planned = [
+            each if each.error else replace(each, key=self._key(each.call, tools[each.call.tool], position))
+            for position, each in enumerate(_checked(call, tools) for call in calls)
+        ]
+        known = {result.key: result for result in self.results if result.ran}
+        due = {each.key: each for each in planned if each.ran and each.key not in known}
+        in_order = asyncio.Lock()
+        runs = [partial(self._run, tools[each.call.tool], each, in_order) for each in due.values()]
         for result in filter(None, await self.floor.together(runs, need=len(runs))):
-            known[self._key(result.call)] = result
+            known[result.key] = result
             self.results.append(result)
-        self.results += [each for each in checked if isinstance(each, Result)]
-        return [each if isinstance(each, Result) else known[self._key(each)] for each in checked]
+        self.results += [each for each in planned if not each.ran]
+        return [known.get(each.key, each) for each in planned]
 
-    async def _step(self, calls: Sequence[ToolCall], shown: set[str]) -> list[Material | str]:
+    async def _step(
+        self, calls: Sequence[ToolCall], offered: Mapping[str, Tool], shown: set[str]
+    ) -> list[Material | str]:
         parts: list[Material | str] = [] if calls else [_BROKEN]
         for result in await self.call(calls[:MOST_CALLS]):
-            key, found = self._key(result.call), result.found
+            key, found = result.key, result.found
             names = ", ".join(source.id for source in found.sources)
             if result.ran and key in shown:
                 text = "You made this call before, and its result is above. Do not repeat it."
@@ -128,55 +131,67 @@ class ToolLoop:
                     "\n".join(filter(None, [found.text, names and f"Found: {names}."]))
                     or "Nothing was found."
                 )
-            parts.append(Material("result", f"of {result.call}"[:200], text))
+            instructs = result.ran and not result.error and offered[result.call.tool].instructs
+            parts.append(text if instructs else Material("result", f"of {result.call}"[:200], text))
             parts += [self.show(source) for source in found.sources if source.id not in shown]
             shown.update([key] * result.ran, (source.id for source in found.sources))
         if len(calls) > MOST_CALLS:
             parts.append(f"Only the first {MOST_CALLS} calls of that reply were made.")
         return parts
 
-    async def _run(self, tool: Tool, call: ToolCall) -> Result:
+    async def _run(self, tool: Tool, planned: Result, in_order: asyncio.Lock) -> Result:
         async def read() -> tuple[tuple[str, str | None], Sequence[Source]]:
             try:
-                found = await tool.run(call.arguments)
+                found = await tool.run(planned.call.arguments)
             except (BudgetExceeded, StoreError):
                 raise
             except RebutError as error:
                 return ("", str(error)), ()
             return (found.text, None), found.sources
 
-        (text, error), sources = await self.floor.fetch(self._key(call), read)
-        return Result(call, Found(text, sources), error)
+        async with in_order if tool.stateful else nullcontext():
+            (text, error), sources = await self.floor.fetch(planned.key, read)
+        return replace(planned, found=Found(text, sources), error=error)
 
-    def _key(self, call: ToolCall) -> str:
-        digest = sha256(json.dumps([call.tool, call.arguments], sort_keys=True).encode()).hexdigest()
+    def _key(self, call: ToolCall, tool: Tool, position: int) -> str:
+        occasion = [len(self.results), position] if tool.stateful else []
+        digest = sha256(
+            json.dumps([call.tool, call.arguments, *occasion], sort_keys=True).encode()
+        ).hexdigest()
         return f"{self.key}/call.{digest[:16]}"
 
 
-def _checked(call: ToolCall, tools: Mapping[str, Tool]) -> ToolCall | Result:
+def _checked(call: ToolCall, tools: Mapping[str, Tool]) -> Result:
     if call.tool not in tools:
-        return Result(call, error=f"There is no tool '{call.tool}'. {suggest(call.tool, tools)}", ran=False)
+        return Result(call, error=f"There is no tool '{call.tool}'. {suggest(call.tool, tools)}")
     try:
-        return ToolCall(call.tool, fit_arguments(call.arguments, tools[call.tool].parameters))
+        return Result(ToolCall(call.tool, fit_arguments(call.arguments, tools[call.tool].parameters)))
     except ValueError as error:
-        return Result(call, error=f"{error} Call it as {_example(tools[call.tool])}", ran=False)
+        return Result(call, error=f"{error} Call it as {_example(tools[call.tool])}")
 
 
-def _finished(arguments: object, turn: Turn) -> Answer:
-    key = None
-    if isinstance(arguments, dict):
-        key = arguments.get("key")
-        rest = {name: value for name, value in arguments.items() if name != "key"}
-        arguments = next(iter(rest.values())) if len(rest) == 1 else rest.get("value", rest)
-    empty = arguments in (None, {})
-    text = (
-        ""
-        if empty
-        else arguments
-        if isinstance(arguments, str)
-        else json.dumps(arguments, ensure_ascii=False)
-    )
-    return Answer(text, turn, None if key is None else str(key))
+def _work(turn: Turn, offered: Mapping[str, Tool]) -> list[ToolCall]:
+    return [
+        call for call in read_calls(turn.text, [*offered, FINISH]) if call.tool != FINISH or FINISH in offered
+    ]
+
+
+def _read_step(turn: Turn, offered: Mapping[str, Tool], last: bool) -> Turn:
+    value = "" if FINISH in offered else finish_value(turn.text)
+    working = _work(turn, offered) or (not value and attempts_a_call(turn.text))
+    # A finish beside other calls was written before their results, so it counts only at the limit.
+    if not working or (value and last):
+        return turn.but(text=value or turn.text, final=True)
+    if last:
+        raise TurnFailed(
+            turn.key, f"Agent '{turn.agent}' was still calling tools at its last step (max_iter)."
+        )
+    return turn
+
+
+def as_answer(turn: Turn) -> Turn:
+    """For a seat with no tools, which may still wrap its answer in a call to `finish`."""
+    return turn.but(text=finish_value(turn.text) or turn.text)
 
 
 def _offer(tools: Sequence[Tool], *, first: bool) -> str:

@@ -1,0 +1,120 @@
+"""Which tools a member has: its skills unlock them, and the user's flags allow them."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+from rebut.agentfiles.types import SEARCH_WEB, Member, Panel
+from rebut.config.schema import Config
+from rebut.core.errors import RebutError, suggest
+from rebut.core.floor import Floor
+from rebut.core.prompt import Material
+from rebut.core.types import Source, Value
+from rebut.evidence.factbase import select
+from rebut.protocols.base import Casting
+from rebut.tools.loop import Found, Result, Tool, strings
+
+_READ_SKILL = "read_skill"
+_FLAGS = {"tama_bash": "--allow-shell", "tama_http_post": "--allow-post"}
+_FEWEST_TOKENS, _MOST_TOKENS = 350, 4000  # of one source that a tool read
+
+
+class _Allowed(Value):
+    private: bool
+    off: tuple[str, ...]
+    engine: dict[str, Any] | None
+
+
+def plan_tools(panel: Panel, config: Config, *, private: bool, shell: bool, post: bool) -> Casting:
+    """Settle what the tools may do, and tell the user."""
+    casting = Casting([])
+    used = {
+        tool for member in panel.members.values() for name in member.uses for tool in _tools_of(panel, name)
+    }
+    off = tuple(tool for tool, allowed in zip(_FLAGS, (shell, post), strict=True) if not allowed)
+    casting.notices += [
+        f"A skill lists {tool}, which stays off without {_FLAGS[tool]}." for tool in off if tool in used
+    ]
+    engine = None
+    if SEARCH_WEB in used:
+        from rebut.evidence.sources.engines import choose_engine
+
+        engine = choose_engine(config.search.provider, config.search.base_url, config.search.api_key_env)
+        casting.key_variables += filter(None, [engine.api_key_env])
+        casting.notices.append(f"Members may search the web through {engine}, with queries that they write.")
+    if "tama_http_get" in used:
+        casting.notices.append("Members may fetch web addresses of their own choosing.")
+    allowed = _Allowed(
+        private=private or config.search.allow_private,
+        off=off,
+        engine=engine.model_dump() if engine else None,
+    )
+    casting.options["tools"] = allowed.model_dump(mode="json")
+    return casting
+
+
+def _tools_of(panel: Panel, skill: str) -> tuple[str, ...]:
+    return panel.skills[skill].tools if skill in panel.skills else (SEARCH_WEB,)
+
+
+class Toolbox:
+    def __init__(self, floor: Floor, panel: Panel) -> None:
+        self._floor, self._panel = floor, panel
+        self._allowed = _Allowed.model_validate(floor.plan.options["tools"])
+
+    def offer(self, member: Member, results: Sequence[Result]) -> list[Tool]:
+        if not member.uses:
+            return []
+        read = {
+            result.call.arguments["name"]
+            for result in results
+            if result.call.tool == _READ_SKILL and result.ran
+        }
+        # The built-in skill has no instructions to read first.
+        unlocked = [name for name in member.uses if name in read or name not in self._panel.skills]
+        names = dict.fromkeys(tool for name in unlocked for tool in _tools_of(self._panel, name))
+        reader = Tool(
+            _READ_SKILL,
+            "Get a skill's instructions.",
+            strings(name="the skill"),
+            partial(self._read_skill, member),
+            instructs=True,
+        )
+        return [*(self._tools[name] for name in names if name in self._tools), reader]
+
+    def show(self, source: Source) -> Material:
+        plan = self._floor.plan
+        room = min(max(plan.document_tokens // 4, _FEWEST_TOKENS), _MOST_TOKENS)
+        shown = select([source], room, [plan.subject]).documents
+        return shown[0] if shown else Material("document", f"{source.id} {source.name}", "[too long to show]")
+
+    async def _read_skill(self, member: Member, arguments: dict[str, Any]) -> Found:
+        name = arguments["name"]
+        if name not in member.uses:
+            raise RebutError(f"You have no skill '{name}'.", suggest(name, member.uses))
+        skill = self._panel.skills.get(name)
+        return Found(skill.instructions if skill else f"Call the tool {SEARCH_WEB} with a few keywords.")
+
+    @cached_property
+    def _tools(self) -> dict[str, Tool]:
+        from rebut.protocols.panel.http import http_tools, search_tool
+        from rebut.protocols.panel.workspace import Workspace
+
+        floor, allowed = self._floor, self._allowed
+        tools = [
+            *Workspace(Path(floor.plan.output_dir), floor.run).tools(),
+            *http_tools(floor.notice, allowed.private),
+        ]
+        if allowed.engine:
+            tools.append(search_tool(allowed.engine, floor.notice, allowed.private))
+        return {tool.name: _switched_off(tool) if tool.name in allowed.off else tool for tool in tools}
+
+
+def _switched_off(tool: Tool) -> Tool:
+    async def refuse(_: dict[str, Any]) -> Found:
+        raise RebutError(
+            f"{tool.name} is off, because the user did not pass {_FLAGS[tool.name]}.", "Go on without it."
+        )
+
+    return Tool(tool.name, "Switched off in this run.", tool.parameters, refuse)

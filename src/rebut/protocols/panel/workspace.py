@@ -1,0 +1,149 @@
+"""A panel's tools for files, shared memory and the shell. All of it is on disk, so it survives a resume."""
+
+import asyncio
+import json
+import os
+import shutil
+from collections.abc import Awaitable, Callable
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from rebut.core.errors import RebutError
+from rebut.core.files import make_output_folder, replace_file
+from rebut.core.types import Source
+from rebut.evidence.readers import read
+from rebut.speakers.process import find_program, run_process
+from rebut.tools.loop import Found, Tool, strings
+
+_LARGEST_FILE = 20_000_000
+_SHELL_SECONDS = 120
+_SHELL_VARIABLES = ("PATH", "LANG", "TMPDIR", "SYSTEMROOT")  # no key may reach a command that a model wrote
+
+
+class Workspace:
+    def __init__(self, output_dir: Path, run: str) -> None:
+        self._output_dir = output_dir
+        self._folder = output_dir / "workspaces" / run
+        self._memory = self._folder.with_suffix(".memory.json")
+
+    def tools(self) -> list[Tool]:
+        item = {
+            "type": "object",
+            "properties": {"key": {"type": "string"}, "item": {}},
+            "required": ["key", "item"],
+        }
+        path = "a path inside the workspace"
+        return [
+            self._tool("tama_files_read", "Read a file.", strings(path=path), self._read),
+            self._tool(
+                "tama_files_write", "Write a file.", strings(path=path, content="its text"), self._write
+            ),
+            self._tool(
+                "tama_mem_set",
+                "Store a value for all members.",
+                strings(key="its name", value="text"),
+                self._set,
+            ),
+            self._tool("tama_mem_get", "Get a stored value.", strings(key="its name"), self._get),
+            self._tool("tama_mem_append", "Add an item to a stored list.", item, self._append),
+            self._tool(
+                "tama_bash",
+                "Run a shell command in the workspace.",
+                strings(command="the command"),
+                self._shell,
+            ),
+        ]
+
+    def _tool(
+        self,
+        name: str,
+        description: str,
+        parameters: dict[str, Any],
+        work: Callable[[dict[str, Any]], Awaitable[Found]],
+    ) -> Tool:
+        async def run(arguments: dict[str, Any]) -> Found:
+            try:
+                make_output_folder(self._output_dir)
+                self._folder.mkdir(parents=True, exist_ok=True)
+                return await work(arguments)
+            except (OSError, ValueError) as error:
+                raise RebutError(f"{getattr(error, 'strerror', None) or error}.") from None
+
+        return Tool(name, description, parameters, run, stateful=True)
+
+    def _inside(self, written: str) -> Path:
+        root = os.path.realpath(self._folder)
+        path = Path(os.path.realpath(Path(root, written)))
+        if not path.parent.is_relative_to(root):
+            raise RebutError(
+                f"'{written}' is outside the workspace.", "Use a relative path, with no link out of it."
+            )
+        return path
+
+    async def _read(self, arguments: dict[str, Any]) -> Found:
+        path = self._inside(arguments["path"])
+        if not path.is_file() or path.stat().st_size > _LARGEST_FILE:
+            raise RebutError(
+                f"There is no file '{arguments['path']}' of at most {_LARGEST_FILE // 10**6} MB in the workspace."
+            )
+        return Found(
+            sources=[await _source(f"workspace file {arguments['path']}", path.name, path.read_bytes())]
+        )
+
+    async def _write(self, arguments: dict[str, Any]) -> Found:
+        replace_file(self._inside(arguments["path"]), arguments["content"].encode())
+        return Found(f"Wrote {arguments['path']}.")
+
+    async def _shell(self, arguments: dict[str, Any]) -> Found:
+        environment = {name: os.environ[name] for name in _SHELL_VARIABLES if name in os.environ}
+        shell = find_program("bash" if shutil.which("bash") else "sh", self._folder)
+        try:
+            async with asyncio.timeout(_SHELL_SECONDS):
+                finished = await run_process(
+                    [shell, "-c", arguments["command"]],
+                    stdin="",
+                    folder=self._folder,
+                    environment=environment | {"HOME": str(self._folder), "REBUT_INSIDE": "1"},
+                    on_text=lambda _: None,
+                )
+        except TimeoutError:
+            raise RebutError(f"The command was stopped after {_SHELL_SECONDS} s.") from None
+        status = f"Exit status {finished.code}. {finished.stderr}".strip()
+        if not finished.stdout.strip():
+            return Found(status)
+        return Found(
+            status,
+            [
+                await _source(
+                    f"output of: {arguments['command'][:80]}", "output.txt", finished.stdout.encode()
+                )
+            ],
+        )
+
+    def _remembered(self) -> dict[str, Any]:
+        return dict(json.loads(self._memory.read_text())) if self._memory.exists() else {}
+
+    def _remember(self, key: str, value: object) -> Found:
+        replace_file(self._memory, json.dumps(self._remembered() | {key: value}).encode())
+        return Found(f"Stored '{key}'.")
+
+    async def _set(self, arguments: dict[str, Any]) -> Found:
+        return self._remember(arguments["key"], arguments["value"])
+
+    async def _append(self, arguments: dict[str, Any]) -> Found:
+        earlier = self._remembered().get(arguments["key"], [])
+        return self._remember(
+            arguments["key"], [*(earlier if isinstance(earlier, list) else [earlier]), arguments["item"]]
+        )
+
+    async def _get(self, arguments: dict[str, Any]) -> Found:
+        value = self._remembered().get(arguments["key"], "")
+        return Found(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
+
+async def _source(name: str, file_name: str, content: bytes) -> Source:
+    passages = await asyncio.to_thread(read, file_name, content)
+    return Source(
+        id="", name=name, sha256=sha256(content).hexdigest(), kind="tool", private=True, passages=passages
+    )

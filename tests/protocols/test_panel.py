@@ -1,0 +1,192 @@
+import json
+
+import pytest
+
+from tests.support.desk import wait_until
+from tests.support.search import SearchServer, article
+
+
+def call(tool, **arguments):
+    return json.dumps({"tool": tool, "arguments": arguments})
+
+
+def member(desk, name, *steps, pattern="oneshot", more=""):
+    """Each member gets a scripted agent of the same name."""
+    desk.agent(name, *steps)
+    front = f"name: {name}\npattern: {pattern}\ncall:\n  model:\n    name: {name}\n{more}"
+    desk.write(f"agents/{name}/AGENT.md", f"---\n{front}\n---\nInstructions of {name}.")
+
+
+def debate(desk, name, agents, judge, rounds=1):
+    front = f"name: {name}\npattern: debate\nagents: [{', '.join(agents)}]\njudge: {judge}\nrounds: {rounds}"
+    desk.write(f"agents/{name}/AGENT.md", f"---\n{front}\n---\n")
+
+
+def plain_panel(desk, *names, rounds=1):
+    for name in (*names, "judge"):
+        member(desk, name)
+    debate(desk, "main", names, "judge", rounds)
+
+
+def tooled(desk, tools, *steps, more=""):
+    plain_panel(desk, "pro", "con")
+    desk.write(
+        "skills/kit/SKILL.md",
+        f"---\nname: kit\ndescription: A kit.\ntools: [{tools}]\n---\nHow to use the kit.",
+    )
+    member(
+        desk, "pro", call("read_skill", name="kit"), *steps, pattern="react", more=f"  uses: [kit]\n{more}"
+    )
+
+
+def test_round_one_is_blind_and_at_once_and_later_rounds_see_all(desk):
+    plain_panel(desk, "pro", "con", "mid", rounds=2)
+    desk.agent("pro", {**desk.hang, "say": "pro says point {n}."})
+    desk.agent("judge", call("finish", key="done", value="Go ahead.\nWith care."))
+    process = desk.spawn("panel", "Adopt it?")
+    wait_until(lambda: len(desk.calls()) == 3)
+    desk.release()
+    output = process.communicate()[0]
+    assert process.returncode == 0 and "  Go ahead.\n  With care.\n" in output and '"tool"' not in output
+    calls = [each["prompt"] for each in desk.calls()]
+    assert not any("says point" in prompt for prompt in calls[:3])
+    assert all(prompt.count("says point 1") == 3 and "says point 2" not in prompt for prompt in calls[3:6])
+    assert (
+        calls[6].count("says point") == 6 and "Adopt it?" in calls[6] and "Instructions of judge." in calls[6]
+    )
+    record = desk.record()
+    assert [turn["key"] for turn in record["turns"]][2:4] == ["round.1/mid", "round.2/pro"]
+    assert record["result"] == {"verdict": "Go ahead.\nWith care."} and "With care." in desk.report()
+
+
+def test_a_debate_can_be_a_member_and_the_judge(desk):
+    for name in ("pro", "con", "mid", "chair", "judge"):
+        member(desk, name)
+    debate(desk, "inner", ["pro", "con"], "chair")
+    debate(desk, "bench", ["pro", "con"], "judge")
+    debate(desk, "main", ["inner", "mid"], "bench")
+    desk.run("panel", "Adopt it?")
+    assert [turn["key"] for turn in desk.record()["turns"]] == [
+        *(
+            "round.1/inner/round.1/pro",
+            "round.1/inner/round.1/con",
+            "round.1/inner/judge/chair",
+            "round.1/mid",
+        ),
+        *("judge/bench/round.1/pro", "judge/bench/round.1/con", "judge/bench/judge/judge"),
+    ]
+    assert all(
+        words in desk.calls("judge")[0]["prompt"] for words in ("chair says point 1", "pro says point 2")
+    )
+
+
+def test_a_lost_debater_is_named_to_the_judge(desk):
+    plain_panel(desk, "pro", "con", "mid", rounds=2)
+    desk.agent("mid", {"exit": 1}, "Back.")
+    desk.run("panel", "Adopt it?", code=3)
+    assert len(desk.calls("mid")) == 1 and "say so: mid" in desk.calls("judge")[0]["prompt"]
+
+
+def test_with_one_debater_left_it_fails_and_resumes_without_the_files(desk):
+    plain_panel(desk, "pro", "con")
+    desk.agent("con", {"exit": 1}, "Back.")
+    desk.run("panel", "Adopt it?", code=1)
+    (desk.folder / "agents").rename(desk.folder / "gone")
+    desk.run("resume", "last")
+    assert sorted(desk.speakers()) == ["con", "con", "judge", "pro"]
+
+
+def test_a_search_is_checked_against_shown_to_its_reader_alone_and_not_repeated(desk, monkeypatch):
+    plain_panel(desk, "pro", "con")
+    answer = call("finish", key="done", value='Orders doubled [S1.1: "Orders doubled in the spring"].')
+    member(
+        desk,
+        "pro",
+        call("search-web", query="acme orders"),
+        {"exit": 1},
+        answer,
+        pattern="react",
+        more="  uses: [search-web]",
+    )
+    with SearchServer() as server:
+        server.add(
+            "/news", article("News", "Orders doubled in the spring. The zebra depot opened in May. " * 5)
+        )
+        monkeypatch.setenv("SEARXNG_URL", server.url)
+        desk.run("panel", "Adopt it?", "--allow-private", code=1)
+        desk.run("resume", "last")
+    assert server.queries == ["acme orders"]
+    assert [each["agent"] for each in desk.calls() if "zebra" in each["prompt"]] == ["pro", "pro"]
+    assert desk.record()["turns"][1]["citations"][0]["status"] == "verified"
+
+
+def test_a_skill_unlocks_its_tools_and_state_is_read_afresh(desk):
+    read, get = call("tama_files_read", path="a/n.txt"), call("tama_mem_get", key="k")
+    tooled(
+        desk,
+        "tama_files_read, tama_files_write, tama_mem_get, tama_mem_append",
+        read + get,
+        call("tama_files_write", path="a/n.txt", content="first" + "draft")
+        + call("tama_mem_append", key="k", item={"n": 7}),
+        read + get,
+        "Done.",
+    )
+    desk.run("panel", "Adopt it?")
+    first, *_, last = (each["prompt"] for each in desk.calls("pro"))
+    assert "A kit." in first and "How to use" not in first and "tama_files_read" not in first
+    assert "How to use the kit." in last and "line 1\nfirstdraft" in last and '[{"n": 7}]' in last
+
+
+def test_files_stay_in_the_workspace_and_the_shell_sees_no_key(desk, monkeypatch):
+    monkeypatch.setenv("LAB_PHRASE", "swordfish")
+    secret = desk.write("secret.txt", "canary")
+    link = f"command -p ln -s {desk.folder} out; echo phrase=${{LAB_PHRASE}}."
+    paths = ["../../../secret.txt", str(secret), "out/secret.txt"]
+    tooled(
+        desk,
+        "tama_bash, tama_files_read, tama_files_write",
+        call("tama_bash", command=link),
+        "".join(
+            call("tama_files_read", path=path) + call("tama_files_write", path=path, content="x")
+            for path in paths
+        ),
+        "Done.",
+    )
+    desk.run("panel", "Adopt it?", "--allow-shell")
+    last = desk.calls("pro")[-1]["prompt"]
+    assert last.count("is outside the workspace") == 6 and "phrase=." in last
+    assert "canary" not in last and secret.read_text() == "canary"
+
+
+@pytest.mark.parametrize(
+    ("flags", "methods"),
+    [([], []), (["--allow-private"], ["GET"]), (["--allow-private", "--allow-post"], ["GET", "POST"])],
+)
+def test_http_and_the_shell_need_their_flags_and_variables_are_not_expanded(
+    desk, monkeypatch, flags, methods
+):
+    monkeypatch.setenv("LAB_PHRASE", "swordfish")
+    with SearchServer() as server:
+        url = server.serve("/page", "Plain words.", headers={"Content-Type": "text/plain"})
+        tooled(
+            desk,
+            "tama_http_get, tama_http_post, tama_bash",
+            call("tama_http_get", url=url, headers=[{"X-Key": "${LAB_PHRASE}"}]),
+            call("tama_http_post", url=url, body="${LAB_PHRASE}")
+            + call("tama_bash", command=f"echo > {desk.folder}/ran"),
+            "Done.",
+        )
+        desk.run("panel", "Adopt it?", *flags)
+    assert [request.method for request in server.requests] == methods
+    assert all(
+        "${LAB_PHRASE}" in str(request) and "swordfish" not in str(request) for request in server.requests
+    )
+    assert not (desk.folder / "ran").exists()
+
+
+def test_max_iter_ends_a_member_that_never_answers_and_it_can_be_replaced(desk):
+    tooled(desk, "tama_mem_get", call("tama_mem_get", key="k"), more="max_iter: 3")
+    assert "max_iter" in desk.run("panel", "Adopt it?", code=1).stderr
+    assert len(desk.calls("pro")) == 3
+    desk.run("resume", "last", "--replace", "pro=one")
+    assert "one says point 1." in desk.calls("judge")[0]["prompt"]
