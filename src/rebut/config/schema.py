@@ -121,5 +121,6 @@ class SearchConfig(Input):
 class Config(Input):
     defaults: Defaults = Field(default_factory=Defaults)
     agents: dict[str, AgentConfig] = {}
+    models: dict[str, str] = {}  # a panel's model role, and the agent that fills it
     sources: dict[str, SourceConfig] = {}
     search: SearchConfig = Field(default_factory=SearchConfig)

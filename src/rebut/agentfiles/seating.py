@@ -1,0 +1,86 @@
+"""From a project's folder to a panel that is ready to run."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from rebut.agentfiles.lint import lint_entry, missing
+from rebut.agentfiles.models import Models
+from rebut.agentfiles.problems import Problem, in_order
+from rebut.agentfiles.project import Project, load_project
+from rebut.agentfiles.settings import SETTINGS_FILE
+from rebut.agentfiles.types import Panel
+from rebut.config.roster import Roster
+from rebut.config.trust import require_trust
+from rebut.core.errors import UsageError, suggest
+from rebut.core.types import Seat
+
+
+async def open_panel(
+    folder: Path, roster: Roster, *, entry: str | None, model: str | None, trust: bool
+) -> tuple[Panel, list[Seat], list[str]]:
+    """The panel, a seat for each oneshot or react member, and notices for the user."""
+    project = load_project(folder)
+    entry = _entry(project, entry)
+    models = Models(project.settings, roster)
+    problems = lint_entry(project, entry, None if model else models)
+    _refuse(problems)
+    settings = project.settings
+    require_trust(folder.resolve() / SETTINGS_FILE, settings.content, settings.addresses, granted=trust)
+
+    agents = {name: project.agents[name] for name in project.reach([entry])}
+    speakers = {name: agent for name, agent in agents.items() if agent.speaks}
+    notices = [str(problem) for problem in problems]
+    unmapped = [name for name, agent in speakers.items() if not (model or models.is_mapped(agent))]
+    default = ""
+    if unmapped:
+        (default,) = await roster.fill(roster.config.defaults.agent_a)
+        roles = ", ".join(dict.fromkeys(f"'{models.wanted_role(speakers[name])}'" for name in unmapped))
+        # This notice says what lint's warning for each agent does, and names the agent.
+        places = {role.place for name in unmapped if (role := speakers[name].role)}
+        notices = [str(problem) for problem in problems if (problem.file, problem.line) not in places]
+        notices.append(
+            f"No model is mapped to {roles}, so the default agent, {default}, speaks for {', '.join(unmapped)}."
+        )
+    providers = {roster.agent(models.name_of(agent, model, default)).provider for agent in speakers.values()}
+    _refuse(problem for provider in providers for problem in models.provider(provider).problems)
+    seats = [models.seat(name, agent, everywhere=model, default=default) for name, agent in speakers.items()]
+
+    used = [project.skills.get(name) for agent in speakers.values() for name, _ in agent.uses]
+    panel = Panel(
+        entry=entry,
+        members={name: agent.member for name, agent in agents.items() if agent.member},
+        skills={file.skill.name: file.skill for file in used if file and file.skill},
+    )
+    return panel, seats, notices
+
+
+def _entry(project: Project, chosen: str | None) -> str:
+    if chosen is not None:
+        if chosen not in project.agents:
+            raise UsageError(f"The project has no agent '{chosen}'.", suggest(chosen, project.agents))
+        return chosen
+    _refuse(project.settings.problems)  # the entrypoint may be in what could not be read
+    if project.entrypoint:
+        _refuse(missing(project, project.entrypoint, "entrypoint"))
+        return project.entrypoint.text
+    called = {name for agent in project.agents.values() for name, _ in agent.calls}
+    tops = [name for name in project.debates if name not in called]
+    if len(tops) == 1:
+        return tops[0]
+    if project.debates and not tops:
+        _refuse(problem for name in project.debates for problem in lint_entry(project, name, None))
+    if not tops:  # the debate may be a file that could not be read
+        _refuse(
+            problem for agent in project.agents.values() if not agent.member for problem in agent.problems
+        )
+        if len(project.agents) == 1:
+            return next(iter(project.agents))
+    raise UsageError(
+        f"The project has {len(tops) or 'no'} debates, and no entrypoint.",
+        f"Name one with --agent: {', '.join(tops or project.agents)}.",
+    )
+
+
+def _refuse(problems: Iterable[Problem]) -> None:
+    if errors := [str(problem) for problem in in_order(problems) if problem.severity == "error"]:
+        raise UsageError("\n".join(["The panel cannot run:", *errors]))
