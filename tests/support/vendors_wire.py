@@ -3,6 +3,9 @@
 import json
 import re
 from dataclasses import dataclass
+from itertools import count
+
+_CALL_IDS = count(1)
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Say:
     output_tokens: int = 50
     cost: float | None = None  # Chat Completions only, as OpenRouter reports it
     then: str | None = None  # "end" cleanly, "drop" the socket, send an "error" event or "garbage", "hang"
+    tools: tuple = ()  # calls that follow the text, each a (name, arguments) pair
 
     def pieces(self):
         return re.findall(r"\s*\S+|\s+", self.text)
@@ -65,6 +69,17 @@ def messages(say, model):
                 event("content_block_delta", index=index, delta={"type": f"{kind}_delta", kind: piece})
             )
         body.append(event("content_block_stop", index=index))
+    for name, arguments in say.tools:
+        index, reason = len(content), "tool_use"
+        content.append(
+            {"type": "tool_use", "id": f"toolu_{next(_CALL_IDS)}", "name": name, "input": arguments}
+        )
+        written = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+        body += [
+            event("content_block_start", index=index, content_block=content[-1] | {"input": {}}),
+            event("content_block_delta", index=index, delta=written),
+            event("content_block_stop", index=index),
+        ]
     delta = {"stop_reason": reason, "stop_sequence": None}
     return Wire(
         body,
@@ -115,6 +130,15 @@ def responses(say, model):
             ("response.output_item.done", place | {"item": item}),
         ]
         output.append(item)
+    for name, arguments in say.tools:
+        number, place = next(_CALL_IDS), {"output_index": len(output)}
+        item = {"id": f"fc_{number}", "call_id": f"call_{number}", "name": name, "status": "completed"}
+        if isinstance(arguments, str):  # a tool that takes free text
+            item |= {"type": "custom_tool_call", "input": arguments}
+        else:
+            item |= {"type": "function_call", "arguments": json.dumps(arguments)}
+        closing += [(f"response.output_item.{stage}", place | {"item": item}) for stage in ("added", "done")]
+        output.append(item)
     whole = head | {"output": output, "status": "completed"}
     if reason := {"length": "max_output_tokens", "filter": "content_filter"}.get(say.finish):
         whole |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
@@ -148,15 +172,26 @@ def chat(say, model):
         usage["cost"] = say.cost
     counted = {"usage": usage} if say.usage else {}
     thought = {"reasoning": say.thinking} if say.thinking else {}
+    calls = [
+        {
+            "index": index,
+            "id": f"call_{next(_CALL_IDS)}",
+            "type": "function",
+            "function": {"name": name, "arguments": json.dumps(arguments)},
+        }
+        for index, (name, arguments) in enumerate(say.tools)
+    ]
+    called, reason = ({"tool_calls": calls}, "tool_calls") if calls else ({}, reason)
     choice = {
         "index": 0,
-        "message": {"role": "assistant", "content": say.text, **thought},
+        "message": {"role": "assistant", "content": say.text, **thought, **called},
         "finish_reason": reason,
     }
     return Wire(
         [
             chunk({"role": "assistant", "content": "", **thought}),
             *[chunk({"content": p}) for p in say.pieces()],
+            *([chunk(called)] if called else []),
         ],
         [
             chunk({}, reason),
@@ -187,13 +222,16 @@ def gemini(say, model):
         "cachedContentTokenCount": say.cached_tokens,
         "totalTokenCount": say.input_tokens + say.output_tokens,
     }
-    counted = {"usageMetadata": {name: count for name, count in usage.items() if count}} if say.usage else {}
+    counted = (
+        {"usageMetadata": {name: tokens for name, tokens in usage.items() if tokens}} if say.usage else {}
+    )
     thought = [{"text": say.thinking, "thought": True}] if say.thinking else []
+    calls = [{"functionCall": {"name": name, "args": arguments}} for name, arguments in say.tools]
     return Wire(
-        [data(answer([part])) for part in thought + [{"text": piece} for piece in say.pieces()]],
+        [data(answer([part])) for part in thought + [{"text": piece} for piece in say.pieces()] + calls],
         [data(answer([{"text": ""}], finishReason=reason) | counted)],
         data({"error": {"code": 500, "message": "The server broke", "status": "INTERNAL"}}),
-        answer([*thought, {"text": say.text}], finishReason=reason) | counted,
+        answer([*thought, {"text": say.text}, *calls], finishReason=reason) | counted,
     )
 
 

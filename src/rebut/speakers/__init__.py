@@ -5,9 +5,11 @@ from importlib import import_module
 from rebut.core.speaker import Speaker
 from rebut.core.types import Agent
 from rebut.speakers.api.providers import PROVIDERS
+from rebut.speakers.clis import CLIS
 
 _SPEAKERS = {
     "command": "command:CommandSpeaker",
+    **{name: f"clis.{name}:{name.capitalize()}Speaker" for name in CLIS},
     **dict.fromkeys(PROVIDERS, "api:ApiSpeaker"),
     "ollama": "ollama:OllamaSpeaker",
     "local": "local:LocalSpeaker",

@@ -95,7 +95,8 @@ async def run_process(
     if child.error:
         raise child.error
     assert child.code is not None
-    return Finished(child.name, child.code, "".join(child.stdout), _tail(child.stderr, environment))
+    stderr = quote(child.stderr.decode(errors="replace"), environment)
+    return Finished(child.name, child.code, "".join(child.stdout), stderr)
 
 
 class _Pipe(asyncio.Protocol):
@@ -254,10 +255,11 @@ def _allow_many_pipes() -> None:
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-def _tail(stderr: bytes, environment: Mapping[str, str]) -> str:
-    if not stderr:
+def quote(printed: str, environment: Mapping[str, str]) -> str:
+    """The end of a program's error, on one line, with keys masked."""
+    if not printed:
         return ""
-    text = _COLOUR.sub("", stderr.decode(errors="replace"))
+    text = _COLOUR.sub("", printed)
     # A script under `set -x`, or a failed request, prints its key; this text goes into the record.
     for name, value in sorted(environment.items(), key=lambda item: -len(item[1])):
         if len(value) >= 8 and _SECRET_VARIABLE.search(name):

@@ -1,0 +1,222 @@
+"""What all agent CLIs share. A subclass says how to log in, what to run, and what its events mean."""
+
+import asyncio
+import json
+import os
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from rebut.core.errors import SpeakerError
+from rebut.core.speaker import OnProgress, OnText, Profile, Reply, Request
+from rebut.core.types import FREE, Agent, Price, Usage
+from rebut.speakers.clis import CLIS
+from rebut.speakers.clis.faults import Fault, explain, kind_of, not_installed
+from rebut.speakers.process import Finished, quote, run_process
+
+# Replaces a CLI's own instructions, which are those of a coding agent.
+SYSTEM_PROMPT = (
+    "You take part in a discussion. You have no tools of your own and no files: all that you may use is in "
+    "the message. Follow its instructions, and answer with the reply alone."
+)
+_MAX_EVENTS = 64_000_000  # bytes; a few letters of text come in an event of a few hundred
+_QUESTION_SECONDS = 30
+_CONCURRENCY = 4  # each call is a program of several hundred megabytes
+_OWN_PROMPT_TOKENS = 8000  # what a CLI adds to the prompt
+
+Event = dict[str, Any]
+Changes = Mapping[str, str | None]  # to the user's environment; None drops a variable
+
+
+@dataclass(frozen=True)
+class Access:
+    """How a CLI reaches its model, and who pays."""
+
+    recipient: str  # such as "Anthropic"
+    subscription: bool = False  # a login pays, so a call adds nothing to a bill
+    key: str | None = None  # the variable whose key is billed
+    environment: Changes = field(default_factory=dict)  # for every call, such as dropping the keys
+    model: str | None = None  # the one it will use, when the agent names none
+    context_tokens: int | None = None
+    price: Price | None = None
+    notices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Call:
+    arguments: Sequence[str]  # after the program
+    environment: Changes = field(default_factory=dict)
+    stdin: str | None = None  # None sends the prompt as it is
+
+
+@dataclass
+class Heard:
+    """What one call's events have said so far."""
+
+    show: OnText  # streams a piece of the reply
+    text: str = ""  # the reply; a final event should replace it, since pieces repeat after a retry
+    succeeded: bool = False  # the terminal event of a good turn has come
+    fault: Fault | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    steps: int = 0  # for a CLI that must be stopped when it loops
+
+
+class CliSpeaker(ABC):
+    def __init__(self, agent: Agent) -> None:
+        self.agent = agent
+        self.cli = CLIS[agent.provider]
+        self._access: Access | None = None
+
+    @abstractmethod
+    async def access(self) -> Access:
+        """Find out quickly, spending nothing, who pays. Raises `not_logged_in` if the CLI can tell."""
+
+    @abstractmethod
+    def call(self, prompt: str, request: Request, folder: Path) -> Call:
+        """`folder` is the empty working folder. Files for the CLI go beside it, in `folder.parent`."""
+
+    @abstractmethod
+    def hear(self, event: Event, heard: Heard) -> None:
+        """Take in one line of JSON. Raising `self.failure(...)` stops the program."""
+
+    def conclude(self, finished: Finished, folder: Path, heard: Heard) -> None:  # noqa: B027
+        """Take in what the program left elsewhere than in its events."""
+
+    async def check(self) -> Profile:
+        self._program()
+        if self.agent.model and self.agent.model.startswith("-"):  # it would be read as a flag
+            raise self.failure(Fault("", kind="unknown_model"))
+        access = self._access = await self.access()
+        payer = ""
+        if access.subscription:
+            payer = " on your login"
+        elif access.key:
+            payer = f", billed to {access.key}"
+        return Profile(
+            model=self.agent.model or access.model,
+            recipient=f"{access.recipient}, through '{self.cli.program}'{payer}",
+            context_tokens=access.context_tokens or self.cli.context_tokens,
+            reply_tokens=Profile.reply_tokens + _OWN_PROMPT_TOKENS,
+            price=FREE if access.subscription else access.price,
+            concurrency=_CONCURRENCY,
+            notices=access.notices,
+        )
+
+    async def prepare(self, on_progress: OnProgress) -> None:  # noqa: B027
+        """Each call starts its own program."""
+
+    async def reply(self, request: Request, on_text: OnText) -> Reply:
+        if self._access is None:
+            await self.check()
+        assert self._access is not None
+        heard = Heard(on_text)
+        lines = _Lines(self, heard)
+        prompt = str(request.prompt)
+        if prompt.lstrip().startswith(("/", "!")):  # it would be run as a command
+            prompt = f"Message:\n{prompt}"
+        with _scratch() as folder:
+            call = self.call(prompt, request, folder)
+            changes = {**self._access.environment, **call.environment}
+            stdin = prompt if call.stdin is None else call.stdin
+            finished = await self._run(call.arguments, changes, folder, stdin, lines.feed)
+            lines.feed("\n")
+            self.conclude(finished, folder, heard)
+        self._require_success(finished, heard)
+        usage = self._billed(heard.usage or Usage())
+        return Reply(heard.text, heard.model or self.agent.model, usage)
+
+    async def close(self) -> None:  # noqa: B027
+        """Nothing outlives a call."""
+
+    async def ask(self, *arguments: str, environment: Changes | None = None) -> Finished:
+        """Run one of the CLI's own commands that calls no model, such as its login status."""
+        try:
+            with _scratch() as folder:
+                async with asyncio.timeout(_QUESTION_SECONDS):
+                    return await self._run(arguments, environment or {}, folder, "", lambda _: None)
+        except TimeoutError:
+            cause = f"`{self.cli.program} {' '.join(arguments)}` gave no answer in {_QUESTION_SECONDS} s."
+            raise SpeakerError("timeout", cause, "Run it by hand to see why.") from None
+
+    def failure(self, fault: Fault, usage: Usage | None = None) -> SpeakerError:
+        key = self._access.key if self._access else None
+        words = quote(fault.words, os.environ)
+        return explain(self.cli, kind_of(fault), words, self.agent.model, key, usage and self._billed(usage))
+
+    def _require_success(self, finished: Finished, heard: Heard) -> None:
+        if heard.fault:
+            raise self.failure(heard.fault, heard.usage)
+        if finished.code > 0 and finished.stderr:
+            raise self.failure(Fault(finished.stderr), heard.usage)
+        finished.require_success()
+        if not heard.succeeded:
+            raise self.failure(Fault(finished.stderr, kind="incomplete"), heard.usage)
+        if not heard.text.strip():
+            raise SpeakerError(
+                "empty", "its reply was empty.", usage=heard.usage and self._billed(heard.usage)
+            )
+
+    def _billed(self, usage: Usage) -> Usage:
+        access = self._access
+        if access and access.subscription:
+            return usage.but(cost_usd=0.0)
+        if access and access.price and usage.cost_usd is None and usage.input_tokens is not None:
+            return usage.but(cost_usd=access.price.of(usage.input_tokens, usage.output_tokens or 0))
+        return usage
+
+    def _program(self) -> str:
+        if found := shutil.which(self.cli.program):
+            return str(Path(found).absolute())
+        raise not_installed(self.cli)
+
+    async def _run(
+        self, arguments: Sequence[str], changes: Changes, folder: Path, stdin: str, on_text: OnText
+    ) -> Finished:
+        own = {"PWD": str(folder), "OLDPWD": None, "REBUT_INSIDE": "1", "CLAUDECODE": None, "NO_COLOR": "1"}
+        environment = {**os.environ, **own, **changes}
+        return await run_process(
+            [self._program(), *arguments],
+            stdin=stdin,
+            folder=folder,
+            environment={name: value for name, value in environment.items() if value is not None},
+            on_text=on_text,
+            max_output=_MAX_EVENTS,
+        )
+
+
+def parse_object(text: str) -> Event:
+    """The JSON object in `text`, or an empty one: CLIs print warnings among their events."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(parsed := json.loads(text), dict):
+            return parsed
+    return {}
+
+
+class _Lines:
+    def __init__(self, speaker: CliSpeaker, heard: Heard) -> None:
+        self._speaker = speaker
+        self._heard = heard
+        self._unfinished = ""
+
+    def feed(self, text: str) -> None:
+        *lines, self._unfinished = (self._unfinished + text).split("\n")
+        for event in filter(None, map(parse_object, lines)):
+            try:
+                self._speaker.hear(event, self._heard)
+            except (AttributeError, LookupError, TypeError, ValueError) as error:
+                words = f"it printed an event that rebut cannot read: {json.dumps(event)[:200]}"
+                raise self._speaker.failure(Fault(words, kind="unavailable")) from error
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="rebut-", ignore_cleanup_errors=True) as root:
+        folder = Path(root, "empty").resolve()
+        folder.mkdir()
+        yield folder
