@@ -61,7 +61,7 @@ class Finished:
 def find_program(name: str, folder: Path) -> str:
     """The absolute path of a program: a bare name is looked up on PATH, a path from `folder`."""
     is_path = "/" in name or os.sep in name
-    path = folder / os.path.expanduser(name)  # noqa: PTH111 (Path.expanduser raises on an unknown user)
+    path = folder / os.path.expanduser(name)
     if found := shutil.which(str(path) if is_path else name):
         return str(Path(found).absolute())
     if not is_path:

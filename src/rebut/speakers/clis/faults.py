@@ -11,9 +11,11 @@ from rebut.speakers.clis import Cli
 _SIGNS: dict[FailureKind, tuple[tuple[int, ...], str]] = {
     "quota": (
         (402,),
-        r"(?<!not your )usage.limit|(hit|reached) your [\w -]{0,30}limit|(hour|daily|weekly) (limit|quota)"
-        r"|credit balance|insufficient.(credits|quota|balance)|out of (credits|extra usage)"
-        r"|quota exceeded\. check your plan|exhausted your",
+        (
+            r"(?<!not your )usage.limit|(hit|reached) your [\w -]{0,30}limit|(hour|daily|weekly) (limit|quota)"
+            r"|credit balance|insufficient.(credits|quota|balance)|out of (credits|extra usage)"
+            r"|quota exceeded\. check your plan|exhausted your"
+        ),
     ),
     "too_long": (
         (413,),
@@ -21,13 +23,17 @@ _SIGNS: dict[FailureKind, tuple[tuple[int, ...], str]] = {
     ),
     "unknown_model": (
         (),
-        r"model\b.{0,120}(not.found|not exist|not supported when)|(unknown|invalid|not a valid) model"
-        r"|model.?not.?found",
+        (
+            r"model\b.{0,120}(not.found|not exist|not supported when)|(unknown|invalid|not a valid) model"
+            r"|model.?not.?found"
+        ),
     ),
     "auth": (
         (401, 403),
-        r"not (logged|signed) in|/login|(log|sign) in again|unauthori[sz]ed|unauthenticated"
-        r"|authentication.(error|failed|required)|(invalid|incorrect|missing) (x-)?api.key|api key not valid",
+        (
+            r"not (logged|signed) in|/login|(log|sign) in again|unauthori[sz]ed|unauthenticated"
+            r"|authentication.(error|failed|required)|(invalid|incorrect|missing) (x-)?api.key|api key not valid"
+        ),
     ),
     "rate_limit": ((429, 529), r"rate.limit|too many requests|overloaded|resource.exhausted"),
     "incomplete": ((), r"stream (disconnected|closed|ended)"),
