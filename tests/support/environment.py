@@ -30,6 +30,7 @@ def scrubbed(home: Path) -> dict[str, str]:
         "REBUT_HOME": str(home / "rebut"),
         "PATH": str(programs),
         "LANG": "C.UTF-8",
+        "SEARXNG_URL": CLOSED_URL,
         "OLLAMA_HOST": CLOSED_URL,
         "REBUT_EDGAR_URL": CLOSED_URL,
         "ANTHROPIC_BASE_URL": CLOSED_URL,

@@ -15,10 +15,16 @@ COMMANDS = {
     "check": ("check:check", "Check citations against the files that they quote."),
     "stress": ("stress:stress", "Stress-test a thesis: bull, bear and market."),
     "panel": ("panel:panel", "Run a debate that AGENT.md files define."),
+    "chat": ("chat:chat", "Talk with one agent, or follow up on a run."),
+    "new": ("guide:new", "Start a run by answering a few questions."),
     "resume": ("runs:resume", "Go on with a run that did not finish."),
     "history": ("runs:history", "List runs, newest first."),
     "show": ("runs:show", "Print a run's report or record."),
     "config": ("settings:config", "Show or change the defaults."),
+    "init": ("setup:init", "Write a first config, or import Palabre's."),
+    "agents": ("machine:agents", "List the agents, and which can speak."),
+    "presets": ("machine:presets", "List the pairs that can debate."),
+    "doctor": ("machine:doctor", "Check installs, logins, keys, Ollama and the store."),
 }
 STDIN = "(stdin)"  # stands for "-", which the parser would take for a flag
 _EXAMPLES = """Examples:

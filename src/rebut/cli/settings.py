@@ -65,8 +65,7 @@ def _change(target: Path, given: dict[str, object], unset: list[str], flags: Con
         if key not in Defaults.model_fields:
             raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
     new = parse(Defaults, given)
-    names = (new.agent_a, new.agent_b, new.summary_agent, new.ask_summary_agent, *(new.ask_agents or ()))
-    if named := [name for name in names if name is not None]:
+    if named := new.named_agents:
         roster = open_service(
             flags if target.exists() else ConfigFlags(trust_config=flags.trust_config)
         ).roster

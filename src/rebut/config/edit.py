@@ -1,6 +1,7 @@
-"""Changes defaults in a config file, keeping its comments and layout."""
+"""Changes a config file, keeping its comments and layout."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 import tomlkit
@@ -15,19 +16,36 @@ from rebut.evidence.readers.decoding import Unreadable, decode
 
 def set_defaults(path: Path, values: Mapping[str, object]) -> None:
     """A value of None removes its key."""
+    with _editing(path, keep_trust=True) as document:
+        defaults = document.setdefault("defaults", tomlkit.table())
+        for key, value in values.items():
+            if value is None:
+                defaults.pop(key, None)
+            else:
+                defaults[key] = value
+
+
+def add_missing(path: Path, tables: Mapping[str, Mapping[str, object]]) -> list[str]:
+    """Returns the keys that the file already had, which keep their values."""
+    kept = []
+    with _editing(path, keep_trust=False) as document:
+        for name, entries in tables.items():
+            table = document.setdefault(name, tomlkit.table())
+            kept += [f"{name}.{key}" for key in entries if key in table]
+            table.update({key: value for key, value in entries.items() if key not in table})
+    return kept
+
+
+@contextmanager
+def _editing(path: Path, *, keep_trust: bool) -> Iterator[tomlkit.TOMLDocument]:
     before = read_bytes(path) if path.exists() else b""
     try:
         document = tomlkit.parse(decode(before) if before.strip() else "")
     except (TOMLKitError, Unreadable) as error:
         raise UsageError(f"{path} is not valid TOML: {error}", "Correct it by hand.") from None
-    defaults = document.setdefault("defaults", tomlkit.table())
-    for key, value in values.items():
-        if value is None:
-            defaults.pop(key, None)
-        else:
-            defaults[key] = value
+    yield document
     after = tomlkit.dumps(document).encode()
     parse_config(after, path)
     replace_file(path, after)
-    if path.name == FOLDER_CONFIG and is_trusted(path, before):
+    if keep_trust and path.name == FOLDER_CONFIG and is_trusted(path, before):
         grant_trust(path, after)

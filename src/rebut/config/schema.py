@@ -81,6 +81,18 @@ class Defaults(Input):
     language: str | None = None
     output_dir: str = ".rebut"
     max_cost: Dollars | None = None
+    mode: Literal["debate", "ask", "stress", "panel", "chat"] = "debate"  # of the home screen
+
+    @property
+    def named_agents(self) -> list[str]:
+        single = (self.agent_a, self.agent_b, self.summary_agent, self.ask_summary_agent)
+        return [
+            *(name for name in single if name is not None),
+            *(self.ask_agents or ()),
+            *self.bull,
+            *self.bear,
+            *self.market,
+        ]
 
 
 class PriceConfig(Input):

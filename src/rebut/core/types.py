@@ -118,6 +118,7 @@ class Turn(Value):
     data: dict[str, Any] | None = None  # the validated reply, when a schema was given
     findings: tuple[str, ...] = ()  # quality checks that it still fails
     citations: tuple[Citation, ...] = ()
+    asked: str | None = None  # in a chat, the message that it answers
     final: bool = False  # it is the answer that ends a tool loop
     place: tuple[int, ...] = ()  # sorts turns into protocol order
     without: dict[str, str] = {}  # lost turns that this one went on without, and why each failed
@@ -164,6 +165,9 @@ class Plan(Value):
     key_variables: tuple[str, ...] = ()  # names of variables, other than the agents', whose values are secret
     document_tokens: int = 0  # how much of the sources every seat is shown
     caveats: tuple[str, ...] = ()  # what a reader should know about the seated models
+    background: tuple[
+        tuple[str, str, str], ...
+    ] = ()  # an earlier run, as the kind, label and text of each part
     terse: bool = False  # a seat writes slowly, so all are asked for less
     skipped: tuple[str, ...] = ()  # files that were not read, or not wholly, each with the cause
 

@@ -19,6 +19,8 @@ def sections(record: Record) -> Iterator[str]:
         yield from (f"## {conclusion.heading}", *_spoken(conclusion.text, conclusion.citations))
     yield "## Transcript"
     for turn in turns:
+        if turn.asked:
+            yield from ("### You", quoted(turn.asked))
         yield f"### {inline(turn_title(turn.key, turn.seat))}"
         yield from (inline(turn_footer(turn)), *_spoken(turn.text, turn.citations))
 

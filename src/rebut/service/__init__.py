@@ -40,10 +40,14 @@ class Service:
         """
         return await plan_run(protocol, options, self.roster, dry=dry)
 
-    async def start(self, prepared: Prepared, on_event: OnEvent) -> Record:
+    @staticmethod
+    def new_id() -> str:
+        return secrets.token_hex(6)
+
+    async def start(self, prepared: Prepared, on_event: OnEvent, *, run_id: str | None = None) -> Record:
         """Run to the end. A failure is the record's status; only cancellation is raised."""
         created = datetime.now(UTC).isoformat(timespec="seconds")
-        run = Run(id=secrets.token_hex(6), created=created, plan=prepared.plan)
+        run = Run(id=run_id or self.new_id(), created=created, plan=prepared.plan)
         entries: list[Entry] = [*prepared.sources, *map(notice_memo, prepared.preview.notices)]
         async with self.store.own(run.id):
             await self.store.save(run, *entries)
@@ -65,10 +69,16 @@ class Service:
             record = await self.store.load(run)
             yield record, await replan_run(record, self.roster, replace or {}, max_cost, timeout)
 
-    async def resume(self, record: Record, prepared: Prepared, on_event: OnEvent) -> Record:
+    async def resume(
+        self, record: Record, prepared: Prepared, on_event: OnEvent, *, replay: bool = True
+    ) -> Record:
+        """Without `replay`, the events say nothing of the turns that were finished before."""
         run = record.run.but(plan=prepared.plan)
+        if record.resumable:
+            run = run.but(status="running", error=None)
+            await self.store.save(run)
         return await conduct(
-            Record(run, record.journal), prepared, self.store, self.runtime, on_event, resumed=True
+            Record(run, record.journal), prepared, self.store, self.runtime, on_event, resumed=replay
         )
 
     async def load(self, reference: str) -> Record:

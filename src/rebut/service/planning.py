@@ -21,6 +21,7 @@ from rebut.protocols import protocol_named
 from rebut.protocols.base import Call, Job
 from rebut.protocols.brief import Brief
 from rebut.protocols.briefing import searching_calls
+from rebut.protocols.recap import recap
 from rebut.protocols.roles import near_misses
 from rebut.reports.files import check_writable
 from rebut.service.seating import Seating, check_seats, document_room, preview
@@ -35,7 +36,10 @@ class Prepared:
     preview: Preview
 
 
-async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry: bool) -> Prepared:
+async def plan_run(
+    name: str, options: Mapping[str, Any], roster: Roster, *, dry: bool, earlier: Record | None = None
+) -> Prepared:
+    """An `earlier` run lends its sources, under the same ids, and its transcript."""
     protocol = protocol_named(name)
     job = parse(protocol.JOB, options)
     defaults = roster.config.defaults
@@ -59,11 +63,12 @@ async def plan_run(name: str, options: Mapping[str, Any], roster: Roster, *, dry
         max_cost=defaults.max_cost if job.max_cost is None else job.max_cost,
     )
     seating = await check_seats(plan.seats.values(), roster.runtime, dry=dry)
-    sources, skipped = await _read_documents(job, plan, redact)
-    sources += tuple(
-        redact.source(source).but(id=f"S{number}")
-        for number, source in enumerate(casting.sources, len(sources) + 1)
-    )
+    read, skipped = await _read_documents(job, plan, redact)
+    lent = [source.but(private=False) for source in earlier.journal.sources.values()] if earlier else []
+    listed = (*lent, *read, *map(redact.source, casting.sources))
+    sources = tuple(source.but(id=f"S{number}") for number, source in enumerate(listed, 1))
+    if earlier:
+        plan = plan.but(background=tuple((part.kind, part.label, part.text) for part in recap(earlier)))
     calls = protocol.calls(plan, {})
     bare = protocol.opening(Brief(plan, FactBase((Material("document", "", ""),) if sources else ())), plan)
     holds, reads = document_room(seating, calls, bare.tokens)

@@ -23,19 +23,23 @@ async def conduct(
     floor = Floor(
         run.id, run.plan, store.journal(run.id), journal, runtime, emit, TurnChecker(journal.sources)
     )
-    emit(RunStarted(run=run.id, **dict(prepared.preview), resumed=resumed, finished=tuple(journal.in_order)))
+    emit(
+        RunStarted(
+            run=run.id,
+            **dict(prepared.preview),
+            resumed=resumed,
+            finished=tuple(journal.in_order) if resumed else (),
+        )
+    )
     for source in journal.sources.values():
         emit(SourceAdded(run=run.id, id=source.id, name=source.name, sha256=source.sha256))
     for message in prepared.preview.notices:
         emit(Notice(run=run.id, kind="preview", message=message))
     floor.outcome = run.outcome or floor.outcome
-    if resumed and not record.resumable:  # its report may hold the user's own notes by now
+    if not record.resumable:  # its report may hold the user's own notes by now
         emit(_finished(record, 0))
         return record
     try:
-        if resumed:
-            run = run.but(status="running", error=None)
-            await store.save(run)
         await _warm_up(prepared, floor, runtime)
         floor.outcome = await protocol_named(run.plan.protocol).run(floor)
         run = run.but(status="partial" if floor.lost else "complete")

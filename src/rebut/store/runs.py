@@ -85,6 +85,15 @@ class Store:
         rows = await self._select("SELECT kind, body FROM journal WHERE run = ? ORDER BY number", run)
         return Record(stands, Replay().add(_KINDS[kind].model_validate_json(body) for kind, body in rows))
 
+    async def verify(self) -> int:
+        """How many runs it holds. Raises if the store is damaged or cannot be written."""
+        await self._database.transact(lambda connection: connection.execute("DELETE FROM runs WHERE 0"))
+        if (finding := (await self._select("PRAGMA quick_check(1)"))[0][0]) != "ok":
+            raise StoreError(
+                f"The run store {self._database.path} is damaged: {finding}", "Restore it from a backup."
+            )
+        return int((await self._select("SELECT count(*) FROM runs"))[0][0])
+
     @asynccontextmanager
     async def own(self, run: str) -> AsyncIterator[None]:
         await self._database.transact(lambda _: None)  # a store that is refused gets no lock folder either

@@ -1,0 +1,142 @@
+"""The `chat` command: messages come from the argument, then from stdin a line at a time."""
+
+import asyncio
+import os
+import sys
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from threading import Thread
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from rebut.cli import session
+from rebut.cli.app import STDIN
+from rebut.cli.flags import RunFlags, flag
+from rebut.cli.plain import PlainView
+from rebut.core import events
+from rebut.core.errors import UsageError, suggest
+from rebut.core.record import Record
+from rebut.reports.wording import printable
+from rebut.service.chat import Conversation
+
+_COMMANDS = ("/use", "/consult", "/end", "/help")
+_HELP = "/use AGENT changes agent, /consult AGENT [QUESTION] gets a second opinion, and /end stops."
+
+
+def chat(
+    message: Annotated[
+        str | None, Parameter(name="MESSAGE", help="The first message; - is all of stdin.")
+    ] = None,
+    /,
+    *,
+    agent: Annotated[str | None, flag("Who answers.")] = None,
+    earlier: Annotated[
+        str | None, flag("Follow up on this run, with its sources.", "--from", metavar="RUN")
+    ] = None,
+    flags: RunFlags | None = None,
+) -> int:
+    flags = flags or RunFlags()
+    message = flags.one_subject(message, None)
+    options = flags.job(message or "")
+    first = options.pop("subject") if message is not None else None
+    service = session.open_service(flags)
+
+    async def approve(preview: events.Preview) -> None:
+        session.confirm(preview, flags)
+
+    conversation = Conversation(service, agent=agent, earlier=earlier, options=options, approve=approve)
+
+    async def work() -> int:
+        # Wrong files, agents and runs are found before the user has typed anything.
+        if first is None or flags.show_prompt:
+            prepared = await conversation.prepare(
+                first or "(your first message)", agent, dry=flags.show_prompt
+            )
+            if flags.show_prompt:
+                return session.show_prompt(prepared, flags)
+        view = _ChatView(flags)
+        record = await conversation.say(first, view.on_event) if first is not None else None
+        if message != STDIN:
+            record = await _converse(conversation, view) or record
+        view.close()
+        return session.EXIT_CODES[record.run.status] if record else 0
+
+    return session.drive(service, work)
+
+
+async def _converse(conversation: Conversation, view: "_ChatView") -> Record | None:
+    record = None
+    async for line in _lines():
+        command, _, rest = line.partition(" ")
+        name, _, question = rest.strip().partition(" ")
+        try:
+            if command in ("/end", "/quit"):
+                break
+            if command == "/use" and name:
+                conversation.use(name)
+                _tell(f"{name} answers from now on.")
+            elif command == "/consult" and name:
+                record = await conversation.consult(name, view.on_event, question.strip() or None)
+            elif command in _COMMANDS:
+                _tell(_HELP)
+            elif command.startswith("/") and command[1:].isalpha():
+                raise UsageError(f"Unknown command '{command}'.", suggest(command, _COMMANDS))
+            else:
+                record = await conversation.say(line, view.on_event)
+        except UsageError as error:
+            _tell(f"rebut: {error}")
+    return record
+
+
+def _tell(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+async def _lines() -> AsyncIterator[str]:
+    loop, arrived = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+
+    def read() -> None:
+        # Unbuffered and in a daemon thread, so that Ctrl-C need not wait for a line.
+        with suppress(OSError, RuntimeError), os.fdopen(0, "rb", buffering=0, closefd=False) as stdin:
+            for line in stdin:
+                loop.call_soon_threadsafe(arrived.put_nowait, line)
+        with suppress(RuntimeError):
+            loop.call_soon_threadsafe(arrived.put_nowait, b"")
+
+    Thread(target=read, daemon=True).start()
+    if interactive := sys.stdin.isatty():
+        _tell(_HELP)
+    while True:
+        if interactive:
+            print("\n> ", end="", file=sys.stderr, flush=True)
+        if not (line := await arrived.get()):
+            return
+        if text := line.decode("utf-8-sig", "replace").strip():
+            yield text
+
+
+class _ChatView:
+    """Each message is a run of its own to the engine, but the seats and the totals are shown once."""
+
+    def __init__(self, flags: RunFlags) -> None:
+        self._plain = PlainView(sys.stdout)
+        self._seen: set[str] = set()
+        self._last: events.RunFinished | None = None
+        self.on_event = session.guarded(session.print_json if flags.json else self._show)
+
+    def _show(self, event: events.Event) -> None:
+        if isinstance(event, events.RunStarted):
+            agents = {seat.agent for seat in event.seats}
+            if agents <= self._seen:
+                return
+            self._seen |= agents
+        if isinstance(event, events.RunFinished) and event.status == "complete":
+            self._last = event
+        else:
+            self._last = None
+            self._plain(event)
+
+    def close(self) -> None:
+        if self._last:
+            self._plain(self._last)

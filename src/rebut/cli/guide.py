@@ -1,0 +1,110 @@
+"""The `new` command: a few questions, and the command that they add up to."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+
+from rebut.cli.app import dispatch
+from rebut.cli.flags import ConfigFlags
+from rebut.cli.session import drive, open_service
+from rebut.config.schema import Defaults
+from rebut.core.errors import UsageError, suggest
+from rebut.core.validation import parse
+from rebut.reports.wording import printable
+
+_MODES = {
+    "debate": "two agents take turns",
+    "ask": "several answer independently",
+    "stress": "bull, bear and market test a thesis",
+}
+
+
+def new(*, flags: ConfigFlags | None = None) -> int:
+    flags = flags or ConfigFlags()
+    service = open_service(flags)
+    roster, defaults = service.roster, service.roster.config.defaults
+    pair: list[str] = []
+
+    async def look() -> int:
+        pair.extend(await roster.fill(defaults.agent_a, defaults.agent_b))
+        return 0
+
+    def agents(least: int, most: int) -> Callable[[str], object]:
+        def check(answer: str) -> None:
+            if not least <= len([roster.agent(name) for name in answer.split()]) <= most:
+                raise UsageError(
+                    f"Name {least if least == most else f'{least} to {most}'} agents, with spaces between."
+                )
+
+        return check
+
+    if code := drive(service, look):
+        return code
+    print("\n".join(f"  {mode:7} {meaning}" for mode, meaning in _MODES.items()))
+    mode = _ask("Mode", "debate", _check_mode)
+    command = ["run" if mode == "debate" else mode, "--subject", _ask("Subject", "", _check_subject)]
+    print(printable(f"Agents: {', '.join(roster.names)}"))
+    if mode == "debate":
+        a, b = _ask("Who debates, the opener first", " ".join(pair), agents(2, 2)).split()
+        command += [
+            "--agent-a",
+            a,
+            "--agent-b",
+            b,
+            "--turns",
+            _ask("Turns", str(defaults.turns), _check_turns),
+        ]
+    elif mode == "ask":
+        command += [
+            "--agents",
+            *_ask("Who answers", " ".join(defaults.ask_agents or pair), agents(1, 8)).split(),
+        ]
+    else:
+        seats = _ask("The bull, the bear and the market", " ".join([*pair, pair[0]]), agents(3, 3)).split()
+        command += [
+            word for pair in zip(("--bull", "--bear", "--market"), seats, strict=True) for word in pair
+        ]
+    if files := shlex.split(_ask("Files or folders, if any", "", _check_paths)):
+        command += ["--files", *files]
+    command += ["--config", str(flags.config)] if flags.config else []
+    print(printable(f"\nThe same as one command:\n  rebut {shlex.join(command)}\n"))
+    return dispatch(command) if _ask("Run it now? (y/n)", "y", str, at_end="n").lower() in ("y", "yes") else 0
+
+
+def _ask(question: str, default: str, check: Callable[[str], object], at_end: str | None = None) -> str:
+    while True:
+        print(printable(f"{question}{f' [{default}]' if default else ''}: "), end="", flush=True)
+        if not (line := sys.stdin.readline()):
+            print()
+            if at_end is None:
+                raise UsageError(
+                    "The input ended before the last question.", "For a script, see: rebut run --help"
+                )
+            return at_end
+        try:
+            check(answer := line.strip() or default)
+        except (UsageError, ValueError) as error:
+            print(printable(str(error)))
+        else:
+            return answer
+
+
+def _check_mode(answer: str) -> None:
+    if answer not in _MODES:
+        raise UsageError(f"There is no mode '{answer}'.", suggest(answer, _MODES))
+
+
+def _check_subject(answer: str) -> None:
+    if not answer:
+        raise UsageError("Say what to examine, such as: Should we adopt this plan?")
+
+
+def _check_turns(answer: str) -> None:
+    parse(Defaults, {"turns": int(answer) if answer.isdecimal() else answer})
+
+
+def _check_paths(answer: str) -> None:
+    for path in shlex.split(answer):
+        if not os.path.lexists(os.path.expanduser(path)):
+            raise UsageError(f"There is no file or folder '{path}'.", "Put quotes around a name with spaces.")

@@ -1,0 +1,87 @@
+"""What this machine can do: `agents`, `presets` and `doctor`."""
+
+import json as json_text
+from itertools import permutations
+from pathlib import Path
+from typing import Annotated
+
+from rebut.cli.flags import ConfigFlags, flag
+from rebut.cli.session import drive, open_service
+from rebut.config.paths import data_folder, user_config
+from rebut.config.schema import Config
+from rebut.core.errors import RebutError
+from rebut.reports.wording import one_line
+from rebut.service import Service
+from rebut.service.survey import Standing, survey
+
+Json = Annotated[bool, flag("Print JSON.")]
+
+
+def agents(*, json: Json = False, flags: ConfigFlags | None = None) -> int:
+    service = open_service(flags or ConfigFlags())
+
+    async def work() -> int:
+        _print(await survey(service.roster), json)
+        return 0
+
+    return drive(service, work)
+
+
+def presets(*, json: Json = False, flags: ConfigFlags | None = None) -> int:
+    service = open_service(flags or ConfigFlags())
+
+    async def work() -> int:
+        names = [standing.name for standing in await survey(service.roster) if standing.available]
+        pairs = [*permutations(names, 2), *zip(names, names, strict=True)]
+        if json:
+            print(json_text.dumps([{"name": f"{a}-{b}", "agent_a": a, "agent_b": b} for a, b in pairs]))
+            return 0
+        print('Any two agents make a preset, and the first one opens: rebut A-B "Your subject"')
+        for first in names:
+            print(one_line(", ".join(f"{a}-{b}" for a, b in pairs if a == first)))
+        if not names:
+            print("No agent can speak yet. See: rebut doctor")
+        return 0
+
+    return drive(service, work)
+
+
+def doctor(*, json: Json = False, flags: ConfigFlags | None = None) -> int:
+    """Exit 1 if the config, the store, or an agent that the config relies on is at fault."""
+    try:
+        service = open_service(flags or ConfigFlags())
+        parts = [Standing(name="config", available=True, detail=str(user_config()))]
+    except RebutError as error:
+        service = Service(Config(), Path.cwd())
+        parts = [Standing(name="config", available=False, detail=str(error))]
+
+    async def work() -> int:
+        try:
+            runs = await service.store.verify()
+            parts.append(Standing(name="store", available=True, detail=f"{data_folder()}, runs: {runs}"))
+        except RebutError as error:
+            parts.append(Standing(name="store", available=False, detail=str(error)))
+        config = service.roster.config
+        relied_on = [*config.agents, *config.defaults.named_agents]
+        standings = await survey(service.roster)
+        standings += await survey(service.roster, sorted(set(relied_on) - {each.name for each in standings}))
+        faults = [each.name for each in parts if not each.available]
+        faults += [each.name for each in standings if not each.available and each.name in relied_on]
+        if not any(each.available for each in standings):
+            faults.append("no agent can speak")
+        _print([*parts, *standings], json)
+        if not json:
+            print(one_line(f"To fix: {', '.join(faults)}." if faults else "Ready. No token was spent."))
+        return 1 if faults else 0
+
+    return drive(service, work)
+
+
+def _print(standings: list[Standing], json: bool) -> None:
+    if json:
+        print(json_text.dumps([standing.model_dump() for standing in standings]))
+        return
+    width = max(len(standing.name) for standing in standings)
+    for each in standings:
+        detail = f"{each.model} → {each.detail}" if each.model else each.detail
+        print(f"{'✓' if each.available else '✗'} {one_line(each.name):{width}}  {one_line(detail)}")
