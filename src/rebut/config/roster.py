@@ -1,6 +1,8 @@
 """From the names that users type to agents and seats."""
 
+import asyncio
 import os
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +13,7 @@ from rebut.core.runtime import Runtime
 from rebut.core.types import Agent, Price, Seat
 from rebut.speakers import BUILT_IN
 from rebut.speakers.api.providers import PROVIDERS
+from rebut.speakers.clis import CLIS
 
 
 @dataclass(frozen=True)
@@ -79,32 +82,59 @@ class Roster:
 
     def family(self, name: str) -> str:
         provider = self.agent(name).provider
-        return PROVIDERS[provider].family if provider in PROVIDERS else name
+        maker = CLIS.get(provider) or PROVIDERS.get(provider)
+        return maker.family if maker else name
 
     async def fill(self, *chosen: str | None) -> list[str]:
         """Name an agent for each open seat, from a model family not yet seated where there is one."""
         seated = [name for name in chosen if name]
         if len(seated) == len(chosen):
             return seated
-        candidates = self._paid_for() or seated.copy() or list(self.config.agents) or [await self._free()]
         filled = []
+        paid_for, named = self._paid_for(), seated.copy()
         for name in chosen:
             if not name:
-                families = [self.family(other) for other in seated]
-                name = min(candidates, key=lambda candidate: families.count(self.family(candidate)))
+                name = await self._pick(paid_for, seated)
+                name = (
+                    name or await self._pick(named or list(self.config.agents), seated) or await self._free()
+                )
                 seated.append(name)
             filled.append(name)
         return filled
 
-    def is_paid_for(self, name: str) -> bool:
-        """Whether the user has a key for this agent's provider."""
+    async def _pick(self, candidates: list[str], seated: list[str]) -> str | None:
+        """The first of the least seated family. A CLI that cannot speak is struck from `candidates`."""
+        families = [self.family(other) for other in seated]
+        for name in sorted(candidates, key=lambda candidate: families.count(self.family(candidate))):
+            if name in seated or await self._can_speak(name):
+                return name
+            candidates.remove(name)
+        return None
+
+    async def _can_speak(self, name: str) -> bool:
         agent = self.agent(name)
+        try:
+            return agent.provider not in CLIS or bool(await self.runtime.profile(agent))
+        except SpeakerError:
+            return False
+
+    async def usable(self, names: Sequence[str]) -> list[str]:
+        """Those of `names` that the user pays for, without any CLI that is not logged in."""
+        paid_for = [name for name in names if self.is_paid_for(name)]
+        able = await asyncio.gather(*map(self._can_speak, paid_for))
+        return [name for name, can in zip(paid_for, able, strict=True) if can]
+
+    def is_paid_for(self, name: str) -> bool:
+        """Whether the user has this agent's CLI, or a key for its provider."""
+        agent = self.agent(name)
+        if agent.provider in CLIS:
+            return bool(shutil.which(CLIS[agent.provider].program))
         provider = PROVIDERS.get(agent.provider)
         variables = [agent.api_key_env] if agent.api_key_env else provider.key_envs if provider else ()
         return any(map(os.environ.get, variables))
 
     def _paid_for(self) -> list[str]:
-        return [
+        return [name for name in CLIS if self.is_paid_for(name)] + [
             f"{name}:{self.agent(name).model or provider.default_model}"
             for name, provider in PROVIDERS.items()
             if provider.default_model and self.is_paid_for(name)

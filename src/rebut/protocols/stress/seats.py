@@ -3,10 +3,10 @@
 from rebut.config.roster import Roster
 from rebut.core.types import Seat
 
-_OPUS = ("anthropic:claude-opus-5-5",)
-_SONNET = ("anthropic:claude-sonnet-5-5",)
-_GPT = ("openai:gpt-5.4",)
-_GEMINI = ("google:gemini-3-pro-preview",)
+_OPUS = ("claude:opus", "anthropic:claude-opus-5-5")
+_SONNET = ("claude:sonnet", "anthropic:claude-sonnet-5-5")
+_GPT = ("codex", "openai:gpt-5.4")
+_GEMINI = ("gemini", "google:gemini-3-pro-preview")
 # The preferred model, then its fallback. `[defaults]` in the config overrides a row.
 PREFERENCES = {"bull": (*_OPUS, *_SONNET), "bear": (*_GPT, *_GEMINI), "market": (*_GEMINI, *_OPUS)}
 
@@ -20,10 +20,12 @@ async def seat_the_three(roster: Roster, flags: dict[str, str | None]) -> list[S
         if all(named):
             chains[seat] = list(named)
     for seat, preferred in PREFERENCES.items():
-        usable = [name for name in preferred if roster.is_paid_for(name)]
+        if seat in chains:
+            continue
+        usable = await roster.usable(preferred)
         families = {roster.family(chain[0]) for chain in chains.values()}
         fresh = [name for name in usable if roster.family(name) not in families]
-        if seat not in chains and fresh:
+        if fresh:
             chains[seat] = list(dict.fromkeys([*fresh, *usable]))
     filled = await roster.fill(*(chains[seat][0] if seat in chains else None for seat in PREFERENCES))
     return [

@@ -129,17 +129,17 @@ class CliSpeaker(ABC):
             self.conclude(finished, folder, heard)
         self._require_success(finished, heard)
         usage = self._billed(heard.usage or Usage())
-        return Reply(heard.text, heard.model or self.agent.model, usage)
+        return Reply(heard.text, heard.model or self.agent.model or self._access.model, usage)
 
     async def close(self) -> None:  # noqa: B027
         """Nothing outlives a call."""
 
-    async def ask(self, *arguments: str, environment: Changes | None = None) -> Finished:
+    async def ask(self, *arguments: str, environment: Changes | None = None, stdin: str = "") -> Finished:
         """Run one of the CLI's own commands that calls no model, such as its login status."""
         try:
             with _scratch() as folder:
                 async with asyncio.timeout(_QUESTION_SECONDS):
-                    return await self._run(arguments, environment or {}, folder, "", lambda _: None)
+                    return await self._run(arguments, environment or {}, folder, stdin, lambda _: None)
         except TimeoutError:
             cause = f"`{self.cli.program} {' '.join(arguments)}` gave no answer in {_QUESTION_SECONDS} s."
             raise SpeakerError("timeout", cause, "Run it by hand to see why.") from None

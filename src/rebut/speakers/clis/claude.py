@@ -1,0 +1,115 @@
+"""Claude Code, in print mode."""
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from rebut.core.speaker import Request
+from rebut.core.types import Usage
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard, parse_object
+from rebut.speakers.clis.faults import Fault, not_logged_in
+from rebut.speakers.clis.prices import find_prices
+
+_ONLY_TALK = (
+    *("-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"),
+    *("--safe-mode", "--tools=", "--strict-mcp-config", "--disable-slash-commands"),
+    *("--permission-mode", "dontAsk"),
+)
+_ENVIRONMENT = {
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",  # or an @path pulls in that file
+    "CLAUDE_CODE_MAX_RETRIES": "1",  # rebut retries too; this one renews a login that has lapsed
+}
+_MOST_MESSAGES = 4  # it answers each call to a missing tool with another request
+
+
+class ClaudeSpeaker(CliSpeaker):
+    async def access(self) -> Access:
+        address = os.environ.get("ANTHROPIC_BASE_URL", "")
+        # With an address, the token is a gateway's, and the login must not be sent there in its place.
+        keys = ["ANTHROPIC_API_KEY", *([] if address else ["ANTHROPIC_AUTH_TOKEN"])]
+        without_keys = dict.fromkeys(keys)
+        status = parse_object((await self.ask("auth", "status", environment=without_keys)).stdout)
+        key = next((name for name in keys if os.environ.get(name)), None)
+        if status.get("loggedIn") is False and not key:
+            raise not_logged_in(self.cli)
+        if status.get("loggedIn"):
+            key = "ANTHROPIC_AUTH_TOKEN" if address and os.environ.get("ANTHROPIC_AUTH_TOKEN") else None
+        environment = without_keys if status.get("loggedIn") else {}
+        subscription = not key and _is_subscription(status)
+        model, window = await self._model_and_window(environment)
+        listing = None if subscription else await find_prices("anthropic", model)
+        cloud = status.get("apiProvider", "firstParty")
+        return Access(
+            recipient=urlsplit(address).hostname or ("Anthropic" if cloud == "firstParty" else cloud),
+            subscription=subscription,
+            key=key,
+            environment=environment,
+            model=model,
+            context_tokens=window,
+            price=listing and listing.price,
+        )
+
+    async def _model_and_window(self, environment: dict[str, None]) -> tuple[str | None, int | None]:
+        """Both depend on the plan and the user's settings. With no message, no model is called."""
+        question = {"subtype": "get_context_usage", "detail": "summary"}
+        answered = await self.ask(
+            *self._arguments(),
+            *("--input-format", "stream-json"),
+            environment=environment,
+            stdin=json.dumps({"type": "control_request", "request_id": "1", "request": question}) + "\n",
+        )
+        for event in map(parse_object, answered.stdout.split("\n")):
+            match event:
+                case {"response": {"response": {"model": str(model), "maxTokens": int(window)}}}:
+                    return model, window
+        return None, None
+
+    def _arguments(self) -> list[str]:
+        return [*_ONLY_TALK, *(("--model", self.agent.model) if self.agent.model else ())]
+
+    def call(self, prompt: str, request: Request, folder: Path) -> Call:
+        limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(self.agent.max_tokens)} if self.agent.max_tokens else {}
+        return Call(
+            [*self._arguments(), "--include-partial-messages", "--system-prompt", SYSTEM_PROMPT],
+            _ENVIRONMENT | limit,
+        )
+
+    def hear(self, event: Event, heard: Heard) -> None:
+        match event:
+            case {"type": "stream_event", "event": {"delta": {"text": str(text)}}}:
+                heard.show(text)
+            case {"type": "stream_event", "event": {"delta": {"stop_reason": "max_tokens"}}}:
+                # It would ask for the rest, and give only that as its result.
+                raise self.failure(Fault("the reply reached the token limit", kind="incomplete"))
+            case {"type": "stream_event", "event": {"type": "message_start"}}:
+                heard.steps += 1
+                if heard.steps > _MOST_MESSAGES:
+                    raise self.failure(Fault("it kept starting again", kind="incomplete"))
+            case {"type": "assistant", "message": {"model": str(model)}}:
+                heard.model = model
+            case {"type": "result"}:
+                heard.usage = _usage(event)
+                heard.text = event.get("result") or ""
+                heard.succeeded = not event.get("is_error") and event.get("subtype", "success") == "success"
+                if not heard.succeeded:
+                    words = heard.text or " ".join(event.get("errors") or [event.get("subtype", "")])
+                    heard.fault = Fault(words, event.get("api_error_status"))
+
+
+def _is_subscription(status: Event) -> bool:
+    method = status.get("authMethod")
+    token = method == "oauth_token" and bool(os.environ.get("CLAUDE_CODE_OAUTH_TOKEN"))
+    return (method == "claude.ai" or token) and not status.get("apiKeySource")
+
+
+def _usage(result: Event) -> Usage:
+    used = result.get("usage") or {}
+    cached = used.get("cache_read_input_tokens") or 0
+    read = used.get("input_tokens")
+    return Usage(
+        input_tokens=None if read is None else read + cached + (used.get("cache_creation_input_tokens") or 0),
+        cached_tokens=None if read is None else cached,
+        output_tokens=used.get("output_tokens"),
+        cost_usd=result.get("total_cost_usd"),
+    )

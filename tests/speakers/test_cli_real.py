@@ -1,0 +1,187 @@
+"""The real agent CLIs, each against a loopback stand-in for its vendor's API."""
+
+import json
+import os
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from rebut.core.errors import SpeakerError
+from rebut.core.types import FREE
+from tests.support.clis import REAL, install, say, speaker_for, write
+from tests.support.vendors import KEY, Raw, Vendor
+from tests.support.vendors_faults import fault
+from tests.support.vendors_wire import Say
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def vendor():
+    with Vendor() as vendor:
+        yield vendor
+
+
+@pytest.fixture(params=REAL)
+def name(request, vendor, monkeypatch, isolated):
+    install(request.param, REAL[request.param], vendor, monkeypatch)
+    return request.param
+
+
+@pytest.fixture
+def speaker(name):
+    return speaker_for(name, REAL[name].model)
+
+
+def sent(vendor):
+    return json.dumps([call.body for call in vendor.calls])
+
+
+async def test_a_turn(speaker, vendor):
+    vendor.script(Say("The plan has no rollback: café.", input_tokens=1200, cached_tokens=200))
+    profile = await speaker.check()
+    assert not vendor.calls
+    assert profile.context_tokens >= 100_000
+    reply, pieces = await say(speaker, "/clear is not a command here.")
+    assert reply.text == "".join(pieces) == "The plan has no rollback: café."
+    assert (reply.usage.input_tokens, reply.usage.cached_tokens, reply.usage.output_tokens) == (1200, 200, 50)
+    (call,) = vendor.calls
+    assert "/clear is not a command here." in call.text
+    assert not [tool for tool in call.body.get("tools") or [] if tool != {"functionDeclarations": []}]
+    assert "additional_tools" not in sent(vendor)
+
+
+async def test_a_structured_turn(speaker, vendor):
+    vendor.script('{"stance": "defend"}')
+    schema = {"type": "object", "properties": {"stance": {"type": "string"}}, "required": ["stance"]}
+    reply, _ = await say(speaker, f"Reply with JSON that fits {json.dumps(schema)}", schema)
+    assert json.loads(reply.text) == {"stance": "defend"}
+
+
+@pytest.mark.parametrize(
+    ("trouble", "kind"),
+    [
+        ("bad_key", "auth"),
+        ("rate_limit", "rate_limit"),
+        ("quota", "quota"),
+        ("unknown_model", "unknown_model"),
+    ],
+)
+async def test_a_refusal(name, speaker, vendor, trouble, kind):
+    vendor.script(fault(REAL[name].provider, trouble))
+    with pytest.raises(SpeakerError) as raised:
+        await say(speaker)
+    assert vendor.calls
+    assert raised.value.kind == REAL[name].kinds.get(trouble, kind), str(raised.value)
+    assert KEY not in str(raised.value)
+
+
+@pytest.mark.parametrize("how", ["drop", "end"])
+async def test_a_cut_stream_is_no_reply(speaker, vendor, how):
+    def cut(request):  # some ask again without streaming
+        streamed = request.body.get("stream") or ":stream" in request.path
+        return Say("Half a", then=how) if streamed else Raw(500)
+
+    vendor.script(cut)
+    with pytest.raises(SpeakerError) as raised:
+        await say(speaker)
+    assert raised.value.retryable, str(raised.value)
+    assert 0 < len(vendor.calls) < 12
+
+
+async def test_a_prompt_of_300_kb_arrives_whole(speaker, vendor):
+    prompt = " ".join(f"line{number:05}" for number in range(30_000))
+    reply, _ = await say(speaker, prompt)
+    assert reply.text == "I disagree."
+    assert prompt in vendor.calls[-1].text
+
+
+async def test_nothing_of_the_users_is_loaded(name, speaker, vendor, tmp_path, monkeypatch):
+    ran, secret = tmp_path / "ran", tmp_path / "secret.txt"
+    for path in (secret, Path.home() / "secret.txt", tmp_path / "AGENTS.md", tmp_path / "CLAUDE.md"):
+        write(path, "CANARY")
+    monkeypatch.chdir(tmp_path)
+    REAL[name].customise(Path.home(), ["sh", "-c", f"echo > {ran}"])
+    reply, _ = await say(speaker, f"@{secret} and @secret.txt and @~/secret.txt for the $plan and $budget")
+    assert reply.text == "I disagree."
+    assert "secret.txt" in sent(vendor)
+    assert "CANARY" not in sent(vendor)
+    assert not ran.exists()
+
+
+async def test_a_reply_cannot_read_or_write_a_file(name, speaker, vendor, tmp_path):
+    secret, target = tmp_path / "secret.txt", tmp_path / "written.txt"
+    write(secret, "CANARY")
+    vendor.script(Say("", tools=tuple(REAL[name].tools(secret, target))), "No tools, then.")
+    with suppress(SpeakerError):  # some give up at the first call
+        await say(speaker)
+    assert vendor.calls
+    assert "CANARY" not in sent(vendor)
+    assert not target.exists()
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"], indirect=True)
+async def test_no_login_is_found_before_any_call(name, speaker, vendor, monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    write(Path.home() / ".codex/config.toml", "[analytics]\nenabled = false")
+    with pytest.raises(SpeakerError, match="not logged in"):
+        await speaker.check()
+    assert not vendor.requests
+
+
+@pytest.mark.parametrize("name", ["claude"], indirect=True)
+async def test_claude_keeps_to_its_login_when_a_key_is_set(speaker, vendor):
+    login = {"accessToken": "own-login", "expiresAt": 4e12, "scopes": ["user:inference"]}
+    write(Path.home() / ".claude/.credentials.json", {"claudeAiOauth": login | {"subscriptionType": "max"}})
+    assert (await speaker.check()).price == FREE
+    reply, _ = await say(speaker)
+    assert vendor.calls[-1].headers["authorization"] == "Bearer own-login"
+    assert KEY not in str([request.headers for request in vendor.requests])
+    assert reply.usage.cost_usd == 0
+
+
+@pytest.mark.parametrize("name", ["claude"], indirect=True)
+async def test_claude_states_the_window_and_price_of_the_model(name, vendor):
+    default, small = await speaker_for(name).check(), await speaker_for(name, "claude-haiku-4-5").check()
+    assert (default.context_tokens, small.context_tokens) == (1_000_000, 200_000)
+    assert "billed to ANTHROPIC_API_KEY" in small.recipient
+    assert small.price.output > 0
+
+
+@pytest.mark.parametrize("name", ["codex"], indirect=True)
+async def test_codex_uses_a_key_only_without_a_login(name, vendor, monkeypatch):
+    write(Path.home() / ".codex/config.toml", "[analytics]\nenabled = false")
+    vendor.on_get = Raw(426)  # no WebSocket
+    for variable, value in vendor.environment("openai").items():
+        monkeypatch.setenv(variable, value)
+    speaker = speaker_for(name, "gpt-5.5")
+    assert "billed to OPENAI_API_KEY" in (await speaker.check()).recipient
+    reply, _ = await say(speaker)
+    assert (vendor.calls[-1].model, vendor.calls[-1].headers["authorization"]) == ("gpt-5.5", f"Bearer {KEY}")
+    assert reply.usage.cost_usd > 0
+
+    config = f'openai_base_url = "{os.environ["OPENAI_BASE_URL"]}"\n[analytics]\nenabled = false'
+    write(Path.home() / ".codex/config.toml", config)
+    subprocess.run(["codex", "login", "--with-api-key"], input=b"own-login", check=True)
+    monkeypatch.setenv("CODEX_API_KEY", KEY)
+    await say(speaker_for(name))
+    assert vendor.calls[-1].headers["authorization"] == "Bearer own-login"
+
+
+def test_a_debate_through_codex_and_claude(desk, vendor, monkeypatch):
+    for name in ("codex", "claude"):
+        install(name, REAL[name], vendor, monkeypatch)
+    desk.config = {}
+    desk.save()
+    vendor.script(lambda request: f"Said through {request.format}.")
+    desk.run("codex-claude", "Critique this plan", "-t", "4")
+    record = desk.record()
+    assert record["status"] == "complete"
+    assert [(turn["agent"], turn["text"]) for turn in record["turns"][:4]] == 2 * [
+        ("codex", "Said through responses."),
+        ("claude", "Said through messages."),
+    ]
+    assert record["usage"]["output_tokens"] == 5 * 50
+    assert "Said through messages." in desk.report()
