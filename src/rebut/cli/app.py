@@ -15,6 +15,8 @@ COMMANDS = {
     "check": ("check:check", "Check citations against the files that they quote."),
     "stress": ("stress:stress", "Stress-test a thesis: bull, bear and market."),
     "panel": ("panel:panel", "Run a debate that AGENT.md files define."),
+    "add": ("projects:add", "Write a new debate, react or oneshot agent for a panel."),
+    "lint": ("projects:lint", "Report every problem in a panel's project."),
     "chat": ("chat:chat", "Talk with one agent, or follow up on a run."),
     "new": ("guide:new", "Start a run by answering a few questions."),
     "resume": ("runs:resume", "Go on with a run that did not finish."),
