@@ -9,6 +9,17 @@ import sys
 from rebut import __version__
 
 
+def _dispatch(arguments: list[str]) -> int:
+    if not arguments:  # the home screen is drawn sooner without the parser
+        from rebut.cli.home import has_screen, open_home
+
+        if has_screen():
+            return open_home()
+    from rebut.cli.app import dispatch
+
+    return dispatch(arguments)
+
+
 def main() -> None:
     arguments = sys.argv[1:]
     if arguments == ["--version"]:
@@ -23,9 +34,7 @@ def main() -> None:
     # Start-up makes many long-lived objects and no garbage, so frequent collection only costs time.
     gc.set_threshold(100_000)
     try:
-        from rebut.cli.app import dispatch
-
-        code = dispatch(arguments)
+        code = _dispatch(arguments)
     except (KeyboardInterrupt, BrokenPipeError):
         code = 130
     for stream in (sys.stdout, sys.stderr):

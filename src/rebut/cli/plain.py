@@ -7,17 +7,16 @@ import sys
 from collections import defaultdict
 from typing import TYPE_CHECKING, TextIO
 
-from rebut.cli.outline import outline, verdict_lines
 from rebut.core import events
+from rebut.core.record import Record
 from rebut.core.types import Turn
 from rebut.reports.citations import details, headline
+from rebut.reports.outline import is_structured, outline, verdict_lines
+from rebut.reports.preview import describe
 from rebut.reports.wording import (
-    agent_and_model,
-    dollars,
     one_line,
     printable,
     resume_command,
-    seat_name,
     turn_footer,
     turn_title,
     usage_line,
@@ -27,36 +26,6 @@ if TYPE_CHECKING:
     from rebut.cli.progress import ProgressBar
 
 _BOLD, _DIM, _GOOD, _WARN = "1", "2", "32", "33"
-_MOST_NAMES = 8
-_MOST_SKIPS = 30
-
-
-def describe(preview: events.Preview) -> str:
-    lines = [f"{preview.protocol.capitalize()}: {one_line(preview.subject, 200)}"]
-    for seat in preview.seats:
-        role = f", as {one_line(seat.role, 40)}" if seat.role and seat.seat != "summary" else ""
-        fallbacks = f"; then {', '.join(seat.fallbacks)}" if seat.fallbacks else ""
-        lines.append(
-            f"  {seat_name(seat.seat)}: {agent_and_model(seat.agent, seat.model)}{role} → {seat.recipient}{fallbacks}"
-        )
-    if names := preview.documents:
-        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        lines.append(one_line(f"Documents, for every seat above: {', '.join(names[:_MOST_NAMES])}{more}"))
-    partly = " and an unknown part" if preview.unpriced and preview.estimated_cost_usd is not None else ""
-    lines.append(f"Estimated cost: {dollars(preview.estimated_cost_usd)}{partly}")
-    lines += [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
-    skips = [notice for notice in preview.notices if notice.startswith(("Not read: ", "Left out "))]
-    unshown = set(skips[_MOST_SKIPS:])
-    lines += [f"Note: {one_line(notice)}" for notice in preview.notices if notice not in unshown]
-    if unshown:
-        lines.append(f"Note: {len(unshown)} more were skipped or left out; the report lists them all.")
-    return printable("\n".join(lines))
-
-
-def _size(size: int | None) -> str:
-    if size is None:
-        return "size unknown"
-    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"
 
 
 class _Margin:
@@ -108,6 +77,25 @@ class PlainView:
         self._terminal = terminal
         self._waiting: defaultdict[str, list[events.Event]] = defaultdict(list)
         self._bar: ProgressBar | None = None
+        self._protocol = ""
+        self._spoken = False
+
+    def recap(self, record: Record, finished: events.RunFinished) -> None:
+        """What stays in the scrollback once the live view has closed."""
+        turns, result = record.journal.transcript, finished.result
+        self._protocol, self._spoken = record.run.plan.protocol, bool(turns)
+        self._line(f"{self._protocol.capitalize()}: {one_line(record.run.plan.subject, 200)}")
+        if result.get("summary") or result.get("verdict"):
+            turns = turns[-1:]
+        elif result.get("ledger") or finished.resumable:
+            turns = []
+        for turn in turns:
+            self._begin(turn.key, turn.seat, turn.agent)
+            self._finish(turn)
+        for key, cause in record.run.lost.items():
+            self._line(one_line(f"Lost {key}: {cause}"), _WARN)
+        self._conclude(finished)
+        self._out.flush()
 
     def __call__(self, event: events.Event) -> None:
         if isinstance(event, events.Notice) and event.kind == "progress":
@@ -141,17 +129,18 @@ class PlainView:
     def _show(self, event: events.Event) -> None:
         match event:
             case events.RunStarted():
+                self._protocol = event.protocol
                 if not self._previewed:
                     self._line(describe(event))
                 for turn in event.finished:
+                    if turn.asked:
+                        self._line(f"\n> {one_line(turn.asked)}", _BOLD)
                     self._begin(turn.key, turn.seat, turn.agent)
                     self._finish(turn, "finished earlier · ")
             case events.TurnStarted():
                 self._begin(event.key, event.seat, event.agent)
                 self._unreadable = event.structured
-            case events.Text() if self._unreadable or (
-                not self._streamed and event.text.startswith(("{", "finish("))
-            ):
+            case events.Text() if self._unreadable or (not self._streamed and is_structured(event.text)):
                 self._unreadable = True
                 self._tick(len(event.text))
             case events.Text():
@@ -187,6 +176,7 @@ class PlainView:
         self._received = 0
 
     def _finish(self, turn: Turn, prefix: str = "") -> None:
+        self._spoken = self._spoken or not turn.preparatory
         self._erase_tick()
         if not self._streamed:
             self._reply.write("\n".join(outline(turn.data)) if turn.data else turn.text)
@@ -209,6 +199,8 @@ class PlainView:
             self._line(f"Report: {one_line(path)}")
         if event.resumable:
             self._line(f"Go on with: {resume_command(event.run, event.status, event.error)}")
+        if self._spoken and self._protocol != "chat":
+            self._line(f"Follow up with: rebut chat --from {event.run}")
 
     def _progress(self, event: events.Notice) -> None:
         from rebut.cli.progress import ProgressBar

@@ -6,6 +6,11 @@ from typing import Any
 _SHOWN_ELSEWHERE = ("evidence", "assumptions")  # citations are listed with their marks, after the turn
 
 
+def is_structured(start: str) -> bool:
+    """Whether a reply that begins so is meant for code, and is shown as an outline."""
+    return start.startswith(("{", "finish("))
+
+
 def outline(value: Mapping[str, Any]) -> Iterator[str]:
     for key, part in value.items():
         title = key.replace("_", " ").capitalize()

@@ -1,0 +1,46 @@
+"""What the user is told before the first call, and when they are asked."""
+
+from rebut.core.errors import UsageError
+from rebut.core.events import Preview
+from rebut.reports.wording import agent_and_model, dollars, one_line, printable, seat_name
+
+_ASK_ABOVE_USD = 2
+_MOST_NAMES = 8
+_MOST_SKIPS = 30
+
+
+class Declined(UsageError):
+    def __init__(self) -> None:
+        super().__init__("Stopped before any call or download.", "--yes skips this question.")
+
+
+def needs_consent(preview: Preview) -> bool:
+    return (preview.estimated_cost_usd or 0) > _ASK_ABOVE_USD or bool(preview.downloads)
+
+
+def describe(preview: Preview) -> str:
+    lines = [f"{preview.protocol.capitalize()}: {one_line(preview.subject, 200)}"]
+    for seat in preview.seats:
+        role = f", as {one_line(seat.role, 40)}" if seat.role and seat.seat != "summary" else ""
+        fallbacks = f"; then {', '.join(seat.fallbacks)}" if seat.fallbacks else ""
+        lines.append(
+            f"  {seat_name(seat.seat)}: {agent_and_model(seat.agent, seat.model)}{role} → {seat.recipient}{fallbacks}"
+        )
+    if names := preview.documents:
+        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
+        lines.append(one_line(f"Documents, for every seat above: {', '.join(names[:_MOST_NAMES])}{more}"))
+    partly = " and an unknown part" if preview.unpriced and preview.estimated_cost_usd is not None else ""
+    lines.append(f"Estimated cost: {dollars(preview.estimated_cost_usd)}{partly}")
+    lines += [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
+    skips = [notice for notice in preview.notices if notice.startswith(("Not read: ", "Left out "))]
+    unshown = set(skips[_MOST_SKIPS:])
+    lines += [f"Note: {one_line(notice)}" for notice in preview.notices if notice not in unshown]
+    if unshown:
+        lines.append(f"Note: {len(unshown)} more were skipped or left out; the report lists them all.")
+    return printable("\n".join(lines))
+
+
+def _size(size: int | None) -> str:
+    if size is None:
+        return "size unknown"
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{size / 1e6:.0f} MB"

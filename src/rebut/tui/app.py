@@ -1,0 +1,98 @@
+"""The app behind bare `rebut`. It draws the home screen first, and loads the rest meanwhile."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rebut.tui.commands import Suggestion, complete_command
+from rebut.tui.composer import Composer, Prompt
+from rebut.tui.home import HomeScreen
+from rebut.tui.shell import Shell
+
+if TYPE_CHECKING:
+    from rebut.tui.host import Host
+
+
+@dataclass(frozen=True)
+class Launch:
+    folder: Path
+    config: Path | None = None
+    trust_config: bool = False
+    yes: bool = False
+    limits: Mapping[str, float | None] = field(default_factory=dict)  # options for every run
+
+
+class HomeApp(Shell):
+    def __init__(self, launch: Launch) -> None:
+        super().__init__()
+        self.launch = launch
+        self.home = HomeScreen()
+        self.host: Host | None = None
+        self.loaded = asyncio.Event()
+        self.last_words = ""  # for the scrollback
+        self._typed_ahead: list[str] = []
+
+    def get_default_screen(self) -> HomeScreen:
+        return self.home
+
+    def on_ready(self) -> None:
+        self.call_after_refresh(self.run_worker, self._load)
+
+    async def _load(self) -> None:
+        await asyncio.to_thread(import_module, "rebut.tui.host")
+        from rebut.tui.host import open_host
+
+        if host := await open_host(self):
+            self.host = host
+            for text in self._typed_ahead:
+                await host.submit(text)
+            self.loaded.set()
+
+    def suggest(self, text: str) -> list[Suggestion]:
+        return complete_command(text) or (self.host.suggest(text) if self.host else [])
+
+    async def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
+        if self.host:
+            await self.host.submit(message.text)
+        else:
+            self._typed_ahead.append(message.text)
+
+    @property
+    def composer(self) -> Composer:
+        """The one nearest to the user."""
+        return next(found for screen in reversed(self.screen_stack) for found in screen.query(Composer))
+
+    async def go_home(self) -> None:
+        while self.screen is not self.home:
+            await self.pop_screen()
+
+    async def action_back(self) -> None:
+        if self.busy:
+            self.cancel()
+        elif self.screen is not self.home:
+            await self.pop_screen()
+
+    async def action_submit(self, text: str) -> None:
+        await self.on_prompt_submitted(Prompt.Submitted(text))
+
+    def action_interrupt(self) -> None:
+        if self.busy:
+            self.cancel()
+        elif isinstance(self.focused, Prompt) and self.focused.text:
+            self.focused.put("")
+        else:
+            self.exit()
+
+    async def wind_up(self) -> None:
+        try:
+            await super().wind_up()
+        finally:
+            if self.host:
+                await self.host.close()
+
+
+def make_app(launch: Launch) -> HomeApp:
+    return HomeApp(launch)

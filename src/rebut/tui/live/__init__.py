@@ -1,0 +1,1 @@
+"""A run as it happens, drawn from the event stream alone."""

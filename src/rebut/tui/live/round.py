@@ -1,0 +1,42 @@
+"""Turns that are taken at once, side by side."""
+
+from math import ceil
+
+from textual.containers import VerticalGroup
+from textual.geometry import Size
+from textual.widget import Widget
+
+from rebut.tui.live.card import Card
+
+_NARROWEST = 36  # columns in which prose is still easy to read
+
+
+class Round(Widget):
+    """A lane for each seat. While several speak, each shows only its last lines, so that all stay in view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lanes: dict[str, VerticalGroup] = {}
+        self.cards: list[Card] = []
+
+    @property
+    def speaking(self) -> bool:
+        return any(card.speaking for card in self.cards)
+
+    async def add(self, card: Card, tone: int) -> None:
+        self.cards.append(card)
+        if lane := self._lanes.get(card.seat):
+            await lane.mount(card)
+        else:
+            self._lanes[card.seat] = VerticalGroup(card, classes=f"lane tone-{tone}")
+            await self.mount(self._lanes[card.seat])
+
+    def fit(self, room: Size) -> None:
+        lanes = len(self._lanes) or 1
+        rows = ceil(lanes / max(1, room.width // _NARROWEST))
+        self.styles.grid_size_columns = ceil(lanes / rows)
+        crowded = lanes > 1 and self.speaking
+        self.set_class(crowded, "crowded")
+        for card in self.cards:
+            # A heading and a gap take two lines of each row.
+            card.body.styles.height = max(1, (room.height + 1) // rows - 2) if crowded else "auto"

@@ -1,0 +1,119 @@
+"""The screen for a run. Events are queued as they come, and drawn in batches."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from time import perf_counter
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Static
+
+from rebut.core import events
+from rebut.reports.wording import one_line
+from rebut.tui.composer import Composer
+from rebut.tui.live.status import StatusBar
+from rebut.tui.live.transcript import Transcript
+
+_FRAME_SECONDS = 0.1
+Queued = events.Event | str  # a string is what the user said
+
+
+class RunScreen(Screen[None]):
+    AUTO_FOCUS = "Prompt"
+    BINDINGS = [
+        Binding("escape", "app.back"),
+        Binding("ctrl+r", "app.submit('/resume')"),
+        Binding("up", "move('scroll_up')"),
+        Binding("down", "move('scroll_down')"),
+        Binding("home", "move('scroll_home')"),
+        Binding("end", "move('scroll_end')"),
+        Binding("pageup", "move('page_up')", priority=True),
+        Binding("pagedown", "move('page_down')", priority=True),
+        Binding("ctrl+home", "move('scroll_home')", priority=True),
+        Binding("ctrl+end", "move('scroll_end')", priority=True),
+    ]
+
+    def __init__(self, *, stays: bool) -> None:
+        """A screen that `stays` after the run has a prompt, for follow-ups."""
+        super().__init__()
+        self.run: str | None = None
+        self.finished: events.RunFinished | None = None
+        self.drawn = asyncio.Event()  # set while nothing waits to be drawn
+        self._queue: list[Queued] = []
+        self._arrived = asyncio.Event()
+        self._header = Static(classes="title")
+        self._transcript, self._status = Transcript(), StatusBar()
+        self._composer = Composer("Ask a follow-up, or type / for commands") if stays else None
+
+    def compose(self) -> ComposeResult:
+        yield from (self._header, self._transcript)
+        if self._composer:
+            yield self._composer
+        yield self._status
+
+    def on_mount(self) -> None:
+        self.run_worker(self._draw)
+
+    async def follow(
+        self, run: Callable[[events.OnEvent], Awaitable[object]], said: str | None = None
+    ) -> None:
+        def on_event(event: events.Event) -> None:
+            if said and isinstance(event, events.RunStarted):  # by now it is accepted
+                self._queue.append(said)
+            self.receive(event)
+
+        await run(on_event)
+
+    def receive(self, event: events.Event) -> None:
+        self.run = event.run
+        if isinstance(event, events.RunFinished):
+            self.finished = event
+        self._queue.append(event)
+        self.drawn.clear()
+        self._arrived.set()
+
+    async def _draw(self) -> None:
+        titled = False
+        while await self._arrived.wait():
+            self._arrived.clear()
+            batch, self._queue = _merged(self._queue), []
+            started = perf_counter()
+            for event in batch:
+                if not self.app.is_running or not self._transcript.is_attached:
+                    return
+                if isinstance(event, str):
+                    await self._transcript.said(event)
+                    continue
+                if isinstance(event, events.RunStarted) and not titled:
+                    titled = True
+                    subject = (f"  {one_line(event.subject, 300)}", "$foreground")
+                    self._header.update(Content.assemble(event.protocol.capitalize(), subject))
+                self._status.note(event)
+                await self._transcript.show(event)
+            if not self._queue:
+                self.drawn.set()
+            # A slow machine draws less often, and so still has time for the keys.
+            await asyncio.sleep(max(_FRAME_SECONDS, min(perf_counter() - started, 0.5)))
+
+    async def action_move(self, action: str) -> None:
+        await self._transcript.run_action(action)
+
+
+def _merged(queue: Iterable[Queued]) -> list[Queued]:
+    """Each turn's pieces of text as one, up to its next event of another kind."""
+    merged: list[Queued] = []
+    writing: dict[str, tuple[int, events.Text]] = {}
+    for event in queue:
+        if not isinstance(event, events.Text):
+            writing.pop(getattr(event, "key", ""), None)
+            merged.append(event)
+        elif event.key in writing:
+            place, before = writing[event.key]
+            merged[place] = joined = before.but(text=before.text + event.text)
+            writing[event.key] = place, joined
+        else:
+            writing[event.key] = len(merged), event
+            merged.append(event)
+    return merged

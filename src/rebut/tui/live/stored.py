@@ -1,0 +1,45 @@
+"""A stored run as the events that a view would have been sent."""
+
+from collections.abc import Iterator
+
+from rebut.core import events
+from rebut.core.record import Record
+
+
+def stored_events(record: Record) -> Iterator[events.Event]:
+    run, journal = record.run, record.journal
+    seats = (
+        events.SeatPreview(
+            seat=seat.name,
+            agent=seat.agent.name,
+            model=seat.agent.model,
+            role=seat.role,
+            recipient="",
+            fallbacks=(),
+        )
+        for seat in run.plan.seats.values()
+    )
+    yield events.RunStarted(
+        run=run.id,
+        protocol=run.plan.protocol,
+        subject=run.plan.subject,
+        seats=tuple(seats),
+        documents=tuple(source.name for source in journal.sources.values()),
+        estimated_cost_usd=None,
+        unpriced=(),
+        downloads={},
+        notices=(*journal.notices, *(f"Lost {key}: {cause}" for key, cause in run.lost.items())),
+        resumed=True,
+        finished=tuple(journal.in_order),
+    )
+    yield events.RunFinished(
+        run=run.id,
+        status=run.status,
+        reports=run.reports,
+        error=run.error,
+        resumable=record.resumable,
+        stopped_early=record.stopped_early,
+        usage=journal.usage,
+        seconds=0,
+        result=record.result,
+    )

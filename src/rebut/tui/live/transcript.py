@@ -1,0 +1,157 @@
+"""Turns the event stream into a page that grows."""
+
+from itertools import groupby
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup, VerticalScroll
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Static
+
+from rebut.core import events
+from rebut.core.types import Turn
+from rebut.reports.outline import verdict_lines
+from rebut.reports.preview import describe
+from rebut.reports.wording import one_line, printable
+from rebut.tui.home import short_path
+from rebut.tui.live.card import Card, labelled
+from rebut.tui.live.ledger import Ledger
+from rebut.tui.live.round import Round
+
+_TONES = 4
+_BAR = 24
+_MOST_SUBJECT = 2000
+
+
+class Transcript(VerticalScroll, can_focus=False):
+    def __init__(self) -> None:
+        super().__init__()
+        self._page = VerticalGroup(id="page")
+        self._cards: dict[tuple[str, str], Card] = {}
+        self._rounds: list[Round] = []
+        self._seats: list[str] = []
+        self._previewed: set[str] = set()
+        self._ledger: Ledger | None = None  # while it is set, it stays below the turns
+        self._progress: Static | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._page
+
+    def on_mount(self) -> None:
+        self.anchor()
+
+    def on_resize(self) -> None:
+        for round_ in self._rounds:
+            round_.fit(self.size)
+
+    async def said(self, text: str) -> None:
+        await self._add(Static(Content.assemble(("You\n", "bold"), printable(text)), classes="said"))
+        self.anchor()
+
+    async def show(self, event: events.Event) -> None:
+        if isinstance(event, events.Notice) and event.kind == "progress":
+            return await self._show_progress(event)
+        if self._progress:
+            await self._progress.remove()
+            self._progress = None
+        card = self._cards.get((event.run, getattr(event, "key", "")))
+        match event:
+            case events.RunStarted():
+                await self._open(event)
+            case events.TurnStarted():
+                card = Card(event.key, event.seat, event.agent, structured=event.structured)
+                await self._seat(event.run, card, beside=bool(self._rounds) and self._rounds[-1].speaking)
+            case events.Text() if card:
+                return await card.write(event.text)
+            case events.TurnRetried() if card:
+                await card.retry(event)
+            case events.TurnFinished() if card:
+                await card.finish(event)
+            case events.TurnFailedEvent() if card:
+                await card.fail(event.error)
+            case events.Notice(kind="ledger"):
+                await self._show_ledger(event.data["ledger"])
+            case events.Notice(kind="info"):
+                await self._add(Static(Content(f"Note: {one_line(event.message)}"), classes="note"))
+            case events.RunFinished():
+                await self._close(event)
+        return self._rounds[-1].fit(self.size) if self._rounds else None
+
+    async def _add(self, widget: Widget) -> None:
+        await self._page.mount(widget, before=self._ledger)
+
+    async def _open(self, event: events.RunStarted) -> None:
+        first = not self._previewed
+        # The title is in the header. Of a chat's later messages, only what has changed is said.
+        lines = [line.strip() for line in describe(event).splitlines()[1:]]
+        if not any(seat.recipient for seat in event.seats):  # a stored run, for which nothing is sent
+            lines = [line.removesuffix(" →") for line in lines if not line.startswith("Estimated cost")]
+        fresh = [
+            line
+            for line in lines
+            if line not in self._previewed and (first or not line.startswith("Estimated"))
+        ]
+        self._previewed.update(lines)
+        if first and event.protocol != "chat" and len(event.subject) > 60:
+            subject = printable(event.subject[:_MOST_SUBJECT]) + "…" * (len(event.subject) > _MOST_SUBJECT)
+            await self._add(Static(Content(subject), classes="said"))
+        if fresh:
+            await self._add(Static(Content("\n".join(fresh)), classes="note"))
+        unseen = [turn for turn in event.finished if (event.run, turn.key) not in self._cards]
+        for _, turns in groupby(unseen, _moment):
+            for number, turn in enumerate(turns):
+                if turn.asked:
+                    await self.said(turn.asked)
+                card = Card(turn.key, turn.seat, turn.agent)
+                await self._seat(event.run, card, beside=number > 0)
+                await card.finish(turn)
+            self._rounds[-1].fit(self.size)
+
+    async def _seat(self, run: str, card: Card, *, beside: bool) -> None:
+        if not beside:
+            self._rounds.append(Round())
+            await self._add(self._rounds[-1])
+        if card.seat not in self._seats:
+            self._seats.append(card.seat)
+        self._cards[run, card.key] = card
+        await self._rounds[-1].add(card, self._seats.index(card.seat) % _TONES)
+
+    async def _show_ledger(self, items: list[object]) -> None:
+        if self._ledger is None:
+            await self._add(ledger := Ledger())
+            self._ledger = ledger
+        self._ledger.fill(items)
+
+    async def _show_progress(self, event: events.Notice) -> None:
+        if self._progress is None:
+            self._progress = Static(classes="note")
+            await self._add(self._progress)
+        done, total = event.data["done"], event.data["total"]
+        share = min(1, done / total) if total else 0
+        bar = (("━" * int(share * _BAR), "$primary"), "─" * (_BAR - int(share * _BAR)), f" {share:4.0%}  ")
+        self._progress.update(Content.assemble(*(bar if total else ()), one_line(event.message)))
+
+    async def _close(self, event: events.RunFinished) -> None:
+        for card in self._cards.values():
+            if card.speaking:
+                await card.abandon()
+        if items := event.result.get("ledger"):
+            await self._show_ledger(items)
+        self._ledger = None
+        if verdict := "\n".join(map(one_line, verdict_lines(event.result))):
+            await self._add(
+                Static(Content.assemble(("Verdict\n", "bold $accent"), labelled(verdict)), classes="verdict")
+            )
+        if event.error:
+            await self._add(Static(Content(one_line(event.error)), classes="problem ending"))
+        lines = ["Stopped early on full agreement."] * event.stopped_early
+        lines += [f"Report: {one_line(short_path(Path(path)))}" for path in event.reports]
+        if fresh := [line for line in lines if line not in self._previewed]:
+            self._previewed.update(fresh)
+            await self._add(Static(Content("\n".join(fresh)), classes="note"))
+
+
+def _moment(turn: Turn) -> object:
+    """Equal for turns that were taken at once."""
+    return turn.place[0] if len(turn.place) > 1 else turn.key

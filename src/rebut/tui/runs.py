@@ -1,0 +1,112 @@
+"""Starts, opens and resumes runs from the home screen, and carries on the conversation under them."""
+
+import asyncio
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from rebut.core.errors import RebutError, UsageError
+from rebut.core.events import Preview
+from rebut.reports.preview import Declined
+from rebut.service import Service
+from rebut.service.chat import Conversation
+from rebut.tui.consent import ask_consent
+from rebut.tui.live.screen import RunScreen
+from rebut.tui.live.stored import stored_events
+
+if TYPE_CHECKING:
+    from rebut.tui.app import HomeApp
+
+
+class Runs:
+    def __init__(self, app: "HomeApp", service: Service) -> None:
+        self._app, self._service = app, service
+        self._limits = {key: value for key, value in app.launch.limits.items() if value is not None}
+        self._screen: RunScreen | None = None
+        self._conversation: Conversation | None = None
+
+    @property
+    def on_screen(self) -> RunScreen | None:
+        return self._screen if self._screen in self._app.screen_stack else None
+
+    async def start(self, protocol: str, options: Mapping[str, Any]) -> None:
+        with self._preparing(options["subject"]):
+            prepared = await self._service.prepare(protocol, {**self._limits, **options})
+            await self._approve(prepared.preview)
+        await (await self._new_screen()).follow(partial(self._service.start, prepared))
+
+    async def open(self, run: str) -> None:
+        record = await self._service.load(run)
+        screen = await self._new_screen()
+        for event in stored_events(record):
+            screen.receive(event)
+
+    async def resume(self, run: str | None, replace: Mapping[str, str]) -> None:
+        run = run or (self.on_screen and self.on_screen.run) or "last"
+        async with self._service.reopen(run, replace=replace, **self._limits) as (record, prepared):
+            if not record.resumable:
+                raise UsageError(f"Run {record.run.id} has no turn left to take.", "Find others in /history.")
+            await self._approve(prepared.preview)
+            await (await self._new_screen()).follow(partial(self._service.resume, record, prepared))
+
+    async def chat(self, message: str, options: dict[str, Any]) -> None:
+        agent = options.pop("agent", None)
+        conversation = Conversation(
+            self._service, agent=agent, options=self._limits | options, approve=self._approve
+        )
+        screen = await self._new_screen()
+        self._conversation = conversation
+        try:
+            await self.follow_up(message)
+        except RebutError:
+            if screen.run is None:  # the agent or the files are changed at home
+                await self._app.go_home()
+            raise
+
+    async def follow_up(self, message: str) -> None:
+        screen, conversation = self._talking()
+        await screen.follow(partial(conversation.say, message), said=message)
+
+    async def consult(self, agent: str, question: str | None) -> None:
+        screen, conversation = self._talking()
+        said = question or f"A second opinion from {agent}"
+        await screen.follow(partial(conversation.consult, agent, question=question), said=said)
+
+    def use(self, agent: str) -> None:
+        self._talking()[1].use(agent)
+        self._app.composer.tell(f"{agent} answers from now on.")
+
+    def _talking(self) -> tuple[RunScreen, Conversation]:
+        if not (screen := self.on_screen):
+            raise UsageError(
+                "There is no conversation yet.", "Start one with /chat, or open a run in /history."
+            )
+        self._conversation = self._conversation or Conversation(
+            self._service, earlier=screen.run, options=self._limits, approve=self._approve
+        )
+        return screen, self._conversation
+
+    async def _new_screen(self) -> RunScreen:
+        await self._app.go_home()
+        self._screen, self._conversation = RunScreen(stays=True), None
+        await self._app.push_screen(self._screen)
+        return self._screen
+
+    async def _approve(self, preview: Preview) -> None:
+        if not (self._app.launch.yes or await ask_consent(self._app, preview)):
+            raise Declined
+
+    @contextmanager
+    def _preparing(self, subject: str) -> Iterator[None]:
+        composer = self._app.composer
+        composer.tell("Reading the documents and checking the agents…")
+        try:
+            yield
+        except asyncio.CancelledError:
+            if self._app.is_running and not composer.prompt.text:
+                composer.prompt.put(subject)
+            raise
+        finally:
+            if self._app.is_running:
+                composer.tell("")

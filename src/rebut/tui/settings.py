@@ -1,0 +1,119 @@
+"""The saved defaults, changed in place."""
+
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import HorizontalGroup, VerticalScroll
+from textual.screen import Screen
+from textual.widgets import Input, Static
+
+from rebut.config.edit import set_defaults
+from rebut.config.load import FOLDER_CONFIG, parse_config, read_bytes
+from rebut.config.paths import user_config
+from rebut.config.roster import Roster
+from rebut.config.schema import Defaults
+from rebut.core.errors import RebutError, UsageError, suggest
+from rebut.core.validation import parse
+from rebut.reports.wording import one_line, printable
+from rebut.tui.history import NO_CONTROLS
+from rebut.tui.home import keys, short_path
+
+_AGENT = ("agent_a", "agent_b", "summary_agent", "ask_summary_agent")
+_AGENTS = ("ask_agents", "bull", "bear", "market")
+_NUMBERS = {"turns": int, "max_cost": float}
+_ABOUT = {
+    "agent_a": "Who opens a debate",
+    "agent_b": "Who answers",
+    "role_a": "The first agent's role",
+    "role_b": "The second agent's role",
+    "summary_agent": "Who sums up a debate",
+    "ask_agents": "Who answers in ask",
+    "ask_summary_agent": "Who compares the answers",
+    "bull": "Who argues for a thesis",
+    "bear": "Who argues against it",
+    "market": "Who rules on it",
+    "turns": "Turns in a debate",
+    "interface": "tui or terminal",
+    "language": "The language to write in",
+    "output_dir": "Where reports go",
+    "max_cost": "US dollars for each run",
+}
+
+
+def save_setting(key: str, text: str, roster: Roster, named: Path | None) -> str:
+    """Write to the file whose value counts, and say where. No text, or `auto`, removes the setting."""
+    key = key.lstrip("-").replace("-", "_")
+    if key not in Defaults.model_fields:
+        raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
+    value = None if text in ("", "auto") else _value(key, text, roster)
+    if value is not None:
+        parse(Defaults, {key: value})
+    target, local = named or user_config(), roster.folder / FOLDER_CONFIG
+    if (
+        not named
+        and local.exists()
+        and key in parse_config(read_bytes(local), local).defaults.model_fields_set
+    ):
+        target = local
+    set_defaults(target, {key: value})
+    return f"{'Removed' if value is None else 'Saved'} {key} in {short_path(target)}"
+
+
+def _value(key: str, text: str, roster: Roster) -> object:
+    if key in _AGENTS:
+        return [roster.agent(name).name for name in text.replace(",", " ").split()]
+    if key in _AGENT:
+        return roster.agent(text).name
+    try:
+        return _NUMBERS[key](text) if key in _NUMBERS else text
+    except ValueError:
+        raise UsageError(f"{key} cannot be '{text}'.", "Give a number.") from None
+
+
+def _shown(value: object) -> str:
+    return one_line(" ".join(value) if isinstance(value, tuple) else "" if value is None else str(value))
+
+
+class SettingsScreen(Screen[None]):
+    BINDINGS = [
+        Binding("escape", "app.back"),
+        Binding("up", "app.focus_previous", priority=True),
+        Binding("down", "app.focus_next", priority=True),
+    ]
+
+    def __init__(self, defaults: Callable[[], Defaults], save: Callable[[str, str], Awaitable[str]]) -> None:
+        super().__init__()
+        self._defaults, self._save = defaults, save
+        self._answer = Static(id="outcome", markup=False)
+
+    def compose(self) -> ComposeResult:
+        yield Static("Defaults", classes="title")
+        with VerticalScroll(can_focus=False):
+            for key, value in self._defaults():
+                field = Input(_shown(value), "auto", id=key, compact=True, restrict=NO_CONTROLS)
+                field.cursor_blink = False
+                yield HorizontalGroup(
+                    Static(key, classes="key"), field, Static(_ABOUT.get(key, ""), classes="about")
+                )
+        yield self._answer
+        yield Static(
+            keys(("↑↓", "choose"), ("enter", "save; empty for auto"), ("esc", "back")), classes="keys"
+        )
+
+    async def on_input_submitted(self, event: Input.Submitted) -> None:
+        try:
+            said, problem = await self._save(str(event.input.id), event.value.strip()), False
+            self._reset(event.input)
+        except (RebutError, OSError) as error:
+            said, problem = str(error), True
+        self._answer.update(printable(said))
+        self._answer.set_class(problem, "problem")
+
+    def on_input_blurred(self, event: Input.Blurred) -> None:
+        """What was not saved must not look as if it were."""
+        self._reset(event.input)
+
+    def _reset(self, field: Input) -> None:
+        field.value = _shown(getattr(self._defaults(), str(field.id)))

@@ -1,0 +1,114 @@
+import re
+
+from tests.support.desk import alive
+from tests.support.screens import at_home
+from tests.support.stress import FORGED, THESIS, seat_stress
+
+
+async def test_eight_agents_stream_in_view_at_80_by_24_and_stop_resumably(desk):
+    names = [f"voice{number}" for number in range(8)]
+    for name in names:
+        desk.agent(name, {**desk.hang, "say": "Filler words. " * 40 + f"\n\nEnd of {name}."}, "Done.")
+    async with at_home(desk) as user:
+        await user.enter("/ask")
+        await user.enter("/agents " + " ".join(names))
+        await user.enter("Which queue?")
+        await user.sees(*(f"End of {name}." for name in names), *(f"{name}  Answer" for name in names))
+        assert any("End of voice0." in line and "End of voice1." in line for line in user.lines)
+        await user.pilot.resize_terminal(160, 40)
+        await user.sees(*(f"End of {name}." for name in names))
+        assert any("voice0  Answer" in line and "voice3  Answer" in line for line in user.lines)
+        await user.pilot.press("escape")
+        await user.sees_the_end("interrupted", "not finished")
+        assert not any(alive(call["pid"]) for call in desk.calls())
+        await user.pilot.press("ctrl+r")
+        await user.sees_the_end("complete")
+    assert len(desk.record()["turns"]) == 9
+
+
+async def test_replies_stay_text_and_a_retry_voids_what_was_streamed(desk):
+    reply = "[bold red]loud[/] [/nope] \x1b]0;title\x07 [safe](http://example.test/x) <b>tag</b> &#x202e;"
+    desk.agent("one", {"say": "Void words", "sleep": 0.3, "exit": 1}, reply, retries=1)
+    desk.defaults(turns=1)
+    async with at_home(desk, size=(140, 40)) as user:
+        await user.enter("Is [/b] [@click=app.quit]fine[/]?")
+        await user.sees_the_end("complete", "Is [/b] [@click=app.quit]fine[/]?", "Retrying with one")
+        assert reply.replace("\x1b", "␛").replace("\x07", "�") in user.text
+        assert "Void words" not in user.text
+
+
+async def test_a_bad_citation_shows_the_words_of_the_source(desk):
+    desk.write("memo.txt", "Net sales rose 12% to $4.2 million in the year.")
+    desk.agent("one", 'Sales grew [S1.1: "Net sales rose 21% to $4.2 million in the year"].')
+    desk.defaults(turns=1)
+    async with at_home(desk, size=(120, 40)) as user:
+        await user.enter("/files memo.txt")
+        await user.enter("Growing?")
+        await user.sees_the_end("complete", "≠ altered", "The source says: “Net sales rose 12%")
+
+
+async def test_the_ledger_fills_in_before_the_market_rules(desk):
+    seat_stress(desk, arguments__1__evidence=[FORGED])
+    market = desk.scripts / "market.json"
+    market.write_text(
+        market.read_text().replace('{"fill"', f'{{"wait_for": "{desk.hang["wait_for"]}", "fill"')
+    )
+    async with at_home(desk) as user:
+        await user.enter("/files memo.txt")
+        await user.enter(f"/stress {THESIS}")
+        await user.sees("market  Synthesis", "Surviving thesis:", "▽ Conceded", "running")
+        assert re.search(r"A2 +✗ The depot network", user.text)
+        assert "Dismissed" not in user.text and '{"' not in user.text
+        desk.release()
+        await user.pilot.resize_terminal(80, 60)
+        await user.sees_the_end("complete", "Verdict", "Dismissed")
+
+
+async def test_a_failed_run_is_found_in_history_resumed_and_followed_up(desk):
+    desk.defaults(turns=2)
+    desk.agent("two", {"stderr": "out of [credit]", "exit": 1}, "Two is back {n}.")
+    async with at_home(desk, size=(100, 40)) as user:
+        await user.enter("Adopt the queue?")
+        await user.sees_the_end("● failed", "out of [credit]")
+        await user.enter("/debate Another matter")
+        await user.sees_the_end("● complete")
+        await user.enter("/history queue")
+        await user.sees("1 of 2 runs")
+        await user.pilot.press("enter")
+        await user.sees_the_end("● failed", "one says point 1.")
+        await user.pilot.press("ctrl+r")
+        await user.sees_the_end("● complete", "one says point 1.")
+        await user.enter("What is the main risk?")
+        await user.sees_the_end("What is the main risk?", "Two is back 6.", "● complete")
+    assert all(words in desk.calls()[-1]["prompt"] for words in ("one says point 1.", "main risk"))
+
+
+async def test_chat_changes_agent_and_takes_a_second_opinion(desk):
+    async with at_home(desk, size=(80, 50)) as user:
+        await user.enter("/chat Hello")
+        await user.sees_the_end("one says point 1.")
+        await user.enter("/consult two")
+        await user.sees_the_end("two says point 1.")
+        await user.enter("/use two")
+        await user.enter("And now?")
+        await user.sees_the_end("two says point 2.")
+        assert user.text.count("one says point 1.") == 1
+        await user.enter("/end")
+        await user.sees("Mode      Chat")
+    assert desk.speakers() == ["one", "two", "two"]
+
+
+async def test_a_costly_run_waits_for_a_yes(desk):
+    desk.agent("one", price={"input": 0, "output": 5000})
+    desk.defaults(turns=1)
+    async with at_home(desk) as user:
+        await user.enter("Adopt?")
+        for refusal in ("enter", "ctrl+c"):
+            await user.sees("Go ahead?", "$4.00")
+            await user.pilot.press(refusal)
+            await user.sees_the_end("Models argue")
+            assert desk.calls() == [] and user.typed == "Adopt?"
+            await user.pilot.press("enter")
+        await user.sees("Go ahead?")
+        await user.pilot.press("y")
+        await user.sees_the_end("complete")

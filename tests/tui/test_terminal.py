@@ -1,0 +1,80 @@
+"""The real program on a pseudo-terminal."""
+
+import os
+import re
+import signal
+
+import pytest
+
+from tests.support.desk import REBUT, alive
+from tests.support.screens import Terminal
+
+FULL_SCREEN = b"\x1b[?1049h"
+
+
+def launch(desk, *arguments, **variables):
+    return Terminal([*REBUT, *arguments], desk.folder, {**os.environ, **variables})
+
+
+def test_a_direct_command_leaves_its_summary_in_the_scrollback(desk):
+    desk.agent("two", "Adopt it \x1b]0;owned\x07 in March.")
+    with launch(desk, "one-two", "Adopt?", "-t", "1", NO_COLOR="1") as terminal:
+        assert terminal.wait() == 0 and terminal.sane and FULL_SCREEN in terminal.output
+    record = desk.record()
+    assert "in March." in terminal.scrollback and "one says" not in terminal.scrollback
+    assert record["reports"][0] in terminal.scrollback
+    assert terminal.scrollback.rstrip().endswith(f"Follow up with: rebut chat --from {record['id']}")
+    assert b"\x1b]0;" not in terminal.output
+    assert not re.search(rb"\x1b\[[\d;]*[34]8;[25];", terminal.output)
+
+
+@pytest.mark.parametrize(
+    ("home", "stop"), [(False, "ctrl+c"), (False, "SIGTERM"), (False, "hang up"), (True, "SIGHUP")]
+)
+def test_a_stop_leaves_a_sane_terminal_no_child_and_a_resumable_run(desk, home, stop):
+    desk.agent("two", {**desk.hang, "child": True})
+    with launch(desk, *([] if home else ["-s", "Adopt?"])) as terminal:
+        if home:
+            terminal.expect("Models argue")
+            terminal.send("Adopt?\r")
+        terminal.expect("thought")
+        if stop == "ctrl+c":
+            terminal.send("\x03\x03")
+        elif stop == "hang up":
+            terminal.hang_up()
+        else:
+            terminal.process.send_signal(getattr(signal, stop))
+        assert terminal.wait() == 130
+        assert stop == "hang up" or (terminal.sane and "Traceback" not in terminal.scrollback)
+    call = desk.calls("two")[0]
+    assert not alive(call["pid"]) and not alive(call["child"])
+    record = desk.record()
+    assert (record["status"], len(record["turns"])) == ("interrupted", 1)
+    assert home or stop == "hang up" or f"rebut resume {record['id']}" in terminal.scrollback
+
+
+def test_a_failure_and_a_refusal_keep_their_exit_codes(desk):
+    desk.agent("one", {"stderr": "no credit", "exit": 1}, price={"input": 0, "output": 5000})
+    with launch(desk, "-s", "Adopt?") as terminal:
+        terminal.expect("Go ahead?")
+        terminal.send("n")
+        assert terminal.wait() == 2 and "Stopped before any call" in terminal.scrollback
+    with launch(desk, "-s", "Adopt?", "--yes") as terminal:
+        assert terminal.wait() == 1 and "no credit" in terminal.scrollback
+        assert "Follow up" not in terminal.scrollback
+    assert len(desk.calls()) == 1
+
+
+def test_no_screen_opens_for_a_usage_error_or_the_plain_interface(desk):
+    with launch(desk, "-s", "Adopt?", "--files", "missing.md") as terminal:
+        assert terminal.wait() == 2 and FULL_SCREEN not in terminal.output
+    desk.defaults(interface="terminal", turns=1)
+    with launch(desk, "-s", "Adopt?") as terminal:
+        assert terminal.wait() == 0 and FULL_SCREEN not in terminal.output
+        assert "Follow up with: rebut chat --from" in terminal.scrollback
+
+
+def test_a_broken_config_closes_the_home_screen_with_its_error(desk):
+    desk.write("rebut.toml", "broken [")
+    with launch(desk) as terminal:
+        assert terminal.wait() == 2 and terminal.sane and "not valid TOML" in terminal.scrollback
