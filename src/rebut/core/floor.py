@@ -208,7 +208,7 @@ class Floor:
     ) -> tuple[Turn, list[Attempt]]:
         shape = json_schema(schema)
         prompt = prompt.append(
-            "Reply with one JSON object and nothing else. It must follow this JSON Schema:\n"
+            "Reply with one JSON object, on one line, and nothing else. It must follow this JSON Schema:\n"
             + json.dumps(shape, ensure_ascii=False, separators=(",", ":"))
         )
         judge = partial(_judged, schema=schema, review=review)
