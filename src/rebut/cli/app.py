@@ -2,6 +2,7 @@
 
 import re
 import sys
+from itertools import pairwise
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -10,6 +11,7 @@ from rebut.core.errors import RebutError, UsageError
 from rebut.reports.wording import printable
 
 COMMANDS = {
+    "home": ("settings:home", "Open the home screen, as bare rebut does."),
     "run": ("debates:run", "Debate a subject: two agents take turns, then a summary."),
     "ask": ("debates:ask", "Get independent answers, then a comparison."),
     "check": ("check:check", "Check citations against the files that they quote."),
@@ -49,10 +51,19 @@ def _build() -> App:
     return app
 
 
+def _only_sets_the_scene(arguments: list[str]) -> bool:
+    values = [word for before, word in pairwise(["", *arguments]) if before != "--config"]
+    return all(
+        word.partition("=")[0] in ("--config", "--trust-config", "--terminal", "--yes") for word in values
+    )
+
+
 def dispatch(arguments: list[str]) -> int:
     arguments = [re.sub(r"^(--[\w-]+=)?-$", rf"\1{STDIN}", argument) for argument in arguments]
+    if _only_sets_the_scene(arguments):
+        arguments = ["home", *arguments]
     # All that names no command is a debate: `rebut -s SUBJECT`, `rebut A-B SUBJECT`.
-    if arguments and arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
+    elif arguments[0] not in (*COMMANDS, "-h", "--help", "--version"):
         arguments = ["run", *arguments]
     try:
         try:

@@ -25,7 +25,9 @@ def flag(text: str, *names: str, group: str = "Options", **settings: Any) -> Par
 @dataclass(kw_only=True)
 class ConfigFlags:
     config: Annotated[Path | None, flag("A config file to use in place of ./rebut.toml.")] = None
-    trust_config: Annotated[bool, flag("Trust ./rebut.toml as it is now.")] = False
+    trust_config: Annotated[bool, flag("Trust ./rebut.toml, and a panel's tama.toml, as they are now.")] = (
+        False
+    )
 
     def load(self) -> Config:
         return load_config(Path.cwd(), self.config, trust=self.trust_config)

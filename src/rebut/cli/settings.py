@@ -1,4 +1,4 @@
-"""The `config` command."""
+"""The `config` command, and `home` with the flags that choose a config."""
 
 import json as json_text
 from pathlib import Path
@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 
 import tomlkit
 
-from rebut.cli.flags import ConfigFlags, flag
+from rebut.cli.flags import ConfigFlags, SessionFlags, flag
+from rebut.cli.home import open_home
 from rebut.cli.session import open_service
 from rebut.config.edit import set_defaults
 from rebut.config.load import FOLDER_CONFIG
@@ -15,6 +16,10 @@ from rebut.config.schema import Defaults
 from rebut.core.errors import UsageError, suggest
 from rebut.core.validation import parse
 from rebut.reports.wording import printable
+
+
+def home(*, flags: SessionFlags | None = None) -> int:
+    return open_home(flags)
 
 
 def config(
@@ -26,6 +31,7 @@ def config(
     ask_summary_agent: Annotated[str | None, flag("Who compares the answers in ask.")] = None,
     turns: Annotated[int | None, flag("Turns in a debate.", "--turns", "-t")] = None,
     interface: Annotated[Literal["tui", "terminal"] | None, flag("The view on a terminal.")] = None,
+    mode: Annotated[str | None, flag("The home screen's first mode.")] = None,
     language: Annotated[str | None, flag("The language to write in.")] = None,
     output_dir: Annotated[str | None, flag("Where reports go.")] = None,
     max_cost: Annotated[float | None, flag("The cost limit for each run, in US dollars.")] = None,

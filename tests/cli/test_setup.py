@@ -1,0 +1,108 @@
+import json
+import shlex
+import tomllib
+
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+
+
+def test_doctor_names_each_fault_and_its_fix_and_calls_nothing(desk):
+    assert "Ready" in desk.run("doctor").stdout
+    desk.configure("ghost", command=["no-such-program"])
+    (desk.home / "runs.db").write_bytes(b"not a database" * 100)
+    found = {each["name"]: each for each in json.loads(desk.run("doctor", "--json", code=1).stdout)}
+    assert [name for name, each in found.items() if each["available"]] == ["config", "one", "two"]
+    for name, words in {
+        "store": "backup",
+        "ghost": "PATH",
+        "claude": "install",
+        "openai": "OPENAI_API_KEY",
+        "ollama": "ollama serve",
+    }.items():
+        assert words in found[name]["detail"]
+    assert desk.calls() == []
+
+
+def test_agents_and_presets_list_what_can_speak(desk):
+    assert "✓ one" in desk.run("agents").stdout
+    assert [each["name"] for each in json.loads(desk.run("presets", "--json").stdout)] == [
+        "one-two",
+        "two-one",
+        "one-one",
+        "two-two",
+    ]
+
+
+def test_new_asks_again_after_a_bad_answer_and_shows_the_command(desk):
+    desk.write("my plan.md", "A plan.")
+    answers = ["", "Is it 'safe'?", "two nobody", "two one", "21", "1", "'my plan.md'", ""]
+    output = desk.run("new", stdin="\n".join(answers) + "\n").stdout
+    assert "Unknown agent 'nobody'" in output and "1 to 20" in output
+    (shown,) = (line for line in output.splitlines() if line.startswith("  rebut run"))
+    desk.run(*shlex.split(shown)[1:])
+    assert desk.calls()[0]["prompt"] == desk.calls()[2]["prompt"] and desk.speakers() == ["two", "one"] * 2
+    desk.run("new", stdin="ask\n", code=2)
+
+
+def test_init_imports_palabre_and_names_what_it_left(desk):
+    theirs = {
+        "language": "fr",
+        "theme": "dark",
+        "defaults": {"agentA": "echo", "agentB": "echo", "turns": 1, "mode": "ask", "interface": "fancy"},
+        "agents": {
+            "claude": {
+                "type": "cli",
+                "command": "claude.exe",
+                "args": ["--print"],
+                "model": "opus",
+                "role": "reviewer",
+            },
+            "box": {
+                "type": "ollama",
+                "baseUrl": "http://127.0.0.1:1",
+                "model": "qwen3:4b",
+                "temperature": 0.2,
+            },
+            "echo": {
+                "command": "sh",
+                "args": ["-c", 'echo "$2 got ${#3}"', "sh"],
+                "promptMode": "argument",
+                "model": "m",
+                "tier": "primary",
+                "timeoutMs": 5000,
+            },
+        },
+    }
+    desk.write("palabre.config.json", json.dumps(theirs).encode("utf-8-sig"))
+    desk.write("rebut.toml", "# mine\n[defaults]\nturns = 2\n")
+    output = desk.run("init").stdout
+    assert all(
+        key in output
+        for key in ("theme", "interface", "agents.claude.args", "agents.echo.tier", "defaults.turns")
+    )
+    ours = tomllib.loads((desk.folder / "rebut.toml").read_text())
+    assert (ours["defaults"]["turns"], ours["defaults"]["language"], ours["agents"]["echo"]["timeout"]) == (
+        2,
+        "French",
+        5,
+    )
+    assert (ours["agents"]["claude"]["model"], ours["agents"]["box"]["model"]) == (
+        "claude:opus",
+        "ollama:qwen3:4b",
+    )
+    desk.run("-s", "Adopt?", code=2)
+    desk.run("-s", "Adopt?", "--trust-config")
+    model, _, size = desk.record()["turns"][0]["text"].split()
+    assert model == "m" and int(size) > 500
+
+
+def test_init_starts_a_config_and_keeps_one_that_exists(desk):
+    path = desk.home / "config.toml"
+    path.unlink()
+    assert "local and local" in desk.run("init").stdout
+    written = path.read_text()
+    assert "Kept" in desk.run("init").stdout and path.read_text() == written

@@ -1,0 +1,57 @@
+from tests.support.stress import seat_stress
+
+
+def test_messages_build_one_run_with_use_and_consult(desk):
+    script = "Second message\n/usee two\n/consult two\n/use nobody\nThird message\n"
+    script += "/use two\nFourth message\n/end\nNever sent\n"
+    done = desk.run("chat", "First message", stdin=script)
+    assert desk.speakers() == ["one", "one", "two", "one", "two"]
+    assert "Did you mean '/use'" in done.stderr and "Unknown agent 'nobody'" in done.stderr
+    last = desk.calls()[-1]["prompt"]
+    assert all(
+        words in last
+        for words in ("First message", "one says point 3.", "two says point 1.", "Fourth message")
+    )
+    assert "/usee" not in last and "asked for a second opinion" in desk.calls()[2]["prompt"]
+    record = desk.record()
+    assert (record["protocol"], record["status"], len(record["turns"])) == ("chat", "complete", 5)
+    assert desk.report().index("Third message") < desk.report().index("one says point 3.")
+    assert done.stdout.count("Report:") == 1 and ".chat.md" in done.stdout
+
+
+def test_a_failed_reply_does_not_end_the_chat_and_can_be_resumed(desk):
+    desk.agent("one", {"exit": 1}, "Back.", {"exit": 1}, "Back again.")
+    desk.run("chat", stdin="Lost message\nKept message\nLast message\n", code=1)
+    desk.run("resume", "last")
+    assert [(turn["asked"], turn["text"]) for turn in desk.record()["turns"]] == [
+        ("Kept message", "Back."),
+        ("Last message", "Back again."),
+    ]
+
+
+def test_a_follow_up_has_the_runs_sources_and_transcript_and_is_checked(desk):
+    notes = desk.write("notes.txt", "The lease on the depot will not be renewed.\n")
+    output = desk.run("-s", "Invest?", "-t", "2", "--files", "notes.txt").stdout
+    run = desk.record()["id"]
+    assert f"rebut chat --from {run}" in output
+    notes.unlink()
+    desk.agent("two", 'It ends [S1.1: "The lease on the depot will be renewed"].')
+    desk.run("chat", "What of the lease?", "--from", run)
+    assert all(
+        words in desk.calls()[-1]["prompt"]
+        for words in ("will not be renewed", "one says point 1.", "Invest?")
+    )
+    assert desk.record()["turns"][0]["citations"][0]["status"] == "altered"
+
+
+def test_a_follow_up_to_a_stress_test_has_its_ledger(desk):
+    desk.run(*seat_stress(desk))
+    desk.run("chat", "Why was A2 conceded?", "--from", "last", "--agent", "one")
+    prompt = desk.calls()[-1]["prompt"]
+    assert "The bull concedes: Yes, but a second depot is ready." in prompt and "Ruling: survives" in prompt
+
+
+def test_bad_input_is_found_before_any_message(desk):
+    for flags in (["--from", "nope"], ["--agent", "nobody"], ["--files", "missing.md"], [" "]):
+        desk.run("chat", *flags, stdin="Hello\n", code=2)
+    assert desk.calls() == []
