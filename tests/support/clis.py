@@ -46,6 +46,20 @@ def prints(*events, code=0, stderr=""):
     return {"events": events, "code": code, "stderr": stderr}
 
 
+CLAUDE_LOGIN = {"auth status": prints({"loggedIn": True, "authMethod": "claude.ai"})}
+
+
+def codex_answers(logged_in=True):
+    model = {"visibility": "list", "context_window": 100_000, "effective_context_window_percent": 90}
+    models = [model | {"slug": "second", "priority": 2}, model | {"slug": "first", "priority": 1}]
+    return {
+        "login status": prints(stderr="Logged in using ChatGPT") if logged_in else prints(code=1),
+        "features list": prints("shell_tool  stable  true"),
+        "mcp list": prints([{"name": "a.b"}]),
+        "debug models": prints({"models": models}),
+    }
+
+
 class StandIn:
     """A program on the scrubbed PATH. It plays `turn`, or else the answer whose words are in its arguments."""
 
