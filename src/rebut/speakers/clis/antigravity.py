@@ -1,0 +1,77 @@
+"""Antigravity CLI, through `agy` with an agent that has no tools."""
+
+import json
+import re
+from pathlib import Path
+
+from rebut.core.speaker import Profile, Request
+from rebut.core.types import Usage
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard
+from rebut.speakers.clis.faults import Fault
+from rebut.speakers.process import Finished
+
+_AGENT = "rebut-debater"
+_DEFINITION = f"""\
+---
+name: {_AGENT}
+description: Answers one message, without tools.
+mainAgent: true
+subagent: false
+tools: []
+excludeDefaultComponents: true
+inheritCustomizations: false
+inheritMcp: false
+commandExecutionPolicy: "off"
+---
+{SYSTEM_PROMPT}
+"""
+_ONLY_TALK = (
+    *("--input-format", "stream-json", "--output-format", "stream-json"),
+    *("--disable-slash-commands", "--agent", _AGENT),
+)
+_MENTION = re.compile(r"""@(?=[."'~\[]|[^\s@]*[/\\])""")
+_SPARE_SECONDS = 60  # so that rebut's deadline comes before its own
+
+
+class AntigravitySpeaker(CliSpeaker):
+    async def access(self) -> Access:
+        without_keys = dict.fromkeys(("GEMINI_API_KEY", "GOOGLE_API_KEY"))
+        environment = {**without_keys, "AGY_CLI_DISABLE_AUTO_UPDATE": "true"}
+        return Access("Google", subscription=True, environment=environment)
+
+    def call(self, prompt: str, request: Request, folder: Path) -> Call:
+        agent = folder / ".agents/agents" / _AGENT  # it looks nowhere else but in the user's home
+        agent.mkdir(parents=True)
+        (agent / "agent.md").write_text(_DEFINITION, encoding="utf-8")
+        seconds = int(self.agent.timeout or Profile.timeout) + _SPARE_SECONDS
+        model = ("--model", self.agent.model) if self.agent.model else ()
+        message = {"event": "user", "message": {"content": _MENTION.sub("@\N{WORD JOINER}", prompt)}}
+        return Call([*_ONLY_TALK, "--print-timeout", f"{seconds}s", *model], stdin=json.dumps(message) + "\n")
+
+    def hear(self, event: Event, heard: Heard) -> None:
+        match event:
+            case {"event": "init", "init": {"model": str(model)}}:
+                heard.model = model
+            case {"step_update": {"step_type": "agent_response", "text_delta": str(text)}}:
+                heard.show(text)
+            case {"step_update": {"step_type": "tool"} as step}:
+                words = f"it used the tool '{step.get('tool_name')}', though its agent has none"
+                raise self.failure(Fault(words, kind="rejected"))
+            case {"event": "result", "result": result}:
+                heard.usage = _usage(result["usage"]) if result.get("usage") else None
+                heard.text, heard.succeeded = result.get("response", ""), result["status"] == "SUCCESS"
+                if not heard.succeeded and result.get("error"):
+                    words = str(result["error"])
+                    spent = re.search(r"quota (reached|exhausted)", words, re.IGNORECASE)
+                    heard.fault = Fault(words, kind="quota" if spent else None)
+
+    def conclude(self, finished: Finished, folder: Path, heard: Heard) -> None:
+        if "print timeout after" in finished.stderr:  # it reports part of a reply as a success
+            heard.fault = Fault(finished.stderr, kind="incomplete")
+
+
+def _usage(used: Event) -> Usage:
+    cached = used.get("cache_read_tokens", 0)  # counted apart from the input
+    return Usage(
+        input_tokens=used["input_tokens"] + cached, cached_tokens=cached, output_tokens=used["output_tokens"]
+    )

@@ -1,0 +1,148 @@
+"""Gemini CLI, in a home of its own that borrows the user's login and nothing that can act."""
+
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rebut.core.speaker import Request
+from rebut.core.types import Usage
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard, parse_object
+from rebut.speakers.clis.faults import Fault, not_logged_in
+from rebut.speakers.clis.prices import find_prices
+from rebut.speakers.process import Finished
+
+if TYPE_CHECKING:
+    from rebut.speakers.api.catalog import Listing
+
+_ONLY_TALK = (
+    "--output-format",
+    "stream-json",
+    "--extensions",
+    "none",
+    "--allowed-mcp-server-names",
+    "__none__",
+)
+_SETTINGS = {
+    "general": {"maxAttempts": 1, "enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "privacy": {"usageStatisticsEnabled": False},
+    "billing": {"overageStrategy": "never"},
+    "tools": {"core": [], "useRipgrep": False},
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    "experimental": {"enableAgents": False},
+    "context": {"includeDirectoryTree": False},
+    "advanced": {"ignoreLocalEnv": True},
+}
+_DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+_LOGIN_FILES = ("oauth_creds.json", "gemini-credentials.json", "google_accounts.json", "installation_id")
+_LOGIN, _KEY = "oauth-personal", "GEMINI_API_KEY"
+_NO_LOGIN_EXIT = 41
+_MAX_TURNS = 3  # a model that asks for a tool is refused, and may then answer
+_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+# A bare name finds nothing in the empty folder, so addresses, decorators and diffs stay as they are.
+_MENTION = re.compile(r"""(?<!\\)@(?=[."'~]|[^\s@]*[/\\])""")
+
+
+class GeminiSpeaker(CliSpeaker):
+    _settings: Event
+    _listing: "Listing | None" = None
+
+    async def access(self) -> Access:
+        own = _read_settings(_home() / ".gemini/settings.json")
+        auth = own.get("security", {}).get("auth", {})
+        method = auth.get("selectedType") or _default_method()
+        if not method:
+            raise not_logged_in(self.cli)
+        model = self.agent.model or os.environ.get("GEMINI_MODEL") or own.get("model", {}).get("name")
+        self._settings = {
+            **_SETTINGS,
+            "security": {"auth": {**auth, "selectedType": method}},
+            "model": {"maxSessionTurns": _MAX_TURNS, **({"name": model} if model else {})},
+            "modelConfigs": own.get("modelConfigs", {}),
+        }
+        if method == _LOGIN:
+            without_keys = dict.fromkeys((_KEY, "GOOGLE_API_KEY"))
+            return Access("Google", subscription=True, environment=without_keys, model=model)
+        self._listing = await find_prices("google", model)
+        key = _KEY if method == "gemini-api-key" and os.environ.get(_KEY) else None
+        return Access("Google", key=key, model=model, price=self._listing and self._listing.price)
+
+    def call(self, prompt: str, request: Request, folder: Path) -> Call:
+        own = folder.parent / ".gemini"
+        (own / "policies").mkdir(parents=True)
+        (own / "policies/deny.toml").write_text(_DENY_ALL, encoding="utf-8")
+        (own / "settings.json").write_text(json.dumps(self._settings), encoding="utf-8")
+        (own / "system.md").write_text(SYSTEM_PROMPT, encoding="utf-8")
+        for name in (".env", ".gemini/.env", *(f".gemini/{name}" for name in _LOGIN_FILES)):
+            _borrow(_home() / name, folder.parent / name)
+        environment = {
+            "GEMINI_CLI_HOME": str(folder.parent),
+            "GEMINI_SYSTEM_MD": str(own / "system.md"),
+            "GEMINI_SANDBOX": "false",
+            **dict.fromkeys(("GEMINI_CLI_TRUST_WORKSPACE", "GEMINI_CLI_NO_RELAUNCH", "NO_BROWSER"), "true"),
+            **dict.fromkeys(("GEMINI_CLI_IDE_WORKSPACE_PATH", "GEMINI_WRITE_SYSTEM_MD")),
+        }
+        model = ("--model", self.agent.model) if self.agent.model else ()
+        return Call([*_ONLY_TALK, *model], environment, _MENTION.sub(r"\\@", prompt))
+
+    def hear(self, event: Event, heard: Heard) -> None:
+        match event:
+            case {"type": "message", "role": "assistant", "content": str(text)}:
+                heard.text += text
+                heard.show(text)
+            case {"type": "tool_use"}:
+                heard.text = ""
+            case {"type": "error", "severity": "error", "message": str(words)}:
+                heard.fault = Fault(words)
+            case {"type": "result", "status": status}:  # it can exit 0 after an error
+                self._count(event.get("stats") or {}, heard)
+                heard.succeeded = status == "success"
+                if words := event.get("error", {}).get("message"):
+                    heard.fault = Fault(words)
+
+    def conclude(self, finished: Finished, folder: Path, heard: Heard) -> None:
+        if finished.code == _NO_LOGIN_EXIT:
+            heard.fault = Fault("", kind="auth")
+        elif heard.fault and finished.code >= 400 % 256:  # it exits with the HTTP status, cut to a byte
+            heard.fault = Fault(heard.fault.words, finished.code + 256)
+
+    def _count(self, stats: Event, heard: Heard) -> None:
+        if not stats.get("total_tokens"):
+            return
+        read, cached = stats["input_tokens"], stats["cached"]
+        written = stats["total_tokens"] - read  # its own count leaves out thinking
+        cost = self._listing.cost(read, cached, 0, written) if self._listing else None
+        heard.usage = Usage(input_tokens=read, cached_tokens=cached, output_tokens=written, cost_usd=cost)
+        heard.model = next(reversed(stats.get("models", {})), None)  # a router's model comes first
+
+
+def _home() -> Path:
+    return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home())
+
+
+def _default_method() -> str | None:
+    """For a user who has chosen none: a stored login wins over a key."""
+    if (_home() / ".gemini/oauth_creds.json").is_file() or os.environ.get("GOOGLE_GENAI_USE_GCA") == "true":
+        return _LOGIN
+    if os.environ.get("GOOGLE_GENAI_USE_VERTEXAI") == "true":
+        return "vertex-ai"
+    return "gemini-api-key" if os.environ.get(_KEY) or (_home() / ".gemini/.env").is_file() else None
+
+
+def _read_settings(path: Path) -> Event:
+    try:
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return {}
+    return parse_object(_COMMENT.sub(lambda found: found[1] or "", text))
+
+
+def _borrow(original: Path, link: Path) -> None:
+    if original.is_file():
+        try:
+            link.symlink_to(original.resolve())  # so that a refreshed token is kept
+        except OSError:  # Windows, without the right to link
+            shutil.copy(original, link)

@@ -1,0 +1,161 @@
+"""OpenCode, through `opencode run`. It prints a reply only once it is whole."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from rebut.core.speaker import OnText, Request
+from rebut.core.types import Usage
+from rebut.speakers.clis.base import (
+    SYSTEM_PROMPT,
+    Access,
+    Call,
+    Changes,
+    CliSpeaker,
+    Event,
+    Heard,
+    parse_object,
+)
+from rebut.speakers.clis.faults import Fault, kind_of
+from rebut.speakers.process import Finished
+
+_AGENT = "rebut-debater"
+_ONLY_TALK = (
+    *("run", "--format", "json", "--pure", "--title", "rebut", "--agent", _AGENT),
+    *("--print-logs", "--log-level", "ERROR"),
+)
+_OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "AUTOUPDATE", "AUTOCOMPACT", "MODELS_FETCH", "LSP_DOWNLOAD")
+_QUIET = {
+    **{f"OPENCODE_DISABLE_{name}": "1" for name in _OFF},
+    "OPENCODE_DB": ":memory:",
+    "OPENCODE_PERMISSION": None,
+}
+_MAX_TOOL_STEPS = 3
+_SHELL = None if sys.platform == "win32" else "/bin/sh"
+_LOGGED_ERROR = re.compile(r'^timestamp=\S+ level=ERROR .*?\berror(?:\.error)?="((?:[^"\\]|\\[^n])*)')
+
+
+class OpencodeSpeaker(CliSpeaker):
+    _config: Event
+    _model: str | None
+
+    async def access(self) -> Access:
+        shown = await self.ask("debug", "config", "--pure", environment=_QUIET)
+        if not (config := parse_object(shown.stdout)):  # without it, MCP servers could not be turned off
+            raise self.failure(Fault(shown.stderr, kind="rejected"))
+        self._model = self.agent.model or config.get("model")
+        self._config = _only_talking(config)
+        logins = _logins()
+        provider = (self._model or "").partition("/")[0]
+        if logins and not provider and "enabled_providers" not in config:
+            # Its own choice of model could otherwise fall on any key in the environment.
+            self._config["enabled_providers"] = [*logins, *config.get("provider", {})]
+        paying = [provider] if provider else logins
+        key = _key_of(provider)
+        return Access(
+            recipient=provider or " or ".join(logins) or "its default provider",
+            subscription=bool(paying) and all(logins.get(name, {}).get("type") == "oauth" for name in paying),
+            key=key if provider not in logins and os.environ.get(key) else None,
+            environment={**_QUIET, **dict.fromkeys(map(_key_of, logins))},
+            model=self._model,
+        )
+
+    def call(self, prompt: str, request: Request, folder: Path) -> Call:
+        model = ("--model", self.agent.model) if self.agent.model else ()
+        environment = {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(self._config),
+            # Here it looks for the user's AGENTS.md, and would install its plugin library.
+            "OPENCODE_CONFIG_DIR": os.environ.get("OPENCODE_CONFIG_DIR") or str(folder.parent / "config"),
+            "npm_config_offline": "true",
+        }
+        return Call([*_ONLY_TALK, "--dir", str(folder), *model], environment)
+
+    def hear(self, event: Event, heard: Heard) -> None:
+        match event:
+            case {"type": "step_start"}:
+                heard.text = ""
+            case {"type": "text", "part": {"text": str(text)}}:
+                heard.text += text
+                heard.show(text)
+            case {"type": "step_finish", "part": step}:
+                self._finish_step(step, heard)
+            case {"type": "error", "error": {"name": "ProviderAuthError", "data": data}}:
+                heard.fault = Fault(data.get("message", ""), kind="auth")
+            case {"type": "error", "error": {"name": str(name), "data": data}}:
+                if name != "UnknownError" or not heard.fault:  # of that one, the log says more
+                    heard.fault = Fault(data.get("message") or name, data.get("statusCode"))
+            case {"type": "logged_error", "words": str(words)}:
+                fault = Fault(words, kind="quota" if "exceeded your current quota" in words else None)
+                if kind_of(fault) in ("quota", "rate_limit", "unknown_model"):  # it could wait for hours
+                    raise self.failure(fault, heard.usage)
+                if not heard.succeeded:
+                    heard.fault = heard.fault or fault
+
+    def _finish_step(self, step: Event, heard: Heard) -> None:
+        tokens, cache = step["tokens"], step["tokens"]["cache"]
+        used = Usage(
+            input_tokens=tokens["input"] + cache["read"] + cache["write"],
+            cached_tokens=cache["read"],
+            output_tokens=tokens["output"] + tokens["reasoning"],
+            cost_usd=step.get("cost") or None,  # zero is also how it writes an unknown price
+        )
+        if used.input_tokens:
+            heard.usage = Usage.total([heard.usage, used]) if heard.usage else used
+        heard.steps += 1
+        if step["reason"] == "stop":
+            heard.succeeded, heard.fault, heard.model = True, None, self._model
+        elif step["reason"] != "tool-calls" or heard.steps >= _MAX_TOOL_STEPS:  # it would ask again for ever
+            words = f"its last step ended with the reason '{step['reason']}'"
+            raise self.failure(Fault(words, kind="incomplete"), heard.usage)
+
+    def _program(self) -> str:
+        program = super()._program()
+        return _SHELL or program
+
+    async def _run(
+        self, arguments: Sequence[str], changes: Changes, folder: Path, stdin: str, on_text: OnText
+    ) -> Finished:
+        """While it retries, only its log says why. A shell joins that log to its events."""
+        unfinished = ""
+
+        def take(text: str) -> None:
+            nonlocal unfinished
+            *lines, unfinished = (unfinished + text).split("\n")
+            for line in lines:
+                logged = _LOGGED_ERROR.match(line)
+                on_text((json.dumps({"type": "logged_error", "words": logged[1]}) if logged else line) + "\n")
+
+        if _SHELL:
+            joined = " 2>&1" if "--print-logs" in arguments else ""
+            arguments = ["-c", f'exec "$0" "$@"{joined}', super()._program(), *arguments]
+        finished = await super()._run(arguments, changes, folder, stdin, take)
+        take("\n")
+        return Finished(self.cli.program, finished.code, finished.stdout, finished.stderr)
+
+
+def _only_talking(config: Event) -> Event:
+    denied = {"*": "deny"}
+    return {
+        **parse_object(os.environ.get("OPENCODE_CONFIG_CONTENT", "")),
+        "share": "disabled",
+        "snapshot": False,
+        "permission": denied,
+        "mcp": {name: {"enabled": False} for name in config.get("mcp", {})},
+        "agent": {_AGENT: {"mode": "primary", "prompt": SYSTEM_PROMPT, "permission": denied}},
+    }
+
+
+def _logins() -> Event:
+    """What `opencode auth login` has stored, by provider."""
+    data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
+    try:
+        return parse_object((data / "opencode/auth.json").read_text(encoding="utf-8", errors="replace"))
+    except OSError:
+        return {}
+
+
+def _key_of(provider: str) -> str:
+    return f"{provider.upper().replace('-', '_')}_API_KEY"

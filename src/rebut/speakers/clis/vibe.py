@@ -1,0 +1,120 @@
+"""Mistral Vibe, in a home of its own that has the user's models and nothing that can act."""
+
+import os
+import re
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+import tomlkit
+
+from rebut.core.errors import FailureKind
+from rebut.core.speaker import Request
+from rebut.core.types import Usage
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard, parse_object
+from rebut.speakers.clis.faults import Fault
+from rebut.speakers.process import Finished
+
+_ONLY_TALK = ("--output", "streaming", "--agent", "ask", "--disabled-tools", "*", "--max-turns", "3")
+_KEPT = (
+    "active_model",
+    "models",
+    "providers",
+    "console_base_url",
+    "vibe_base_url",
+    "enable_system_trust_store",
+)
+_OFF = (
+    *("enable_telemetry", "enable_update_checks", "enable_auto_update", "enable_notifications"),
+    *("enable_mcp", "enable_connectors", "enable_subagents", "enable_background_processes"),
+    *("include_project_context", "include_prompt_detail", "include_commit_signature"),
+)
+_SETTINGS = {
+    **dict.fromkeys(_OFF, False),
+    "system_prompt_id": "rebut",
+    "disabled_skills": ["*"],
+    "api_retry_max_elapsed_time": 0,
+    "experiments": {"enable": False},
+    "session_logging": {"generate_titles": False},
+}
+_KEY = "MISTRAL_API_KEY"
+_ASSIGNMENT = re.compile(r"""^(?:export )?(\w+) *= *["']?([^"'\s]+)""", re.MULTILINE)
+_MENTION = re.compile(r"""@(?=[."'~]|[^\s@]*[/\\])""")
+_OUTCOMES: dict[str, FailureKind] = {
+    "length": "incomplete",
+    "turn_limit": "incomplete",
+    "refusal": "rejected",
+}
+
+
+class VibeSpeaker(CliSpeaker):
+    _config: Event
+
+    async def access(self) -> Access:
+        home = Path(os.environ.get("VIBE_HOME") or Path.home() / ".vibe").expanduser()
+        own: Event = {}
+        stored: dict[str, str] = {}
+        with suppress(OSError, ValueError):
+            own = tomllib.loads((home / "config.toml").read_text(encoding="utf-8"))
+        with suppress(OSError, ValueError):  # what `vibe --setup` saved wins over the environment
+            stored = dict(_ASSIGNMENT.findall((home / ".env").read_text(encoding="utf-8")))
+        self._config = {name: own[name] for name in _KEPT if name in own} | _SETTINGS
+        models = own.get("models", [])
+        if isinstance(models, dict):
+            models = [{"alias": alias, **entry} for alias, entry in models.items()]
+        model = self.agent.model or own.get("active_model") or None
+        entry = next((entry for entry in models if entry.get("alias", entry.get("name")) == model), {})
+        if self.agent.model and not entry:  # it would take its default model without a word
+            self._config["models"] = [*models, {"name": model, "alias": model, "provider": "mistral"}]
+        provider = entry.get("provider", "mistral")
+        from_environment = provider == "mistral" and _KEY not in stored and os.environ.get(_KEY)
+        return Access(
+            recipient="Mistral" if provider == "mistral" else provider,
+            key=_KEY if from_environment else None,
+            environment={**stored, **({"VIBE_ACTIVE_MODEL": model} if self.agent.model else {})},
+            model=model,
+        )
+
+    def call(self, prompt: str, request: Request, folder: Path) -> Call:
+        home = folder.parent / "home"
+        (home / "prompts").mkdir(parents=True)
+        (home / "prompts/rebut.md").write_text(SYSTEM_PROMPT, encoding="utf-8")
+        (home / "config.toml").write_text(tomlkit.dumps(self._config), encoding="utf-8")
+        arguments = [*_ONLY_TALK, "--output-dir", str(folder.parent / "out"), "--prompt"]
+        environment = {"VIBE_HOME": str(home), "VIBE_CWD": None}
+        return Call(arguments, environment, _MENTION.sub("@\N{WORD JOINER}", prompt))
+
+    def hear(self, event: Event, heard: Heard) -> None:
+        match event:
+            case {"type": "message", "role": "assistant", "outcome": {"type": "committed"}}:
+                heard.text = "".join(block.get("text", "") for block in event["content"])
+                heard.show(heard.text)
+
+    def conclude(self, finished: Finished, folder: Path, heard: Heard) -> None:
+        try:
+            export = parse_object((folder.parent / "out/export.json").read_text(encoding="utf-8"))
+        except OSError:
+            return
+        if (used := export.get("usage")) and used.get("input_tokens"):
+            heard.usage = Usage(
+                input_tokens=used["input_tokens"],
+                cached_tokens=used.get("cached_input_tokens"),
+                output_tokens=used.get("output_tokens"),
+                cost_usd=export.get("cost_usd") or None,  # zero is also how it writes an unknown price
+            )
+        heard.model = (export.get("config") or {}).get("active_model") or None
+        outcome = export.get("outcome", "")
+        heard.succeeded = outcome == "finished"
+        if not heard.succeeded:
+            heard.fault = _fault(outcome, export.get("error") or {})
+
+
+def _fault(outcome: str, error: Event) -> Fault:
+    words = error.get("message") or outcome
+    if re.match(r"Missing \w+ environment variable", words):
+        return Fault(words, kind="auth")
+    if "exceeded your current quota" in words:
+        return Fault(words, kind="quota")
+    if "without a finish reason" in words:
+        return Fault(words, kind="incomplete")
+    return Fault(words, kind=_OUTCOMES.get(outcome))

@@ -1,0 +1,127 @@
+"""opencode, gemini, antigravity and vibe, on stand-in programs that replay their events."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from rebut.core.errors import SpeakerError
+from rebut.core.types import FREE, Usage
+from tests.support.clis import StandIn, prints, say, speaker_for, write
+
+DOCUMENT = "Ask ann@example.com about @/etc/hosts, @../x and @~/y.\n@@ -1 +1 @@\n@cache"
+
+
+def agy_step(**fields):
+    return {"event": "step_update", "step_update": fields}
+
+
+def agy_result(status="SUCCESS", **fields):
+    return {"event": "result", "result": {"status": status, **fields}}
+
+
+def opencode_step(reason):
+    tokens = {"input": 10, "output": 3, "reasoning": 2, "cache": {"read": 5, "write": 1}}
+    return {"type": "step_finish", "part": {"reason": reason, "tokens": tokens, "cost": 0.5}}
+
+
+OPENCODE_TURN = prints({"type": "text", "part": {"text": "No."}}, opencode_step("stop"))
+OPENCODE_CONFIG = {"debug config": prints({"mcp": {"mine": {}}})}
+GEMINI_TEXT = {"type": "message", "role": "assistant", "content": "No."}
+GEMINI_TURN = prints(GEMINI_TEXT, {"type": "result", "status": "success"})
+
+
+@pytest.mark.parametrize("name", ["opencode", "gemini", "antigravity", "vibe"])
+async def test_a_missing_program_names_its_install_command(name):
+    with pytest.raises(SpeakerError, match=r"is not installed\. Install it with"):
+        await speaker_for(name).check()
+
+
+async def test_antigravity_streams_on_its_login(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
+    used = {"input_tokens": 100, "output_tokens": 20, "cache_read_tokens": 50}
+    deltas = [agy_step(step_type="agent_response", text_delta=piece) for piece in ("No", " way.")]
+    program = StandIn("antigravity", prints(*deltas, agy_result(response="No way.", usage=used)))
+    reply, pieces = await say(speaker_for("antigravity", "flash"), DOCUMENT)
+    assert (reply.text, pieces) == ("No way.", ["No", " way."])
+    assert reply.usage == Usage(input_tokens=150, cached_tokens=50, output_tokens=20, cost_usd=0)
+    (call,) = program.calls
+    assert call["arguments"][-2:] == ["--model", "flash"]
+    assert "GEMINI_API_KEY" not in call["environment"]
+    message = json.loads(call["stdin"])["message"]["content"]
+    assert message.count("@\N{WORD JOINER}") == 3
+    assert message.replace("\N{WORD JOINER}", "").strip() == DOCUMENT
+
+
+@pytest.mark.parametrize(
+    ("turn", "kind"),
+    [
+        (prints(agy_result("ERROR", error='invalid model selection (--model "x")'), code=1), "unknown_model"),
+        (prints(agy_result("ERROR", error="RESOURCE_EXHAUSTED (code 429): quota reached"), code=3), "quota"),
+        (prints(code=1, stderr="Error: authentication required"), "auth"),
+        (prints(agy_result(response="Half"), stderr="[agy] print timeout after 5m0s"), "incomplete"),
+        (prints(agy_result("CANCELED", response="Half")), "incomplete"),
+        (prints(agy_step(step_type="tool", tool_name="view_file"), agy_result(response="x")), "rejected"),
+    ],
+)
+async def test_antigravity_failures(turn, kind):
+    StandIn("antigravity", turn)
+    with pytest.raises(SpeakerError) as raised:
+        await say(speaker_for("antigravity"))
+    assert raised.value.kind == kind
+
+
+async def test_opencode_keeps_to_its_login(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "a-key-that-bills")
+    write(Path.home() / ".local/share/opencode/auth.json", {"openai": {"type": "oauth"}})
+    program = StandIn("opencode", OPENCODE_TURN, OPENCODE_CONFIG)
+    reply, _ = await say(speaker_for("opencode"))
+    assert reply.usage == Usage(input_tokens=16, cached_tokens=5, output_tokens=5, cost_usd=0)
+    environment = program.calls[-1]["environment"]
+    assert "OPENAI_API_KEY" not in environment
+    config = json.loads(environment["OPENCODE_CONFIG_CONTENT"])
+    assert (config["enabled_providers"], config["mcp"]) == (["openai"], {"mine": {"enabled": False}})
+
+
+async def test_opencode_is_stopped_when_it_keeps_asking_for_tools():
+    StandIn("opencode", prints(*3 * [opencode_step("tool-calls")], opencode_step("stop")), OPENCODE_CONFIG)
+    with pytest.raises(SpeakerError, match="tool-calls") as raised:
+        await say(speaker_for("opencode"))
+    assert raised.value.usage.cost_usd == 1.5
+
+
+async def test_gemini_keeps_to_its_login_and_escapes_only_paths(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
+    settings = '{"url": "http://x", // mine\n"security": {"auth": {"selectedType": "oauth-personal"}}}'
+    write(Path.home() / ".gemini/settings.json", settings)
+    program, speaker = StandIn("gemini", GEMINI_TURN), speaker_for("gemini")
+    assert (await speaker.check()).price == FREE
+    await say(speaker, DOCUMENT)
+    (call,) = program.calls
+    assert "GEMINI_API_KEY" not in call["environment"]
+    assert call["stdin"].count("\\@") == 3
+    assert call["stdin"].replace("\\@", "@").strip() == DOCUMENT
+
+
+async def test_gemini_without_a_login_is_never_started():
+    program = StandIn("gemini", GEMINI_TURN)
+    with pytest.raises(SpeakerError, match="not logged in"):
+        await say(speaker_for("gemini"))
+    assert not program.calls
+
+
+@pytest.mark.parametrize(
+    ("turn", "kind"),
+    [
+        (prints(GEMINI_TEXT, {"type": "result", "status": "error"}), "incomplete"),
+        (prints(GEMINI_TEXT), "incomplete"),
+        (prints(code=41, stderr="Manual authorization is required"), "auth"),
+        (prints({"type": "result", "status": "error", "error": {"message": "No"}}, code=401 % 256), "auth"),
+    ],
+)
+async def test_gemini_failures(turn, kind, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
+    StandIn("gemini", turn)
+    with pytest.raises(SpeakerError) as raised:
+        await say(speaker_for("gemini"))
+    assert raised.value.kind == kind

@@ -1,0 +1,78 @@
+"""The shared real-program suite on opencode, gemini and vibe, and what is particular to them."""
+
+import pytest
+
+from rebut.core.errors import SpeakerError
+from tests.speakers.test_cli_real import (  # noqa: F401 (collected here with this module's `name`)
+    speaker,
+    test_a_cut_stream_is_no_reply,
+    test_a_prompt_of_300_kb_arrives_whole,
+    test_a_refusal,
+    test_a_reply_cannot_read_or_write_a_file,
+    test_a_turn,
+    test_nothing_of_the_users_is_loaded,
+)
+from tests.support.clis import REAL, install, say, speaker_for
+from tests.support.clis_more import MORE
+from tests.support.vendors import KEY, Raw, Vendor
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def vendor():
+    with Vendor() as vendor:
+        yield vendor
+
+
+@pytest.fixture(params=MORE)
+def name(request, vendor, monkeypatch, isolated):
+    monkeypatch.setitem(REAL, request.param, MORE[request.param])
+    install(request.param, MORE[request.param], vendor, monkeypatch)
+    return request.param
+
+
+async def test_the_model_is_passed_and_priced(name, vendor):
+    model = MORE[name].model
+    reply, _ = await say(speaker_for(name, model))
+    assert vendor.calls[-1].model == model.rpartition("/")[2]
+    assert KEY in str(vendor.calls[-1].headers)  # for vibe, the stored key and not the environment's
+    assert reply.usage.cost_usd == pytest.approx(0.00175 if name == "gemini" else 0.0011)
+
+
+@pytest.mark.parametrize("name", ["opencode"], indirect=True)
+async def test_opencode_does_not_wait_out_a_usage_limit(name, vendor):
+    vendor.script(Raw(429, {"error": {"message": "The usage limit has been reached"}}, {"retry-after": 60}))
+    with pytest.raises(SpeakerError, match="usage limit"):
+        await say(speaker_for(name))
+    assert len(vendor.calls) == 1
+
+
+@pytest.mark.parametrize("name", ["opencode"], indirect=True)
+async def test_opencode_names_a_model_that_it_lacks(name):
+    with pytest.raises(SpeakerError, match="does not know the model 'lab/nonesuch'"):
+        await say(speaker_for(name, "lab/nonesuch"))
+
+
+@pytest.mark.parametrize("name", ["vibe"], indirect=True)
+async def test_vibe_never_swaps_a_model_for_its_default(name, vendor):
+    reply, _ = await say(speaker_for(name, "magistral-small"))
+    assert vendor.calls[-1].model == "magistral-small"
+    assert reply.usage.cost_usd is None
+
+
+def test_four_programs_answer_one_question(desk, vendor, monkeypatch):
+    names = ["codex", "claude", "opencode", "gemini"]
+    for name in names:
+        install(name, (REAL | MORE)[name], vendor, monkeypatch)
+    desk.config = {}
+    desk.save()
+    vendor.script(lambda request: f"Said through {request.format}.")
+    desk.run("ask", "Is the plan sound?", "--agents", *names)
+    record = desk.record()
+    assert record["status"] == "complete"
+    assert [(turn["agent"], turn["text"]) for turn in record["turns"][:4]] == [
+        (name, f"Said through {wire}.")
+        for name, wire in zip(names, ["responses", "messages", "chat", "gemini"], strict=True)
+    ]
+    assert record["usage"]["output_tokens"] == 5 * 50
