@@ -18,7 +18,7 @@ async def seat_the_three(roster: Roster, flags: dict[str, str | None]) -> list[S
     for seat in PREFERENCES:
         named = [flags[seat]] if flags[seat] else getattr(defaults, seat) or [debaters[seat]]
         if all(named):
-            chains[seat] = list(named)
+            chains[seat] = [name for name in named if name]
     for seat, preferred in PREFERENCES.items():
         if seat in chains:
             continue

@@ -47,7 +47,7 @@ class ClaudeSpeaker(CliSpeaker):
             environment=environment,
             model=model,
             context_tokens=window,
-            price=listing and listing.price,
+            price=listing.price if listing else None,
         )
 
     async def _model_and_window(self, environment: dict[str, None]) -> tuple[str | None, int | None]:

@@ -86,7 +86,7 @@ class CodexSpeaker(CliSpeaker):
             environment=environment,
             model=model,
             context_tokens=config.get("model_context_window") or window,
-            price=self._listing and self._listing.price,
+            price=self._listing.price if self._listing else None,
             notices=tuple(f"codex adds {path} to every prompt." for path in own[:1] if path.stat().st_size),
         )
 
