@@ -46,7 +46,6 @@ def _key_delays(terminal: Terminal, keys: str) -> list[float]:
         terminal.send(key)
         terminal.expect(key, seen)
         delays.append(1000 * (time.perf_counter() - started))
-    terminal.send("\x15")  # clears the line
     return sorted(delays)
 
 
@@ -66,6 +65,8 @@ def measure(_: Path | None) -> Iterator[Figure]:
         with Terminal(REBUT, here.folder, here.environment) as terminal:
             terminal.expect("none")
             idle = statistics.median(_key_delays(terminal, _KEYS[:10]))
+            terminal.send("\x03")  # clears the prompt
+            time.sleep(0.5)
             terminal.send("/ask Which queue?\r")
             terminal.expect("priced")
             delays = _key_delays(terminal, _KEYS)

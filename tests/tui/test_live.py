@@ -56,7 +56,7 @@ async def test_the_ledger_fills_in_before_the_market_rules(desk):
     async with at_home(desk) as user:
         await user.enter("/files memo.txt")
         await user.enter(f"/stress {THESIS}")
-        await user.sees("market  Synthesis", "Surviving thesis:", "▽ Conceded", "running")
+        await user.sees("Confidence: conservative 40", "▽ Conceded", "running")
         assert re.search(r"A2 +✗ The depot network", user.text)
         assert "Dismissed" not in user.text and '{"' not in user.text
         desk.release()

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 
 import pytest
 
@@ -51,6 +52,21 @@ def test_a_stop_leaves_a_sane_terminal_no_child_and_a_resumable_run(desk, home, 
     record = desk.record()
     assert (record["status"], len(record["turns"])) == ("interrupted", 1)
     assert home or stop == "hang up" or f"rebut resume {record['id']}" in terminal.scrollback
+
+
+def test_keys_are_answered_while_four_agents_stream_without_a_pause(desk):
+    flood = "import time\nwhile True: print('- A risk that nobody priced', flush=True); time.sleep(0.05)"
+    for name in "wxyz":
+        desk.configure(name, command=[sys.executable, "-S", "-c", flood])
+    desk.defaults(mode="ask", ask_agents=list("wxyz"))
+    with launch(desk) as terminal:
+        terminal.expect("Models argue")
+        terminal.send("Which queue?\r")
+        terminal.expect("0:02")
+        terminal.send("Ω")
+        terminal.expect("Ω")
+        terminal.send("\x03")
+        terminal.expect("interrupted")
 
 
 def test_a_failure_and_a_refusal_keep_their_exit_codes(desk):

@@ -42,7 +42,7 @@ class Host:
     def __init__(self, app: "HomeApp") -> None:
         self._app, self._launch = app, app.launch
         self._service = Service(self._config(trust=app.launch.trust_config), app.launch.folder)
-        self._choices = Choices(app.launch.folder)
+        self._choices = Choices(app.launch.folder, self._service.roster.config.defaults.mode)
         self._runs = Runs(app, self._service)
 
     def _config(self, *, trust: bool = False) -> Config:

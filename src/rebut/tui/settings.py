@@ -24,6 +24,7 @@ _AGENT = ("agent_a", "agent_b", "summary_agent", "ask_summary_agent")
 _AGENTS = ("ask_agents", "bull", "bear", "market")
 _NUMBERS = {"turns": int, "max_cost": float}
 _ABOUT = {
+    "mode": "The mode at the start",
     "agent_a": "Who opens a debate",
     "agent_b": "Who answers",
     "role_a": "The first agent's role",

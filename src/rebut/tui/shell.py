@@ -1,6 +1,7 @@
 """What every full-screen view has: the look, one piece of work at a time, and a safe way out."""
 
 import asyncio
+import os
 import sys
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
@@ -34,7 +35,8 @@ class Shell(App[None]):
     BINDINGS = [Binding("ctrl+c", "interrupt", priority=True)]
 
     def __init__(self) -> None:
-        super().__init__()
+        # Left alone, Textual answers NO_COLOR with shades of grey in place of the terminal's own colours.
+        super().__init__(ansi_color="NO_COLOR" in os.environ)
         self.register_theme(_THEME)
         self.theme = _THEME.name
         self.animation_level = "none"

@@ -3,19 +3,18 @@
 from contextlib import suppress
 from typing import Any
 
-from markdown_it import MarkdownIt
 from pydantic_core import from_json
 from textual.app import ComposeResult
 from textual.containers import ScrollableContainer, VerticalGroup
 from textual.content import Content
-from textual.widgets import Markdown, Static
-from textual.widgets.markdown import MarkdownStream
+from textual.widgets import Static
 
 from rebut.core import events
 from rebut.core.types import Citation, Turn
 from rebut.reports.citations import details, headline
 from rebut.reports.outline import is_structured, outline
 from rebut.reports.wording import one_line, printable, turn_footer, turn_title
+from rebut.tui.live.prose import Prose
 
 _CITATION_STYLES = {
     "verified": "$success",
@@ -23,24 +22,17 @@ _CITATION_STYLES = {
     "altered": "$error",
     "not_found": "$error",
 }
-# Links, images and HTML stay the text that was written: a label must not hide an address.
-_PARSER = (
-    MarkdownIt("commonmark", {"html": False})
-    .enable(["table", "strikethrough"])
-    .disable(["link", "image", "autolink", "reference", "entity"])
-)
 
 
 class Card(VerticalGroup):
     def __init__(self, key: str, seat: str, agent: str, *, structured: bool = False) -> None:
-        super().__init__(classes="speaking")
+        super().__init__()
         self.key, self.seat, self.speaking = key, seat, True
         self._agent, self._expects_json = agent, structured
         self._text = ""
-        self._stream: MarkdownStream | None = None
         self._heading = Static(classes="heading")
-        self._markdown = Markdown(parser_factory=lambda: _PARSER, open_links=False)
-        self.body = ScrollableContainer(self._markdown, classes="body", can_focus=False)
+        self._prose = Prose()
+        self.body = ScrollableContainer(self._prose, classes="body", can_focus=False)
         self._outline: Static | None = None
         self._head("…", "$text-muted")
 
@@ -49,9 +41,6 @@ class Card(VerticalGroup):
 
     def on_mount(self) -> None:
         self.body.anchor()
-
-    async def on_unmount(self) -> None:
-        await self._stop_stream()
 
     def _head(self, mark: str = "", style: str = "") -> None:
         title = (f"  {one_line(turn_title(self.key, self.seat))} ", "not bold $text-muted")
@@ -62,8 +51,7 @@ class Card(VerticalGroup):
         if self._expects_json or is_structured(self._text):
             await self._show_outline(_so_far(self._text))
         else:
-            self._stream = self._stream or Markdown.get_stream(self._markdown)
-            await self._stream.write(text)
+            self._prose.write(text)
 
     async def retry(self, event: events.TurnRetried) -> None:
         await self._void()
@@ -73,14 +61,14 @@ class Card(VerticalGroup):
         said = Static(
             Content(one_line(f"{event.error} Retrying with {event.agent}{wait}.")), classes="warning"
         )
-        await self.body.mount(said, before=self._markdown)
+        await self.body.mount(said, before=self._prose)
 
     async def finish(self, turn: Turn) -> None:
         self._agent = turn.agent
-        await self._stop_stream()
         text = "" if turn.data else printable(turn.text)
-        if self._markdown.source != text:
-            await self._markdown.update(text)
+        if self._prose.source.strip() != text.strip():
+            self._prose.clear()
+            self._prose.write(text)
         if turn.data or self._outline:
             await self._show_outline(_outlined(turn.data or {}))
         if turn.citations:
@@ -95,27 +83,19 @@ class Card(VerticalGroup):
         await self.body.mount(Static(Content(one_line(error)), classes="problem"))
         self._end("✗ no turn", "$error")
 
-    async def abandon(self) -> None:
-        await self._stop_stream()
+    def abandon(self) -> None:
         self._end("not finished", "$warning")
 
     def _end(self, mark: str = "", style: str = "") -> None:
         self.speaking = False
-        self.remove_class("speaking")
         self._head(mark, style)
 
     async def _void(self) -> None:
-        await self._stop_stream()
         self._text = ""
-        await self._markdown.update("")
+        self._prose.clear()
         if self._outline:
             await self._outline.remove()
             self._outline = None
-
-    async def _stop_stream(self) -> None:
-        stream, self._stream = self._stream, None
-        if stream:
-            await stream.stop()
 
     async def _show_outline(self, content: Content) -> None:
         if self._outline is None:

@@ -26,6 +26,7 @@ class Round(Widget):
     async def add(self, card: Card, tone: int) -> None:
         self.cards.append(card)
         if lane := self._lanes.get(card.seat):
+            lane.children[-1].add_class("earlier")
             await lane.mount(card)
         else:
             self._lanes[card.seat] = VerticalGroup(card, classes=f"lane tone-{tone}")
@@ -37,6 +38,7 @@ class Round(Widget):
         self.styles.grid_size_columns = ceil(lanes / rows)
         crowded = lanes > 1 and self.speaking
         self.set_class(crowded, "crowded")
+        lines = max(1, (room.height + 1) // rows - 2)  # a heading and a gap take two of each row
         for card in self.cards:
-            # A heading and a gap take two lines of each row.
-            card.body.styles.height = max(1, (room.height + 1) // rows - 2) if crowded else "auto"
+            card.body.styles.max_height = lines if crowded else None
+            card.styles.min_height = lines + 1 if crowded else None

@@ -16,7 +16,7 @@ from rebut.tui.composer import Composer
 from rebut.tui.live.status import StatusBar
 from rebut.tui.live.transcript import Transcript
 
-_FRAME_SECONDS = 0.1
+_FRAME_SECONDS = 0.12
 Queued = events.Event | str  # a string is what the user said
 
 
@@ -40,7 +40,6 @@ class RunScreen(Screen[None]):
         super().__init__()
         self.run: str | None = None
         self.finished: events.RunFinished | None = None
-        self.drawn = asyncio.Event()  # set while nothing waits to be drawn
         self._queue: list[Queued] = []
         self._arrived = asyncio.Event()
         self._header = Static(classes="title")
@@ -71,7 +70,6 @@ class RunScreen(Screen[None]):
         if isinstance(event, events.RunFinished):
             self.finished = event
         self._queue.append(event)
-        self.drawn.clear()
         self._arrived.set()
 
     async def _draw(self) -> None:
@@ -92,8 +90,6 @@ class RunScreen(Screen[None]):
                     self._header.update(Content.assemble(event.protocol.capitalize(), subject))
                 self._status.note(event)
                 await self._transcript.show(event)
-            if not self._queue:
-                self.drawn.set()
             # A slow machine draws less often, and so still has time for the keys.
             await asyncio.sleep(max(_FRAME_SECONDS, min(perf_counter() - started, 0.5)))
 

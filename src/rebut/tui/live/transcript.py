@@ -135,7 +135,7 @@ class Transcript(VerticalScroll, can_focus=False):
     async def _close(self, event: events.RunFinished) -> None:
         for card in self._cards.values():
             if card.speaking:
-                await card.abandon()
+                card.abandon()
         if items := event.result.get("ledger"):
             await self._show_ledger(items)
         self._ledger = None
