@@ -84,10 +84,10 @@ async def test_opencode_keeps_to_its_login(monkeypatch):
 
 
 async def test_opencode_is_stopped_when_it_keeps_asking_for_tools():
-    StandIn("opencode", prints(*3 * [opencode_step("tool-calls")], opencode_step("stop")), OPENCODE_CONFIG)
-    with pytest.raises(SpeakerError, match="tool-calls") as raised:
+    StandIn("opencode", prints(*3 * [{"type": "step_start"}, opencode_step("tool-calls")]), OPENCODE_CONFIG)
+    with pytest.raises(SpeakerError, match="kept starting again") as raised:
         await say(speaker_for("opencode"))
-    assert raised.value.usage.cost_usd == 1.5
+    assert raised.value.usage.cost_usd == 1
 
 
 async def test_gemini_keeps_to_its_login_and_escapes_only_paths(monkeypatch):

@@ -37,10 +37,13 @@ _SETTINGS = {
     "advanced": {"ignoreLocalEnv": True},
 }
 _DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
+# It echoes the prompt, then exits without waiting for a full pipe to drain, which loses the reply.
+_BLOCKING_STDOUT = "process.stdout._handle?.setBlocking?.(true);\n"
 _LOGIN_FILES = ("oauth_creds.json", "gemini-credentials.json", "google_accounts.json", "installation_id")
 _LOGIN, _KEY = "oauth-personal", "GEMINI_API_KEY"
 _NO_LOGIN_EXIT = 41
 _MAX_TURNS = 3  # a model that asks for a tool is refused, and may then answer
+_NO_MODEL = re.compile(r"models/\S+ is not found|entity was not found")
 _COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 # A bare name finds nothing in the empty folder, so addresses, decorators and diffs stay as they are.
 _MENTION = re.compile(r"""(?<!\\)@(?=[."'~]|[^\s@]*[/\\])""")
@@ -78,7 +81,10 @@ class GeminiSpeaker(CliSpeaker):
         (own / "system.md").write_text(SYSTEM_PROMPT, encoding="utf-8")
         for name in (".env", ".gemini/.env", *(f".gemini/{name}" for name in _LOGIN_FILES)):
             _borrow(_home() / name, folder.parent / name)
+        (own / "blocking.cjs").write_text(_BLOCKING_STDOUT, encoding="utf-8")
+        preload = json.dumps(str(own / "blocking.cjs"), ensure_ascii=False)
         environment = {
+            "NODE_OPTIONS": f"{os.environ.get('NODE_OPTIONS', '')} --require {preload}",
             "GEMINI_CLI_HOME": str(folder.parent),
             "GEMINI_SYSTEM_MD": str(own / "system.md"),
             "GEMINI_SANDBOX": "false",
@@ -101,13 +107,13 @@ class GeminiSpeaker(CliSpeaker):
                 self._count(event.get("stats") or {}, heard)
                 heard.succeeded = status == "success"
                 if words := event.get("error", {}).get("message"):
-                    heard.fault = Fault(words)
+                    heard.fault = Fault(words, kind="unknown_model" if _NO_MODEL.search(words) else None)
 
     def conclude(self, finished: Finished, folder: Path, heard: Heard) -> None:
         if finished.code == _NO_LOGIN_EXIT:
             heard.fault = Fault("", kind="auth")
         elif heard.fault and finished.code >= 400 % 256:  # it exits with the HTTP status, cut to a byte
-            heard.fault = Fault(heard.fault.words, finished.code + 256)
+            heard.fault = Fault(heard.fault.words, finished.code + 256, heard.fault.kind)
 
     def _count(self, stats: Event, heard: Heard) -> None:
         if not stats.get("total_tokens"):

@@ -33,7 +33,7 @@ _QUIET = {
     "OPENCODE_DB": ":memory:",
     "OPENCODE_PERMISSION": None,
 }
-_MAX_TOOL_STEPS = 3
+_MAX_STEPS = 2  # a model that asks for a tool is refused, and may then answer
 _SHELL = None if sys.platform == "win32" else "/bin/sh"
 _LOGGED_ERROR = re.compile(r'^timestamp=\S+ level=ERROR .*?\berror(?:\.error)?="((?:[^"\\]|\\[^n])*)')
 
@@ -76,7 +76,9 @@ class OpencodeSpeaker(CliSpeaker):
     def hear(self, event: Event, heard: Heard) -> None:
         match event:
             case {"type": "step_start"}:
-                heard.text = ""
+                heard.text, heard.steps = "", heard.steps + 1
+                if heard.steps > _MAX_STEPS:
+                    raise self.failure(Fault("it kept starting again", kind="incomplete"), heard.usage)
             case {"type": "text", "part": {"text": str(text)}}:
                 heard.text += text
                 heard.show(text)
@@ -91,6 +93,8 @@ class OpencodeSpeaker(CliSpeaker):
                 fault = Fault(words, kind="quota" if "exceeded your current quota" in words else None)
                 if kind_of(fault) in ("quota", "rate_limit", "unknown_model"):  # it could wait for hours
                     raise self.failure(fault, heard.usage)
+                if fault == heard.fault:  # it is retrying, which is the floor's job
+                    raise self.failure(fault, heard.usage)
                 if not heard.succeeded:
                     heard.fault = heard.fault or fault
 
@@ -104,10 +108,9 @@ class OpencodeSpeaker(CliSpeaker):
         )
         if used.input_tokens:
             heard.usage = Usage.total([heard.usage, used]) if heard.usage else used
-        heard.steps += 1
         if step["reason"] == "stop":
             heard.succeeded, heard.fault, heard.model = True, None, self._model
-        elif step["reason"] != "tool-calls" or heard.steps >= _MAX_TOOL_STEPS:  # it would ask again for ever
+        elif step["reason"] != "tool-calls":  # it would ask again for ever
             words = f"its last step ended with the reason '{step['reason']}'"
             raise self.failure(Fault(words, kind="incomplete"), heard.usage)
 

@@ -63,7 +63,7 @@ class VibeSpeaker(CliSpeaker):
         if isinstance(models, dict):
             models = [{"alias": alias, **entry} for alias, entry in models.items()]
         model = self.agent.model or own.get("active_model") or None
-        entry = next((entry for entry in models if entry.get("alias", entry.get("name")) == model), {})
+        entry: Event = next((one for one in models if one.get("alias", one.get("name")) == model), {})
         if self.agent.model and not entry:  # it would take its default model without a word
             self._config["models"] = [*models, {"name": model, "alias": model, "provider": "mistral"}]
         provider = entry.get("provider", "mistral")
