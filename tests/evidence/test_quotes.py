@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from rebut.core.types import Passage, Source
 from rebut.evidence.check.checker import Checker
+from rebut.evidence.check.quotes.letters import Letters, plain
 from rebut.evidence.check.types import Quote
 
 REPORT = """Nordhavn Marine plc
@@ -321,3 +322,39 @@ def test_any_text_gets_a_status(text, data):
     for quote in (text[start:end], text[:start] + "…" + text[end:], text[::-1]):
         citation = cite(quote, text.replace("\ud800", ""))
         assert (citation.status == "verified") == (not citation.problems)
+
+
+CSV = "Name | Margin | Growth\nElm Grocers | 33.6 | 49.2\nAsh Stores | 120 | 450\nOak, Ltd | 1.250 | -3.5\n"
+EUROPEAN_CSV = "Posten | 2024 | 2023\nEBITDA | -127,4 | 88,9\nUmsatz | 1.842,5 | 1.710,3\n"
+
+
+@pytest.mark.parametrize(
+    ("table", "quote", "status"),
+    [
+        (CSV, "Elm Grocers,33.6,49.2", "verified"),
+        (CSV, "Ash Stores,120,450", "verified"),
+        (CSV, '"Oak, Ltd",1.250,-3.5', "verified"),
+        (CSV, "Elm Grocers,33.6,49.2\nAsh Stores,120,450", "verified"),
+        (CSV, "Name,Margin,Growth\nAsh Stores,120,450", "verified"),
+        (EUROPEAN_CSV, "EBITDA;-127,4;88,9", "verified"),
+        (EUROPEAN_CSV, "Umsatz;1.842,5;1.710,3", "verified"),
+        (EUROPEAN_CSV, 'EBITDA,"-127,4","88,9"', "verified"),
+        (CSV, "Ash Stores 120,450", "altered"),
+        (CSV, "Elm Grocers,336,49.2", "altered"),
+        (CSV, "Elm Grocers,3.36,49.2", "altered"),
+        (CSV, '"Oak, Ltd",1.250,3.5', "altered"),
+        (EUROPEAN_CSV, "EBITDA;127,4;88,9", "altered"),
+        (EUROPEAN_CSV, "EBITDA;-127;4,88,9", "altered"),
+        (EUROPEAN_CSV, "1.842,5", "not_found"),
+    ],
+)
+def test_a_row_may_be_copied_from_the_raw_csv(table, quote, status):
+    assert cite(quote, table, name="peers.csv").status == status
+
+
+@given(st.text(), st.lists(st.tuples(st.integers(0, 30), st.integers(0, 5))))
+def test_blanking_agrees_with_indexing_afresh(text, cuts):
+    ranges = [(start, start + size) for start, size in cuts if start + size <= len(text)]
+    blanked = Letters(plain(text)).blanked(ranges)
+    fresh = Letters(blanked.text)
+    assert (len(blanked.text), blanked.key, blanked.places) == (len(text), fresh.key, fresh.places)

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 
@@ -21,10 +21,11 @@ _CODE_NAME = re.compile(
 )
 _HUNK = re.compile(r"^@@ -\d+(,\d+)? \+\d+(,\d+)? @@", re.M)
 _ASIDES = re.compile(
+    r"(?:(?=[(\[¹²³⁴-⁹<])|^)(?:"  # spares most letters the tests below
     r"(?<=\])\([^\s()]{1,500}\)"  # a Markdown link's address
     r"|(?<=[^\W\d]{2})(?:\(\d\))+|(?<=[^\s\[])\[\^?\d{1,3}\]|(?<=[^\W\d]{3})[¹²³⁴-⁹]+"  # footnote marks
     r"|^[ \t]*>(?: ?>)*(?= (?!\d)|$)"  # a block quote's margin
-    r"|</?(?:b|i|u|em|strong|br|sup|sub) ?/?>",
+    r"|</?(?:b|i|u|em|strong|br|sup|sub) ?/?>)",
     re.M,
 )
 _PAGE_NUMBER = re.compile(
@@ -65,17 +66,18 @@ class Document:
     @cached_property
     def views(self) -> list[Letters]:
         """The text with one kind of clutter or another blanked, so that places agree in all of them."""
-        text = plain(self.text)
+        whole = Letters(plain(self.text))
+        text = whole.text
         if self._is_diff:
             clutter = [rf"^{side}.*|^[-+]" for side in ("-", r"\+", "@@")]
-            texts = [text, *(_blank(text, _ranges(re.compile(each, re.M), text)) for each in clutter)]
+            views = [whole, *(whole.blanked(_ranges(re.compile(each, re.M), text)) for each in clutter)]
         elif self.style.code:
-            texts = [text]
+            views = [whole]
         else:
             breaks = sorted({*self._page_starts, *(end for _, end in _ranges(re.compile("\f"), text))})
-            running = _blank(text, _furniture(text, breaks))
-            texts = [running, _blank(running, _ranges(_ASIDES, running)), text]
-        return [Letters(each) for each in dict.fromkeys(texts)]
+            running = whole.blanked(_furniture(text, breaks))
+            views = [running, running.blanked(_ranges(_ASIDES, running.text)), whole]
+        return list({view.text: view for view in views}.values())
 
     def passage_at(self, place: int) -> int:
         """Counted from 0."""
@@ -96,15 +98,6 @@ class Document:
 
 def _ranges(pattern: re.Pattern[str], text: str) -> list[Range]:
     return [found.span() for found in pattern.finditer(text)]
-
-
-def _blank(text: str, ranges: Iterable[Range]) -> str:
-    pieces, done = [], 0
-    for start, end in sorted(ranges):
-        if start >= done:
-            pieces += [text[done:start], " " * (end - start)]
-            done = end
-    return "".join(pieces) + text[done:]
 
 
 def _furniture(text: str, breaks: list[int]) -> Iterator[Range]:

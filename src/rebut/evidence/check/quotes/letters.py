@@ -1,10 +1,12 @@
 """Reduces text to its letters and digits, keeping the way back to each of them."""
 
+import re
 import unicodedata
 from array import array
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from itertools import chain, compress, count, repeat
 
 SOFT_HYPHEN = "\xad"
@@ -20,9 +22,19 @@ _MARKS = {
     "\r": " ",
     "―": "—",
 }
+_UNSPACED = re.compile("[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u3040-\ud7af]")
 
 
-@cache
+class _Translation(dict[int, str]):
+    """A table for `str.translate`, filled as characters are met."""
+
+    def __init__(self, convert: Callable[[str], str]) -> None:
+        self._convert = convert
+
+    def __missing__(self, code: int) -> str:
+        return self.setdefault(code, self._convert(chr(code)))
+
+
 def _plain(char: str) -> str:
     if char in _MARKS:
         return _MARKS[char]
@@ -33,7 +45,6 @@ def _plain(char: str) -> str:
     return char
 
 
-@cache
 def _fold(char: str) -> str:
     if unicodedata.category(char)[0] not in "LNM" or "\ufe00" <= char <= "\ufe0f":
         return ""
@@ -42,26 +53,21 @@ def _fold(char: str) -> str:
     return "".join(part for part in parts if unicodedata.category(part)[0] in "LNM")
 
 
+_PLAIN, _FOLDED = _Translation(_plain), _Translation(_fold)
+
+
 def plain(text: str) -> str:
     """The same length, with one form of each digit, hyphen and apostrophe."""
-    return text.translate({ord(char): _plain(char) for char in set(text)})
+    return text.translate(_PLAIN)
 
 
 def key_of(text: str) -> str:
-    return text.translate({ord(char): _fold(char) for char in set(text)})
+    return text.translate(_FOLDED)
 
 
 def is_unspaced(char: str) -> bool:
     """Whether its script may set words, or their endings, with no space between."""
-    return any(
-        first <= char <= last
-        for first, last in (
-            ("\u0e00", "\u109f"),
-            ("\u1100", "\u11ff"),
-            ("\u1780", "\u17ff"),
-            ("\u3040", "\ud7af"),
-        )
-    )
+    return bool(_UNSPACED.match(char))
 
 
 class Letters:
@@ -73,11 +79,24 @@ class Letters:
 
     @cached_property
     def places(self) -> "array[int]":
-        widths = {char: len(_fold(char)) for char in set(self.text)}
+        widths = {char: len(_FOLDED[ord(char)]) for char in set(self.text)}
         each = map(widths.__getitem__, self.text)
         if max(widths.values(), default=0) <= 1:
             return array("I", compress(count(), each))
         return array("I", chain.from_iterable(map(repeat, count(), each)))
+
+    def blanked(self, ranges: Iterable[tuple[int, int]]) -> "Letters":
+        """With spaces in those ranges of the text. Slicing this index is far quicker than making another."""
+        other, texts, keys, done = Letters(""), [], [], 0
+        for start, end in (*sorted(ranges), (len(self.text), len(self.text))):
+            if start >= done:
+                kept = slice(bisect_left(self.places, done), bisect_left(self.places, start))
+                texts += [self.text[done:start], " " * (end - start)]
+                keys.append(self.key[kept])
+                other.places.extend(self.places[kept])
+                done = end
+        other.text, other.key = "".join(texts), "".join(keys)
+        return other
 
     def find(self, key: str, start: int = 0, end: int | None = None) -> Iterator["Span"]:
         while key and (start := self.key.find(key, start, end)) >= 0:

@@ -15,6 +15,7 @@ _ALIKE = 0.6  # the share of a quote that must stand in the source
 _PROBES = 16
 _COMMON = 40  # places; a probe that has more tells nothing
 _BAND = 40  # letters by which probes may disagree about where the quote begins
+_OUTVOTED = 4  # a place with so many times fewer votes than the best is not compared
 _MOST_WORDS = 400
 
 
@@ -22,7 +23,8 @@ def nearest(quote: Letters, documents: Sequence[Document]) -> Match | None:
     said = _words(quote.text, 0, len(quote.text))[:_MOST_WORDS]
     places = [(*place, document) for document in documents for place in _likely_starts(quote.key, document)]
     places.sort(key=lambda place: -place[0])
-    compared = [_compare(said, document, start) for _, start, document in places[:5]]
+    rivals = [place for place in places[:5] if place[0] * _OUTVOTED >= places[0][0]]
+    compared = [_compare(said, document, start) for _, start, document in rivals]
     likeness, match = max(compared, key=lambda each: each[0], default=(0, None))
     return match if likeness >= _ALIKE else None
 
@@ -32,7 +34,7 @@ def _likely_starts(key: str, document: Document) -> Iterator[tuple[float, int]]:
     view, size = document.views[0], max(3, min(12, len(key) // 3))
     votes: Counter[int] = Counter()
     starts: dict[int, int] = {}
-    for at in range(0, len(key) - size + 1, max(2, len(key) // _PROBES)):
+    for at in range(0, len(key) - size + 1, max(2, size // 2, len(key) // _PROBES)):
         spans = list(islice(view.find(key[at : at + size]), _COMMON))
         for span in spans:
             start = max(0, span.first - at)

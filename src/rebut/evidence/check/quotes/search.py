@@ -15,6 +15,8 @@ _ELLIPSIS = re.compile(r"[\[(]?(?:…|⋯|\.(?: ?\.){2,})[\])]?")
 _SMALL_WORD = re.compile(
     r"a|an|and|are|as|at|be|by|for|from|has|have|in|is|it|its|of|on|or|our|that|the|this|to|was|we|were|will|with"
 )
+_WORD_BREAK = re.compile(r"[\s_(=<>;|]|\.(?!\d)|(?<!\d),|,(?!\d{3}\b)(?=\S*,)")
+_MAY_BE_A_ROW = re.compile(r"[|\t\n;]|,[^\s\d]|\d\W{0,9}[a-z]{0,3}\W{0,9}\Z")
 _MOST_PLACES = 300  # tried for one quote in one document
 _MOST_PARTS = 20
 
@@ -51,8 +53,8 @@ class Wording:
 
     @property
     def is_trivial(self) -> bool:
-        words = [key for word in re.split(r"[\s_(=<>]|\.(?!\d)", self.whole.text) if (key := key_of(word))]
-        if sum(map(is_unspaced, self.whole.key)) >= 4:
+        words = [key for word in _WORD_BREAK.split(self.whole.text) if (key := key_of(word))]
+        if not self.whole.key.isascii() and sum(map(is_unspaced, self.whole.key)) >= 4:
             return False
         return len(words) < 2 or len(self.whole.text.strip()) < 6 or all(map(_SMALL_WORD.fullmatch, words))
 
@@ -84,7 +86,24 @@ def _judge(document: Document, parts: Sequence[Letters], spans: Sequence[Span]) 
 
 
 def _faults(part: Letters, span: Span, style: Style) -> list[str]:
-    return [*cut_ends(part.whole(), span, style)] or [*differences(part.whole(), span, style)]
+    quote = _as_cells(part, span).whole()
+    return [*cut_ends(quote, span, style)] or [*differences(quote, span, style)]
+
+
+def _as_cells(part: Letters, span: Span) -> Letters:
+    """A row copied from a raw CSV has a comma or semicolon at every border of the source's cells."""
+    if "|" not in span.text:
+        return part
+    quote, text = part.whole(), part.text
+    borders = [at for at in range(1, span.size) if "|" in span.gap(at)]
+    if len(borders) == 1 and part.key[borders[0] - 1 : borders[0] + 1].isdigit():
+        return part  # it reads as one number
+    for at in reversed(borders):
+        gap, end = quote.gap(at), quote.place(at)
+        if not re.search("[,;]", gap):
+            return part
+        text = text[: end - len(gap)] + re.sub("[,;]", " | ", gap) + text[end:]
+    return Letters(text)
 
 
 def _with_marks(span: Span) -> Range:
@@ -129,7 +148,7 @@ def _beside(part: Letters, span: Span, style: Style, *, later: bool) -> Span | N
 def _under_headings(quote: Letters, document: Document, passage: int | None) -> Iterator[Match]:
     """A table's row, quoted after headings that stand further up."""
     key = quote.key
-    if not any(key[-8:] in view.key for view in document.views):
+    if not _MAY_BE_A_ROW.search(quote.text) or not any(key[-8:] in view.key for view in document.views):
         return
     longest = bisect_left(
         range(len(key)), True, key=lambda at: any(key[at:] in v.key for v in document.views)
