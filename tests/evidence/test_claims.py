@@ -154,3 +154,81 @@ def test_no_text_raises_or_is_both_traced_and_accused(claim, quote, other):
         claim, [Excerpt(quote, other, other, other)], [Calculation("1", value=other, assumptions=(other,))]
     )
     assert not (reading.traced and reading.problems)
+
+
+def row(text):
+    return Excerpt(text, context="In $ millions\nItem | 2024 | 2023")
+
+
+EBITDA = row("EBITDA | -1,273.5 | 88.9")
+PUBS = Excerpt("We opened fourteen pubs and closed six, ending the year with 327 sites.")
+NARROWED = Excerpt("Gross margin narrowed by 140 basis points to 38.2 per cent.")
+DEBT = row("Net debt | 640.8 | 512.6")
+SEGMENT = Excerpt(
+    "Mills | 1,410 | 1,565", before="In € millions\nSegment | 2025 | 2024\n", after="\nPorts | 620 | 590\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "claim"),
+    [
+        (EBITDA, "EBITDA was $1.27 billion."),
+        (EBITDA, "EBITDA fell to $1.27 billion."),
+        (Excerpt("EBITDA: -$1,273.5 million"), "EBITDA was $1.27 billion."),
+        (Excerpt("FY2024 EBITDA | -$1,273.5 million"), "EBITDA was $1.27 billion."),
+        (Excerpt("Operating margin: -40.2%"), "The operating margin was 40.2%."),
+        (Excerpt("The EBIT margin was minus 40.2%."), "It earns a 40.2% EBIT margin."),
+        (Excerpt("Acme | -40.2%", context="Company | Operating margin"), "Operating margin was 40.2%."),
+        (row("Free cash flow | (45.0) | 61.2"), "FCF of $45m covers the dividend."),
+        (row("Loss per share | 8.30 | 7.15"), "EPS was $8.30."),
+    ],
+)
+def test_catches_a_dropped_minus(excerpt, claim):
+    assert "negative in the source" in " ".join(read_claim(claim, [excerpt]).problems)
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "claim"),
+    [
+        (
+            Excerpt("Capital expenditures (312,126) (280,400) (1,000)", before=ACCOUNTS),
+            "Capex was $312 million.",
+        ),
+        (EBITDA, "EBITDA was -$1.27 billion."),
+        (EBITDA, "EBITDA was ($1.27 billion)."),
+        (EBITDA, "EBITDA was minus $1.27 billion."),
+        (EBITDA, "EBITDA is $1.27 billion in the red."),
+        (row("Cash flow from investing activities | (45.0) | 6.2"), "Investing activities used $45m."),
+        (row("EBITDA before impairment losses | 45.0 | 6.2"), "EBITDA was $45m."),
+        (UK, "The top line added £40m year on year."),
+        (UK, "Revenue put on £40m."),
+        (UK, "The business tacked on £40m."),
+        (Excerpt("The $0.8 billion year-over-year increase was due to tax."), "It came to $0.8B."),
+        (Excerpt("We expect to pay $0.1 billion in 2026."), "The company reported $100 million."),
+        (NARROWED, "Gross margin went from 39.6% to 38.2%."),
+        (NARROWED, "It keeps about 38p of every pound."),
+        (PUBS, "It has 327 pubs."),
+        (LOSS, "It lost $160 million in three years."),
+        (SEGMENT, "Mills brought in €1.41 billion."),
+        (SEGMENT, "Ports is dwarfed by Mills, at €1.41 billion."),
+    ],
+)
+def test_does_not_accuse_a_fair_wording(excerpt, claim):
+    assert not read_claim(claim, [excerpt]).problems
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "claim", "problem"),
+    [
+        (SEGMENT, "Ports brought in €1.41 billion.", 'row is "Mills"'),
+        (DEBT, "Net debt came down to $641m.", "the other way"),
+        (row("Employees | 8412 | 8655"), "Headcount fell by 423.", "not in the quoted words"),
+        (UK, "It cut revenue 8%.", "a rise"),
+        (UK, "The business tacked on £60m.", "not in the quoted words"),
+        (NARROWED, "Gross margin went from 41.6% to 38.2%.", "not in the quoted words"),
+        (PUBS, "It opened 327 pubs.", "fourteen"),
+        (GUIDANCE, "It reported sales of $2.8 billion.", "a forecast"),
+    ],
+)
+def test_catches_the_false_twin_of_a_fair_wording(excerpt, claim, problem):
+    assert problem in " ".join(read_claim(claim, [excerpt]).problems)

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
-from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims import compare, tables, wording
 from rebut.evidence.check.claims.calculations import Worked, supports, unsourced_operands, work_out
 from rebut.evidence.check.claims.facts import MAX_SENTENCE, Evidence, read_excerpts, split_sentences
 from rebut.evidence.check.claims.figures import find_figures
@@ -26,6 +27,8 @@ def read_claim(claim: str, excerpts: Sequence[Excerpt], calculations: Sequence[C
     readings = (
         _read_foreign(text, evidence) if wording.is_foreign(text) else _read_english(text, evidence, worked)
     )
+    if readings and all(reading.traced for reading in readings):
+        readings += _wrong_row(text, excerpts, evidence)
     # What was not read may hold the missing figure.
     problems = (
         [*worked.problems, *(p for reading in readings for p in reading.problems)]
@@ -49,6 +52,21 @@ def _read_english(text: str, evidence: Evidence, worked: Worked) -> list[Reading
             found += [Reading(False, (problem,)) for problem in wrong_trends(sentence, evidence)]
         readings += found
     return readings
+
+
+def _wrong_row(claim: str, excerpts: Sequence[Excerpt], evidence: Evidence) -> list[Reading]:
+    """The claim opens with the name of a neighbouring row, and says nothing of the quoted one."""
+    names = [tables.name_of(row) for row in evidence.sentences]
+    said = wording.subject_words(claim)
+    if len(names) != 1 or not names[0] or said & wording.subject_words(names[0]):
+        return []
+    above, below = excerpts[0].before.splitlines()[::-1], excerpts[0].after.splitlines()[1:]
+    rows = (row for lines in (above, below) for row in takewhile(tables.is_row, filter(None, lines[:12])))
+    return [
+        Reading(False, (f'The quoted row is "{names[0]}", not "{name}".',))
+        for name in (tables.name_of(row) for row in rows if find_figures(row))
+        if name and re.match(rf"(?:The )?{re.escape(name)}\b", claim)
+    ]
 
 
 def _calculated(reading: Reading, claimed: Statement, worked: Worked, evidence: Evidence) -> Reading:

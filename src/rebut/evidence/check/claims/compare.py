@@ -156,7 +156,8 @@ def _period(claimed: Statement, fact: Statement) -> str:
     dated = ours.years and len(theirs.years) == 1
     if order and fact.order and order != fact.order and not dated:
         return f"is the {fact.order} figure in the source, not the {order} one"
-    if claimed.forecast is False and fact.forecast:
+    disclosed = "reported" in claimed.clause and not claimed.metric  # a forecast is reported too
+    if claimed.forecast is False and fact.forecast and not disclosed:
         return "is a forecast in the source, not a result"
     if claimed.forecast and fact.forecast is False and v.GUIDANCE.search(claimed.clause):
         return "is a result in the source, not a forecast"
@@ -164,11 +165,23 @@ def _period(claimed: Statement, fact: Statement) -> str:
 
 
 def _sign(claimed: Statement, fact: Statement) -> str:
-    if claimed.sign * fact.sign >= 0 or "change" in (claimed.role, fact.role):
+    if "change" in (claimed.role, fact.role) or wording.family(fact.metric) not in v.SIGNED:
         return ""
-    if wording.family(fact.metric) not in v.SIGNED:
+    if claimed.sign * fact.sign >= 0 and not _drops_minus(claimed, fact):
         return ""
     return "is a loss or negative in the source" if fact.sign < 0 else "is positive in the source, not a loss"
+
+
+def _drops_minus(claimed: Statement, fact: Statement) -> bool:
+    """A profit, margin or cash flow that is stated with no sign reads as positive. A cost does not."""
+    below_zero = fact.sign < 0 and (fact.figure.negative or "loss" in fact.name.lower().split())
+    return (
+        below_zero
+        and wording.family(claimed.metric) in v.SIGNED
+        and not (claimed.sign or claimed.figure.negative or claimed.figure.unit == "points")
+        and (claimed.role == "level" or not wording.moves_in(claimed.clause))
+        and not (v.LOSS.search(claimed.clause) or v.ADVERSE.search(claimed.clause))
+    )
 
 
 def direction(claimed: Statement, fact: Statement) -> str:

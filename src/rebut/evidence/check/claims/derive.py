@@ -22,7 +22,7 @@ _GAP = words(
 )
 _SUM = words(
     r"total\w*|combined|together|sum|plus|altogether|in all|both|cumulative\w*|"
-    r"across|and|over (?:the )?(?:last |past )?\w+ years"
+    r"across|and|(?:over|in) (?:the )?(?:last |past )?\w+ years"
 )
 _SHARE = words(
     r"margins?|of|share|ratio|rate|represent\w*|account\w* for|ma[dk]es? up|conversion|payout|yield|utili[sz]\w+|full"
@@ -164,18 +164,23 @@ def _changes(one: Statement, other: Statement, sentence: str) -> Iterator[Statem
 
 def _undone(change: Statement, level: Statement, claimed: Statement) -> Iterator[Statement]:
     """From "up $2m to $9m" follow the earlier level and the rate."""
-    if change.move not in ("up", "down") or level.order == "earlier" or level.figure.unit == "percent":
+    if change.move not in ("up", "down") or level.order == "earlier":
         return
     sign, now = (1 if change.move == "up" else -1), level.figure.value
-    if change.figure.unit == level.figure.unit:
+    is_rate = level.figure.unit == "percent"
+    if change.figure.unit == ("points" if is_rate else level.figure.unit):
         before = now - sign * change.figure.value
-    elif change.figure.unit == "percent" and (ratio := 1 + sign * change.figure.value / 100) > 0:
+    elif (
+        change.figure.unit == "percent"
+        and not is_rate
+        and (ratio := 1 + sign * change.figure.value / 100) > 0
+    ):
         before = now / ratio
     else:
         return
     if claimed.order == "earlier":
         yield _made(replace(level, order="earlier", period=Period(), move=""), before, level.figure.unit)
-    elif claimed.role == "change" and before > 0:
+    elif claimed.role == "change" and before > 0 and not is_rate:
         if change.figure.unit == "percent":
             yield _made(replace(level, role="change", move=change.move), abs(now - before), level.figure.unit)
         else:

@@ -39,7 +39,9 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
         comma = len(_DECIMAL_COMMA.findall(text)) > len(_DECIMAL_POINT.findall(text)) or wording.is_foreign(
             text
         )
-        for start, end in _pieces(text):
+        # A piece that begins before this line is too long to be read whole.
+        first = before.rfind("\n", 0, max(0, len(before) - MAX_SENTENCE)) + 1
+        for start, end in _pieces(text, first):
             if end <= len(before) or start >= len(before) + len(quoted.rstrip()):
                 continue
             if max(len(facts), len(sentences)) > MAX_FACTS:
@@ -65,10 +67,10 @@ def split_sentences(text: str) -> Iterator[tuple[int, int]]:
     yield start, len(text)
 
 
-def _pieces(text: str) -> Iterator[tuple[int, int]]:
+def _pieces(text: str, start: int) -> Iterator[tuple[int, int]]:
     """Rows and sentences. A line break ends one unless the line was merely wrapped."""
-    lines = text.splitlines(keepends=True)
-    start = end = 0
+    lines = text[start:].splitlines(keepends=True)
+    end = start
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         end += len(line)
         if " | " in line:

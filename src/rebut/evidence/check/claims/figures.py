@@ -40,6 +40,7 @@ MONTH = (
 )
 _CURRENCY = any_of(units.CURRENCIES)
 _WORD = any_of(units.NUMBER_WORDS)
+_PERIOD = "(?:year|month|week|day)"  # no unit in "$5m year-end" or "up 40 year on year"
 _NOT_A_FIGURE = re.compile(
     rf"\b{MONTH}\.? \d\d?(?:st|nd|rd|th)?\b(?![.,]\d| ?%)|(?<![\d.,])\d\d?\.? {MONTH}\b|\b\d{{4}}-\d\d-\d\d\b|"
     r"\b\d\d?/\d\d?/\d{2,4}\b|\b\d\d?:\d\d\b|\b24/7\b|\b\d+\.\d\d?\.\d+[\d.]*|\b(?:19|20)\d\d[/–-]\d\d\b|"
@@ -55,7 +56,8 @@ _FIGURE = re.compile(
     rf"|(?P<words>(?:half an?|an?|{_WORD})(?:(?:[ -]and)?[ -](?:hundred|a half|{_WORD})){{0,5}}))"
     r"(?P<close>\))?"
     rf"(?:[ -]?(?P<scale>{any_of(units.SCALES)})(?![\w&])(?:\.(?= (?:€|eur)))?)?"
-    rf"(?:[ -]?(?P<unit>{any_of(units.UNITS)})(?![\w&])| ?(?:de |d['’])?(?P<after>{_CURRENCY})(?!\w| ?\(?\d))?"
+    rf"(?:[ -]?(?(currency)(?!{_PERIOD}))(?!{_PERIOD}[ -](?:on|over|to)[ -](?:{_PERIOD}|date))"
+    rf"(?P<unit>{any_of(units.UNITS)})(?![\w&])| ?(?:de |d['’])?(?P<after>{_CURRENCY})(?!\w| ?\(?\d))?"
     r"(?P<shut>\))?(?![\w])",
     re.IGNORECASE,
 )
@@ -68,6 +70,8 @@ _BOUND = re.compile(rf"(?<!\w)({any_of(units.BOUNDS)}) ?(?:an? |the )?$", re.IGN
 _RATE = re.compile(
     rf"(?: ?[a-z]+)?(?: (?:per|an?|each|every) | ?/ ?)({any_of(units.RATES)})\b(?! (?:ago|earlier|before))"
 )
+_MINUS_WORD = re.compile(r"(?:\bnegative|\b(?:was|were|is|of|at|to|from) minus) $", re.IGNORECASE)
+_OF_EVERY = re.compile(r" (?:of|on|in|from) (?:every|each|the) (?:\w+ )?(?:dollar|pound|euro)\b")
 _NOUN = re.compile(r"[ -]([^\W\d]+)")
 _HYPHENATED_NAME = re.compile(r"[A-Za-z]-$")
 
@@ -161,12 +165,18 @@ def _fraction(match: re.Match[str]) -> Figure:
 
 
 def _with_neighbours(figure: Figure, text: str) -> Figure:
-    bound = _BOUND.search(text[max(0, figure.start - 30) : figure.start])
+    before = text[max(0, figure.start - 30) : figure.start]
+    bound = _BOUND.search(before)
     after = text[figure.end : figure.end + 40]
     noun, rate = _NOUN.match(after), _RATE.match(after)
+    if figure.unit == "money" and figure.factor == 0.01 and _OF_EVERY.match(after):
+        figure = replace(
+            figure, value=figure.digits, step=figure.step * 100, unit="percent", currency="", factor=1.0
+        )
     kind = units.BOUNDS.get(bound[1].lower(), "") if bound else ""
     return replace(
         figure,
+        negative=figure.negative or bool(_MINUS_WORD.search(before)),
         bound="over" if re.match(r"\+|-plus| or more", after) else kind,
         noun=noun[1] if noun else "",
         per=units.RATES[rate[1]] if rate else float(bool(re.match(" ?[rqt]ps", after, re.IGNORECASE))),

@@ -46,7 +46,7 @@ def judge(claimed: Statement, sentence: str, facts: list[Statement], free_metric
         return _accuse(f"{figure.text} {verdicts[0][1]}.")
     if twin := next((fact for fact in facts if fact.sure and _same_digits(figure, fact.figure)), None):
         return _accuse(f"{figure.text} has the wrong scale or unit: the source has {_shown(twin.figure)}.")
-    if not _is_checkable(claimed, facts):
+    if not _is_checkable(claimed, facts) or _may_be_a_change(claimed, sentence, facts):
         return UNKNOWN
     written = f"{figure.bound} {figure.text}".strip()
     return _accuse(
@@ -80,6 +80,17 @@ def _is_supposed(claimed: Statement, sentence: str) -> bool:
     return bool(v.SUPPOSED.search(claimed.clause)) and claimed.forecast is not False
 
 
+def _may_be_a_change(claimed: Statement, sentence: str, facts: list[Statement]) -> bool:
+    """No list holds every verb of movement, so a figure that equals the change gets the benefit of the doubt."""
+    if claimed.role or claimed.figure.unit not in ("money", "percent"):
+        return False
+    as_change = replace(claimed, role="change")
+    return any(
+        compare.matches(claimed.figure, fact.figure) and not compare.conflict(as_change, fact, set())
+        for fact in derive(as_change, sentence, facts)
+    )
+
+
 def _undated_old_figure(claimed: Statement, fact: Statement) -> bool:
     return fact.order == "earlier" and not (
         claimed.order or claimed.period.years or v.COMPARISON.match(claimed.clause)
@@ -103,9 +114,16 @@ def _rival(claimed: Statement, fact: Statement, facts: list[Statement]) -> str:
         ours = claimed.subject & (fact.subject - other.subject)
         distinct = fact.subject - other.subject and other.order == fact.order
         same_metric = claimed.metric and claimed.metric == fact.metric != other.metric
+        # Beside "opened 14 pubs", "327 sites" may well be pubs too.
+        synonym = (
+            not fact.metric
+            and theirs <= wording.subject_words(other.figure.noun)
+            and other.subject - claimed.subject - wording.subject_words(other.figure.text)
+        )
         if (
             theirs
             and not ours
+            and not (synonym and other.figure.bare)
             and distinct
             and not same_metric
             and not compare.matches(claimed.figure, other.figure)
@@ -143,7 +161,9 @@ def _is_checkable(claimed: Statement, facts: list[Statement]) -> bool:
         counts = [fact for fact in facts if fact.figure.unit == "plain"]
         small = figure.spelled or figure.value <= 12
         return "," in figure.text or any(
-            (noun if small else claimed.subject) & fact.subject for fact in counts
+            (noun if small else claimed.subject) & fact.subject
+            or (not small and claimed.role == "change" and claimed.metric and claimed.metric == fact.metric)
+            for fact in counts
         )
     if figure.unit == "time":
         return any(

@@ -39,6 +39,7 @@ _BY = re.compile(
     r"(?: (?:by|of|about|around|roughly|nearly|almost|approximately|over|more|less|than|just|only|"
     r"a|an|some|further|at|least|between|under|was|is|\w+ly))* ~?\(?"
 )
+_TRANSITIVE = re.compile(r"grew|grown|cut|\w+ed")
 _FROM = re.compile(r"\bfrom (?:\w+ ){0,2}$")
 _LAST_YEAR = re.compile(
     r"\((?:FY ?|H[12] |Q[1-4] )?\d{2,4}(?:/\d\d)?(?: restated)?: ?|\((?:prior|previous|last) year:? "
@@ -162,7 +163,10 @@ def _movement(text: str, figure: Figure, moves: list[Mention], start: int) -> tu
         ), ""
     last = before[-1]
     name = "" if last.name == "pace" else last.name
-    direct = _BY.fullmatch(text[last.end : figure.start]) or lead.endswith("by ")
+    gap = text[last.end : figure.start]
+    if _TRANSITIVE.fullmatch(text[last.start : last.end]) and (moved := wording.metrics_in(gap)):
+        gap = gap[moved[0].end :] if moved[0].start == 1 else gap  # "grew revenue 4%"
+    direct = _BY.fullmatch(gap) or lead.endswith("by ")
     if "growth" in lead.lower() and figure.unit == "percent":
         # In "growth fell to 3%" the thing itself still grew.
         return "change", name if len(before) == 1 and not figure.negative else ""

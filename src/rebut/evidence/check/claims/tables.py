@@ -112,6 +112,12 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
     return _ordered(statements)
 
 
+def name_of(row: str) -> str:
+    """The label of a row that is about a segment, place or company, and not a metric."""
+    label = _cells(row, decimal_comma=False)[0].strip() if is_row(row) else ""
+    return label if wording.subject_words(label) and not wording.metrics_in(label) else ""
+
+
 def _cells(row: str, decimal_comma: bool) -> tuple[str, list[tuple[int, Figure]]]:
     """The row's label, and its figures with their places."""
     if " | " in row:

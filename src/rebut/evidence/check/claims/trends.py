@@ -16,7 +16,9 @@ MAX_TRENDS = 8
 
 _NOTHING = Figure("", 0)
 _RATE_OF_CHANGE = words(r"growth|pace|rate of|expect\w*|than|slow\w*")
-_LINK = words(r"ha[sdve]+|is|are|w(?:as|ere)|been|also|still|actually|\w+ly|in|of|the")
+_LINK = words(
+    r"ha[sdve]+|is|are|w(?:as|ere)|been|c[ao]me|edged|ticked|crept|also|still|actually|\w+ly|in|of|the"
+)
 
 
 def wrong_trends(sentence: str, evidence: Evidence) -> list[str]:

@@ -76,12 +76,18 @@ UP = words(
 )
 DOWN = words(
     r"decreas\w+|declin\w+|f[ae]ll(?:s|en|ing)?|drop\w*|down|lower\w*|shr[aiu]nk(?:s|ing)?|contract(?:ed|ion)|"
-    r"reduc\w+|cuts?|slump\w*|plung\w+|slid|slipp\w+|dipp\w+|narrow\w*|compress\w+|halved|tumbl\w+|sank|eased"
+    r"reduc\w+|cuts?|slump\w*|plung\w+|slid|slipp\w+|dipp\w+|narrow\w*|compress\w+|halved|tumbl\w+|sank|eased|"
+    r"shed|trimmed|slashed|eroded|dwindl\w+|collapsed"
 )
 BETTER = words(r"improv\w+|strengthened|recovered")
 WORSE = words(r"worsen\w+|deteriorat\w+|weakened")
 PACE = words(r"slow\w+|accelerat\w+|decelerat\w+|moved|went|changed|swung")
 LOSS = words(r"loss(?:es)?|lost|deficit|negative|outflow|burn(?:ed|t)?")
+# With one of these, a speaker may have told of a minus without writing it.
+ADVERSE = words(
+    r"minus|red|below zero|us(?:ed|e|es|ing|age)|consum\w+|absorb\w+|burn\w*|drain\w*|ble+d\w*|los[ei]\w*|out\w*|"
+    r"spen[dt]\w*|paid|costs?|charges?|hit|drag|hurt|hole|short\w*|headwind|impact\w*|unprofitable|adverse"
+)
 GAIN = words(r"income|profits?|profitable|earnings|earned|positive|inflow|generated|surplus")
 
 COMPARISON = words(

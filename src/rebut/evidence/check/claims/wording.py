@@ -9,6 +9,7 @@ from rebut.evidence.check.claims.units import words
 _METRICS = {name: words(pattern) for name, pattern in v.METRICS.items()}
 _MOVES = {"up": v.UP, "down": v.DOWN, "better": v.BETTER, "worse": v.WORSE, "pace": v.PACE}
 _DENOMINATOR = re.compile(r"(?:%|percent|per cent|percentage|share|proportion) of (?:\w+ )?$|/ ?$")
+_ENGLISH = v.FUNCTION_WORDS - {"a", "in", "million", "billion", "per", "on"}
 _WORD = re.compile(r"[^\W\d_][^\W_]+")
 
 
@@ -64,7 +65,7 @@ def subject_words(text: str) -> frozenset[str]:
 
 def is_foreign(text: str) -> bool:
     found = re.findall(r"[^\W\d_]+", text.lower())
-    english = sum(word in v.FUNCTION_WORDS - {"a", "in", "million", "billion", "per", "on"} for word in found)
+    english = sum(word in _ENGLISH for word in found)
     return sum(word in v.FOREIGN_WORDS or not word.isascii() for word in found) > english
 
 
