@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from tests.support.documents import pdf
+
 GOOD = {"id": 7, "claim": "", "quote": "Tolls rose 4.5% to €12 million"}
 
 
@@ -84,3 +86,14 @@ def test_citations_do_not_vouch_for_themselves(desk):
 )
 def test_wrong_usage(desk, arguments, message):
     assert message in desk.run("check", *arguments, code=2).stderr
+
+
+def test_a_file_with_a_blank_page_is_not_called_skipped(desk):
+    desk.write("docs/filing.pdf", pdf("Tolls rose 4.5% to €12 million.", ""))
+    desk.write("docs/broken.pdf", b"%PDF-1.4 cut short")
+    done = desk.run("check", "-", "--context", "docs", stdin=lines(GOOD))
+    assert "rebut: skipped docs/broken.pdf" in done.stderr
+    assert (
+        "rebut: docs/filing.pdf: no text on page 2 (scanned, blank or damaged); the rest was read"
+        in done.stderr
+    )
