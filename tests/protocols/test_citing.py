@@ -29,13 +29,15 @@ def test_each_citation_is_checked_shown_and_passed_on(desk):
     assert len(later) == 2 and all("1 of 4 verified" in prompt and "- altered:" in prompt for prompt in later)
 
 
-def test_ask_tells_the_summary_and_no_documents_means_no_citing(desk):
+def test_ask_tells_the_summary_and_a_citation_of_no_document_is_not_found(desk):
     desk.write("notes.txt", NOTES)
     desk.agent("one", TURN)
     desk.run("ask", "Invest?", "--files", "notes.txt")
     assert "1 of 4 verified" in desk.calls()[-1]["prompt"]
     events = desk.events("ask", "Invest?")
-    assert not any(event["citations"] for event in of_type(events, "turn_finished"))
+    assert {
+        found["status"] for event in of_type(events, "turn_finished") for found in event["citations"]
+    } == {"not_found"}
     assert "Citing" not in desk.calls()[-1]["prompt"]
 
 

@@ -190,3 +190,12 @@ def test_max_iter_ends_a_member_that_never_answers_and_it_can_be_replaced(desk):
     assert len(desk.calls("pro")) == 3
     desk.run("resume", "last", "--replace", "pro=one")
     assert "one says point 1." in desk.calls("judge")[0]["prompt"]
+
+
+def test_example_json_is_no_call_and_prose_before_a_finish_is_kept(desk):
+    position = 'A request looks like {"name": "get_weather", "arguments": {}} and that is fine.'
+    tooled(desk, "tama_mem_get", position)
+    desk.agent("judge", 'Adopt it, with a staged roll-out.\nfinish("done", "See above.")')
+    desk.run("panel", "Adopt it?")
+    assert position in desk.calls("judge")[0]["prompt"]
+    assert desk.record()["result"]["verdict"].startswith("Adopt it, with a staged roll-out.")

@@ -110,7 +110,7 @@ def test_the_market_cannot_save_a_barred_item_and_another_judge_can_take_over(de
         (4, {"neutral": 95, "optimistic": 99}, 0),
         (5, {"data_gaps": ["None identified at present."]}, 1),
         (6, {"threshold": "If things get much worse"}, 1),
-        (7, {"surviving_thesis": THESIS + " strongly."}, 1),
+        (7, {"surviving_thesis": THESIS + " and will triple them by 2030."}, 1),
     ],
 )
 def test_each_check_can_fail_and_the_run_is_still_complete(desk, number, changes, repairs):
@@ -178,3 +178,40 @@ async def test_seats_get_different_families_where_there_are_some(keys, providers
     assert [seat.agent.provider for seat in seats] == providers
     if len(keys) == 3:
         assert [seat.fallbacks[0].provider for seat in seats] == ["anthropic", "google", "anthropic"]
+
+
+def test_a_false_quote_cannot_hide_in_text_behind_a_bare_id_or_in_a_killer_risk(desk):
+    forged = f'Customers are locked in [S1.1: "{FORGED["quote"]}"].'
+    result = stress(
+        desk,
+        arguments__0__claim=forged,
+        arguments__0__evidence=[],
+        arguments__1__evidence=[FORGED, {"source": "S1.1", "quote": ""}],
+        killer_risk__evidence=[FORGED],
+        killer_risks__0__risk=SOUND["killer_risk.claim"],
+        synthesis=forged,
+    )
+    assert [item(result, name)["support"] for name in ("A1", "A2")] == ["barred", "barred"]
+    assert "R4" in result["checks"][5]["detail"] and not result["checks"][5]["passed"]
+    assert [
+        caveat for caveat in result["caveats"] if "market's synthesis" in caveat and FORGED["quote"] in caveat
+    ]
+
+
+def test_a_missing_downside_or_mitigant_is_asked_for(desk):
+    result = stress(
+        desk,
+        expression="sales times margin",
+        A2__answer="I concede.",
+        confidence={"conservative": 0.6, "neutral": 0.8, "optimistic": 1.0},
+    )
+    assert desk.speakers() == ["bull", "bear", "bear", "bull", "bull", "bear", "market"]
+    assert result["confidence"]["passes"] == {"conservative": 0.6, "neutral": 0.8, "optimistic": 1.0}
+
+
+def test_the_seats_and_the_report_are_told_the_cut_off(desk):
+    desk.run(*seat_stress(desk), "--as-of", "2023-03-31")
+    assert (
+        all("Date: 2023-03-31" in call["prompt"] for call in desk.calls())
+        and "As of 2023-03-31" in desk.report()
+    )

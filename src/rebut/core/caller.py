@@ -27,6 +27,7 @@ _SHRINK = 0.7  # after the server found a prompt too long
 class Answer:
     agent: Agent
     reply: Reply
+    caveats: tuple[str, ...]
     attempt: Attempt  # not yet journaled: it is written together with the turn that it becomes
 
 
@@ -122,7 +123,7 @@ class Caller:
         visible.flush()
         self.longest_reply = max(self.longest_reply, reply.usage.output_tokens or 0)
         reply = Reply(self.redact(reply.text), reply.model or profile.model, attempt.usage or reply.usage)
-        return Answer(agent, reply, attempt)
+        return Answer(agent, reply, profile.caveats, attempt)
 
     def _charge(
         self, key: str, agent: Agent, usage: Usage | None, guess: float, error: str | None = None

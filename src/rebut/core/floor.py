@@ -195,6 +195,7 @@ class Floor:
             text=answer.reply.text,
             seconds=round(time.monotonic() - started, 3),
             usage=answer.reply.usage,
+            caveats=answer.caveats,
         )
         return turn, [answer.attempt]
 

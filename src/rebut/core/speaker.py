@@ -31,6 +31,7 @@ class Profile:
     concurrency: int = 32
     download: Download | None = None  # what `prepare` would have to fetch
     notices: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()  # notices that the reader of a verdict needs too
 
     @property
     def prompt_tokens(self) -> int:

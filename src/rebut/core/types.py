@@ -103,6 +103,7 @@ class Citation(Value):
     page: int | None = None
     found: str | None = None  # the source's real words
     problems: tuple[str, ...] = ()
+    private: bool = False  # a tool read the source for one seat, so other seats are not shown `found`
 
 
 class Turn(Value):
@@ -118,6 +119,7 @@ class Turn(Value):
     data: dict[str, Any] | None = None  # the validated reply, when a schema was given
     findings: tuple[str, ...] = ()  # quality checks that it still fails
     citations: tuple[Citation, ...] = ()
+    caveats: tuple[str, ...] = ()  # what a reader should know about the model that spoke
     asked: str | None = None  # in a chat, the message that it answers
     final: bool = False  # it is the answer that ends a tool loop
     place: tuple[int, ...] = ()  # sorts turns into protocol order
@@ -164,7 +166,6 @@ class Plan(Value):
     max_cost: float | None = None
     key_variables: tuple[str, ...] = ()  # names of variables, other than the agents', whose values are secret
     document_tokens: int = 0  # how much of the sources every seat is shown
-    caveats: tuple[str, ...] = ()  # what a reader should know about the seated models
     background: tuple[
         tuple[str, str, str], ...
     ] = ()  # an earlier run, as the kind, label and text of each part

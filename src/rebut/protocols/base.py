@@ -1,5 +1,6 @@
 """What each protocol's module provides, and the options that all of them take."""
 
+import datetime
 import typing
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -60,6 +61,8 @@ class Casting:
     options: dict[str, Any] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)  # beside the user's files; they get their ids later
+    date: datetime.date | None = None  # the day that the seats are told it is, if not today
+    fetches: int = 0  # tokens of documents that the run is expected to add
     key_variables: list[str] = field(default_factory=list)
 
 

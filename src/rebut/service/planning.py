@@ -57,7 +57,7 @@ async def plan_run(
         options=casting.options,
         key_variables=tuple(casting.key_variables),
         language=redact(job.language or defaults.language or "") or None,
-        date=date.today().isoformat(),
+        date=(casting.date or date.today()).isoformat(),
         folder=str(roster.folder),
         output_dir=str(output_dir),
         max_cost=defaults.max_cost if job.max_cost is None else job.max_cost,
@@ -78,7 +78,6 @@ async def plan_run(
         document_tokens=reads,
         skipped=tuple(skipped),
         terse=any(profile.document_tokens for profile in profiles),
-        caveats=tuple(dict.fromkeys(notice for profile in profiles for notice in profile.notices)),
     )
     notices = [*casting.notices, *near_misses(casting.seats), *(f"Not read: {line}" for line in skipped)]
     if redact.found:
@@ -88,7 +87,7 @@ async def plan_run(
             f"The documents take about {sum(map(size_of, sources)):,} tokens, and there is room for {reads:,}. "
             "The seats will propose searches, and what matches least will be left out."
         )
-    return _prepared(plan, sources, seating, [*searches, *calls], notices)
+    return _prepared(plan, sources, seating, [*searches, *calls], notices, min(casting.fetches, reads))
 
 
 async def replan_run(
@@ -115,12 +114,21 @@ async def replan_run(
 
 
 def _prepared(
-    plan: Plan, sources: tuple[Source, ...], seating: Seating, calls: list[Call], notices: list[str]
+    plan: Plan,
+    sources: tuple[Source, ...],
+    seating: Seating,
+    calls: list[Call],
+    notices: list[str],
+    fetches: int = 0,
 ) -> Prepared:
     brief = Brief(plan, select(sources, plan.document_tokens, [plan.subject]))
     opening = protocol_named(plan.protocol).opening(brief, plan)
     return Prepared(
-        plan, sources, seating, opening, preview(plan, seating, calls, sources, opening.tokens, notices)
+        plan,
+        sources,
+        seating,
+        opening,
+        preview(plan, seating, calls, sources, opening.tokens + fetches, notices),
     )
 
 

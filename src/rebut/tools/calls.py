@@ -23,6 +23,7 @@ _TYPES: dict[str, tuple[type, ...]] = {
 
 
 FINISH = "finish"
+_CALL_START = re.compile(r'(?:```\w*\s*)?\{\s*"(?:tool|name|action|finish)"')
 _WRITTEN_FINISH = re.compile(
     r"""^[`\s]{0,20}finish\(\s*(?:key\s*=\s*)?["']\w*["']\s*,\s*(?:value\s*=\s*)?(["'])(.*)\1\s*\)[`\s]*\Z""",
     re.DOTALL | re.MULTILINE,
@@ -39,25 +40,35 @@ class ToolCall:
 
 
 def read_calls(reply: str, known: Collection[str]) -> list[ToolCall]:
-    return [call for found in json_objects(reply) for call in _calls_in(found, known)]
+    """JSON that names no known tool is an example, not a call, if the reply goes on after it."""
+    calls = [call for found in json_objects(reply) for call in _calls_in(found, known)]
+    ends_in_json = reply.rstrip("` \n").endswith(("}", "]", ">"))
+    return calls if ends_in_json or any(call.tool in known for call in calls) else []
 
 
 def finish_value(reply: str) -> str:
-    """What the reply passes to `finish`, as JSON or written as a function call; empty if it does not."""
-    calls = [call for call in read_calls(reply, [FINISH]) if call.tool == FINISH]
-    if not calls:
-        written = _WRITTEN_FINISH.search(reply)
-        return written[2].replace("\\n", "\n").replace('\\"', '"').strip() if written else ""
-    value = calls[-1].arguments
+    """The answer of a reply that calls `finish`, in JSON or as a function; empty if it does not."""
+    value: object
+    if calls := [call for call in read_calls(reply, [FINISH]) if call.tool == FINISH]:
+        value, start = calls[-1].arguments, _CALL_START.search(reply)
+    elif start := _WRITTEN_FINISH.search(reply):
+        value = start[2].replace("\\n", "\n").replace('\\"', '"')
+    else:
+        return ""
     if isinstance(value, dict):
         rest = {name: each for name, each in value.items() if name != "key"}
         value = next(iter(rest.values())) if len(rest) == 1 else rest.get("value", rest)
-    return value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
+    passed = (
+        value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
+    )
+    # Some models write their answer first, and pass only "see above".
+    prose = reply[: start.start()].strip() if start else ""
+    return f"{prose}\n\n{passed}".strip() if len(prose) > len(passed) else passed
 
 
 def attempts_a_call(reply: str) -> bool:
-    """True of a call whose JSON is broken too, which must not pass as an answer."""
-    return bool(_BEGUN.search(reply))
+    """True of a call whose JSON is broken, which must not pass as an answer."""
+    return bool(_BEGUN.search(reply)) and None in json_objects(reply)
 
 
 def _calls_in(found: object, known: Collection[str]) -> Iterator[ToolCall]:

@@ -28,6 +28,22 @@ _LONGEST_RANGE = 5
 
 
 def cited_claims(text: str) -> list[tuple[str, list[Quote]]]:
+    marked, groups = _mark(text)
+    claims = []
+    for sentence in _sentences(marked) if groups else ():
+        parts = sentence.split(_HOLE)
+        if quotes := [quote for number in parts[1::2] for quote in groups[int(number)]]:
+            claim = re.sub(r"\s+([.,;])", r"\1", " ".join("".join(parts[::2]).split()))
+            claims.append((re.sub(r"^(?:[-*•>#]+|\d{1,2}[.)])\s+", "", claim), list(dict.fromkeys(quotes))))
+    return claims
+
+
+def without_citations(text: str) -> str:
+    return "".join(_mark(text)[0].split(_HOLE)[::2])
+
+
+def _mark(text: str) -> tuple[str, list[list[Quote]]]:
+    """The text with a numbered hole in place of each bracket of citations, and what each held."""
     groups: list[list[Quote]] = []
     rest, end = [], 0
     text = text.replace(_HOLE, "")
@@ -43,13 +59,7 @@ def cited_claims(text: str) -> list[tuple[str, list[Quote]]]:
                 rest.append(f"{before}{_HOLE}{len(groups)}{_HOLE}")
                 groups.append(quotes)
                 end = close
-    claims = []
-    for sentence in _sentences("".join(rest) + text[end:]):
-        parts = sentence.split(_HOLE)
-        if quotes := [quote for number in parts[1::2] for quote in groups[int(number)]]:
-            claim = re.sub(r"\s+([.,;])", r"\1", " ".join("".join(parts[::2]).split()))
-            claims.append((re.sub(r"^(?:[-*•>#]+|\d{1,2}[.)])\s+", "", claim), list(dict.fromkeys(quotes))))
-    return claims
+    return "".join(rest) + text[end:], groups
 
 
 def _read_group(text: str, position: int) -> tuple[list[Quote], int]:

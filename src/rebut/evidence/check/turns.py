@@ -1,5 +1,6 @@
 """Checks the citations of a run's turns, and words the findings for the next speaker."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -30,12 +31,15 @@ class TurnChecker:
         return self._checker
 
     def __call__(self, turn: Turn) -> list[Citation]:
-        if not self._sources or turn.data is not None:
+        if turn.data is not None or not re.search(r"[Ss]\d", turn.text):
             return []
         from rebut.evidence.check.prose import cited_claims
 
-        return [
+        checked = (
             found for claim, quotes in cited_claims(turn.text) for found in self.checker.check(claim, quotes)
+        )
+        return [
+            found.but(private=bool(found.source and self._sources[found.source].private)) for found in checked
         ]
 
 
@@ -52,7 +56,11 @@ def findings(label: str, citations: Sequence[Citation]) -> list[Material]:
 
 def describe(citation: Citation) -> str:
     subject = citation.claim if citation.status == "unsupported" else citation.quote or citation.claim
-    source = f' {citation.passage or "The source"} says: "{_short(citation.found)}"' if citation.found else ""
+    source = (
+        f' {citation.passage or "The source"} says: "{_short(citation.found)}"'
+        if citation.found and not citation.private
+        else ""
+    )
     return f'- {citation.status}: "{_short(subject)}" {" ".join(citation.problems)}{source}'
 
 

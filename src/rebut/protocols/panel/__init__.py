@@ -74,13 +74,16 @@ class _Sitting:
     async def _debate(self, debate: Member, cue: _Cue) -> Turn:
         heard, present = list(cue.heard), list(debate.agents)
         for number in range(1, debate.rounds + 1):
-            cues = {name: _Cue(cue.to(f"round.{number}", name), tuple(heard), number) for name in present}
+            cues = {
+                name: _Cue(cue.to(f"round.{number}", name), tuple(heard), number, missing=cue.missing)
+                for name in present
+            }
             turns = await self.floor.together([partial(self.hear, *each) for each in cues.items()], need=2)
             said = {name: turn for name, turn in zip(present, turns, strict=True) if turn}
             for name, turn in said.items():
                 heard += with_findings("position", f"round {number} of {debate.name}, by {name}", turn)
             present = list(said)
-        missing = tuple(name for name in debate.agents if name not in present)
+        missing = (*cue.missing, *(name for name in debate.agents if name not in present))
         return await self.hear(
             debate.judge, _Cue(cue.to("judge", debate.judge), tuple(heard), 0, True, missing)
         )

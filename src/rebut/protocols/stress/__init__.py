@@ -12,24 +12,27 @@ from rebut.core.errors import UsageError
 from rebut.core.events import Notice
 from rebut.core.floor import Floor
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import Outcome, Passage, Plan, Source, Turn
+from rebut.core.types import Citation, Outcome, Passage, Plan, Source, Turn
 from rebut.evidence.check.checker import Checker
+from rebut.evidence.check.turns import findings
 from rebut.protocols.base import Call, Casting
 from rebut.protocols.brief import Brief, render
 from rebut.protocols.briefing import open_brief
 from rebut.protocols.stress import checks
 from rebut.protocols.stress.confidence import assess, count_rulings
-from rebut.protocols.stress.ledger import Clerk, Data, added_points, all_evidence
+from rebut.protocols.stress.ledger import Clerk, Data, added_points, all_evidence, remarks
 from rebut.protocols.stress.research import ResearchJob, collect, plan_research, research_calls
 from rebut.protocols.stress.result import Check, StressResult
 from rebut.protocols.stress.schemas import Schemas
 from rebut.protocols.stress.seats import seat_the_three
+from rebut.protocols.stress.words import is_bare_concession
 
 _TURNS = {"case": "bull", "challenge": "bear", "rebuttal": "bull", "final": "bear", "synthesis": "market"}
 # What an analyst reads whatever the thesis, when the documents are too long to show whole.
 _TOPICS = ("outlook guidance", "operating margin", "operating cash flow", "total debt", "revenue growth")
 _REPLY_TOKENS = 1500
 _SCHEMA_TOKENS = 1000
+_FETCHED_TOKENS = 10_000  # from one source, for the estimate; the web counts as four
 
 
 class StressJob(ResearchJob):
@@ -49,11 +52,11 @@ async def run(floor: Floor) -> Outcome:
     schemas = Schemas(documents=brief.has_documents)
     await hearing.hear("case", schemas.case(), Clerk.case)
     await hearing.hear(
-        "challenge", schemas.challenge(hearing.result.ledger), Clerk.challenge, _challenge_checks
+        "challenge", schemas.challenge(hearing.result.ledger), Clerk.challenge, _challenge_faults
     )
-    await hearing.hear("rebuttal", schemas.rebuttal(hearing.result.ledger), Clerk.rebuttal)
+    await hearing.hear("rebuttal", schemas.rebuttal(hearing.result.ledger), Clerk.rebuttal, _rebuttal_faults)
     await hearing.hear("final", schemas.final(hearing.result.ledger), Clerk.final)
-    await hearing.hear("synthesis", schemas.synthesis(hearing.result.ledger), _conclude, _synthesis_checks)
+    await hearing.hear("synthesis", schemas.synthesis(hearing.result.ledger), _conclude, _synthesis_faults)
     return floor.outcome
 
 
@@ -63,13 +66,29 @@ def _conclude(clerk: Clerk, said: Data) -> StressResult:
     return result.but(checks=checks.all_checks(result, said["data_gaps"]))
 
 
-def _challenge_checks(result: StressResult) -> Sequence[Check]:
-    return [checks.every_argument_challenged(result)]
+def _challenge_faults(result: StressResult) -> list[str]:
+    computed = any(figure.value is not None for scenario in result.scenarios for figure in scenario.figures)
+    unquantified = (
+        [] if computed else ["No scenario has an expression of plain numbers that code can work out."]
+    )
+    return _failed([checks.every_argument_challenged(result)]) + unquantified
 
 
-def _synthesis_checks(result: StressResult) -> Sequence[Check]:
+def _rebuttal_faults(result: StressResult) -> list[str]:
+    bare = [item.id for item in result.ledger if item.mitigant and is_bare_concession(item.mitigant)]
+    return [
+        f"The concession on {name} does not say what limits the damage. Keep it, and add that."
+        for name in bare
+    ]
+
+
+def _synthesis_faults(result: StressResult) -> list[str]:
     # A concession and a confidence are never asked for again: that would only force or fake them.
-    return [result.checks[number - 1] for number in (3, 5, 6, 7)]
+    return _failed([result.checks[number - 1] for number in (3, 5, 6, 7)])
+
+
+def _failed(made: Sequence[Check]) -> list[str]:
+    return [check.detail for check in made if not check.passed]
 
 
 class _Hearing:
@@ -79,14 +98,16 @@ class _Hearing:
         self.result = result
         self._floor, self._brief = floor, brief
         self._checker = Checker(floor.replay.shared_sources)
-        self._transcript: list[Material] = []
+        self._false_remarks: list[str] = []
+        gaps = "\n".join(result.data_gaps)
+        self._transcript = [Material("check", "data that research could not get", gaps)] if gaps else []
 
     async def hear(
         self,
         name: str,
         schema: type[BaseModel],
         enter: Callable[[Clerk, Data], StressResult],
-        to_repair: Callable[[StressResult], Sequence[Check]] = lambda _: (),
+        faults: Callable[[StressResult], list[str]] = lambda _: [],
     ) -> None:
         floor, before, seat = self._floor, self.result, _TURNS[name]
         entered: list[tuple[Data, StressResult]] = []
@@ -96,26 +117,32 @@ class _Hearing:
                 entered.append((said, enter(Clerk(self._checker, before), said)))
             return entered[-1][1]
 
+        def ledgered(turn: Turn) -> list[Citation]:
+            return [each for _, point in added_points(before, after(turn.data)) for each in point.evidence]
+
         turn = await floor.speak(
             f"{name}.{seat}",
             floor.plan.seats[seat],
             self._brief.prompt(f"stress/{name}", self._transcript, ledger=before.ledger),
             schema,
-            review=lambda reply: [
-                c.detail for c in to_repair(after(reply.model_dump(mode="json"))) if not c.passed
-            ],
-            cite=lambda turn: [
-                each for _, point in added_points(before, after(turn.data)) for each in point.evidence
-            ],
+            review=lambda reply: faults(after(reply.model_dump(mode="json"))),
+            cite=lambda turn: [*ledgered(turn), *remarks(self._checker, turn.data, ledgered(turn))],
         )
         result = after(turn.data)
-        self.result = result.but(caveats=_caveats(floor, result))
+        aside = turn.citations[len(ledgered(turn)) :]
+        self._false_remarks += [
+            f"The {seat}'s {name} has a citation that is {each.status.replace('_', ' ')}: “{each.quote or each.claim}”"
+            for each in aside
+            if each.status != "verified"
+        ]
+        self.result = result.but(caveats=(*_caveats(floor, result), *self._false_remarks))
         added = added_points(before, result)
         self._transcript.append(
             Material("turn", f"the {seat}'s {name}", render("stress/said", turn=name, result=result))
         )
-        if findings := render("stress/findings", added=added):
-            self._transcript.append(Material("check", f"code's check of the {seat}'s {name}", findings))
+        if found := render("stress/findings", added=added):
+            self._transcript.append(Material("check", f"code's check of the {seat}'s {name}", found))
+        self._transcript += findings(f"the rest of the {seat}'s {name}", aside)
         floor.outcome = Outcome(result=self.result.model_dump(mode="json"))
         ledger = floor.outcome.result["ledger"]
         floor.emit(
@@ -127,7 +154,12 @@ class _Hearing:
 
 def _caveats(floor: Floor, result: StressResult) -> tuple[str, ...]:
     turns = floor.replay.transcript
-    caveats = list(floor.plan.caveats)
+    caveats = list(dict.fromkeys(caveat for turn in turns for caveat in turn.caveats))
+    if as_of := floor.plan.options["research"]["as_of"]:
+        caveats.append(
+            f"As of {as_of}: fetched data dated later was kept out. Your own files were not filtered, "
+            "and the models may know what came after."
+        )
     if len({turn.seat for turn in turns}) > 1 and len({turn.model or turn.agent for turn in turns}) == 1:
         caveats.append(
             f"One model, {turns[0].model or turns[0].agent}, took every seat, so they share its blind spots."
@@ -165,7 +197,9 @@ async def cast(job: StressJob, roster: Roster) -> Casting:
         raise UsageError("A --fact is empty.", 'State it in a sentence: --fact "Net debt is $40 million."')
     seats = await seat_the_three(roster, {"bull": job.bull, "bear": job.bear, "market": job.market})
     casting = await plan_research(job, roster.config)
-    casting.seats = seats
+    casting.seats, casting.date = seats, job.as_of
+    research = casting.options["research"]
+    casting.fetches = _FETCHED_TOKENS * (4 * job.web + bool(job.ticker) + len(research["servers"]))
     if job.fact:
         passages = tuple(
             Passage(text=fact.strip() + "\n", locator=f"fact {n}") for n, fact in enumerate(job.fact, 1)

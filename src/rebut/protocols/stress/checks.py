@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 from rebut.protocols.stress.confidence import agreement
 from rebut.protocols.stress.result import Check, Item, StressResult
-from rebut.protocols.stress.words import key_words
+from rebut.protocols.stress.words import key_words, says_the_same
 
 _WIDEST_GAP = 0.35
 _LIMIT = re.compile(
     r"\b(?:if|only|provided|unless|as long as|so long as|subject to|contingent|conditional|depend(?:s|ing|ent)?|until|"
     r"assuming|except|but|"
-    r"at most|slower|lower|not|si|seulement|wenn|nur|sofern|solo|sólo|se|apenas|mits)\b|如果|只有|前提|仅",
+    r"at most|up to|no more than|below|under|within|while|limited|narrow(?:er)?|modest(?:ly)?|may|"
+    r"slower|lower|not|si|seulement|wenn|nur|sofern|solo|sólo|se|apenas|mits)\b|如果|只有|前提|仅",
     re.IGNORECASE,
 )
 _NO_GAP = re.compile(
@@ -19,7 +20,9 @@ _NO_GAP = re.compile(
     re.IGNORECASE,
 )
 _TRIGGER = re.compile(
-    r"\d|\b(?:zero|negative|one|two|three|four|downgrade[ds]?|default|breach(?:ed)?)\b", re.IGNORECASE
+    r"\d|\b(?:zero|negative|(?:one|two|three|four) (?:\w+ )?(?:quarter|month|year|week|percent|point|time)s?|"
+    r"downgrade[ds]?|default|breach(?:ed)?)\b",
+    re.IGNORECASE,
 )
 
 
@@ -89,19 +92,24 @@ def killer_risks_actionable(result: StressResult) -> Check:
         ", ".join(vague)
         and f"Killer risk {', '.join(vague)} needs an indicator, and a threshold with a figure or a date."
     )
+    for item in result.ledger:
+        if item.support == "barred" and any(
+            says_the_same(risk.risk, item.claim, 0.5) for risk in result.killer_risks
+        ):
+            fault = f"A killer risk repeats {item.id}, which rests on false citations alone."
     return _check("Killer risks are specific and actionable", fault, "Each has an indicator and a threshold.")
 
 
 def thesis_narrowed(result: StressResult) -> Check:
     added = _limits(result.surviving_thesis or "") - _limits(result.thesis)
-    fault = None if added else "The surviving thesis adds no condition, figure or date to the original."
+    fault = None if added else "The surviving thesis adds no condition or limit to the original."
     return _check(
         "The surviving thesis is narrower", fault, f"It adds limits: {', '.join(sorted(added)[:6])}."
     )
 
 
 def _limits(thesis: str) -> set[str]:
-    return {word.lower() for word in _LIMIT.findall(thesis)} | set(re.findall(r"\b\d+(?:[.,]\d+)*%?", thesis))
+    return {word.lower() for word in _LIMIT.findall(thesis)}
 
 
 def _all_said_about(item: Item) -> str:

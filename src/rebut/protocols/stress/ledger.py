@@ -9,6 +9,7 @@ from rebut.core.types import Citation
 from rebut.evidence.check.arithmetic import BadExpression, evaluate
 from rebut.evidence.check.checker import Checker
 from rebut.evidence.check.claims import unsourced_operands
+from rebut.evidence.check.prose import cited_claims, without_citations
 from rebut.evidence.check.types import Calculation, Quote
 from rebut.protocols.stress.result import (
     Catalyst,
@@ -29,7 +30,8 @@ Data = Mapping[str, Any]
 _SOURCE_ID = re.compile(r"\b(S\d{1,6})(?:\.(\d{1,6}))?\b", re.IGNORECASE)
 _NO_CHALLENGE = re.compile(
     r"\W*(?:(?:n/?a|none|nothing)?\W*$|(?:i |we )?(?:fully |completely )?(?:agreed?|concur|accept(?:ed)?)\b"
-    r"|no (?:objection|challenge|dispute|disagreement|comment)|(?:this|that) is (?:correct|true|right|fair))",
+    r"|no (?:objection|challenge|dispute|disagreement|comment)"
+    r"|(?:this|that|the (?:bull|argument|claim|point)) is (?:correct|true|right|fair)\b)",
     re.IGNORECASE,
 )
 _YET = re.compile(r"\b(?:but|however|yet|although|though)\b", re.IGNORECASE)
@@ -59,6 +61,15 @@ def added_points(before: StressResult, after: StressResult) -> list[tuple[str, P
             added.append((f"answer on {item.id}", item.answer))
     scenarios = list(enumerate(after.scenarios, 1))[len(before.scenarios) :]
     return added + [(f"scenario {number}", scenario) for number, scenario in scenarios]
+
+
+def remarks(checker: Checker, said: object, known: Sequence[Citation]) -> list[Citation]:
+    """Citations written into any other text of a turn."""
+    if isinstance(said, str):
+        checked = (each for claim, quotes in cited_claims(said) for each in checker.check(claim, quotes))
+        return [each for each in checked if not any(other.claim == said for other in known)]
+    parts = said.values() if isinstance(said, dict) else said if isinstance(said, list) else ()
+    return [each for part in parts for each in remarks(checker, part, known)]
 
 
 @dataclass(frozen=True)
@@ -139,7 +150,12 @@ class Clerk:
 
     def _item(self, name: str, side: Any, kind: Any, said: Data) -> Item:
         point = self._point(said["claim"], said)
-        statuses = {evidence.status for evidence in point.evidence}
+        # A bare passage id proves nothing, unless the claim's figures were found there.
+        statuses = {
+            each.status
+            for each in point.evidence
+            if each.quote or each.checked == "figures" or not each.source
+        }
         barred = bool(statuses) and statuses <= {"altered", "not_found"}
         support: Any = "barred" if barred else "verified" if "verified" in statuses else "unverified"
         return Item(id=name, side=side, kind=kind, support=support, **dict(point))
@@ -154,7 +170,9 @@ class Clerk:
 
     def _point(self, claim: str, said: Data, *, supposed: bool = False) -> Point:
         """A scenario's own figures are `supposed`, so only its quotes and operands are checked."""
-        quotes = [_quote(each) for each in said.get("evidence", ())]
+        inline = cited_claims(claim)
+        quotes = [*map(_quote, said.get("evidence", ())), *(quote for _, found in inline for quote in found)]
+        quotes = list(dict.fromkeys(quotes))
         calculations = [
             Calculation(each["expression"], each["label"], assumptions=tuple(each["assumptions"]))
             for each in said.get("figures", ())
@@ -168,7 +186,7 @@ class Clerk:
         figures = self._figures(calculations, list(dict.fromkeys(passages)))
         if not supposed:
             sound = [each for each, figure in zip(calculations, figures, strict=True) if not figure.problems]
-            cited = self._read(claim, quotes, sound)
+            cited = self._read(without_citations(claim), quotes, sound)
         evidence = (
             Evidence(**dict(each.but(claim=claim)), repeated=_is_repeat(each.found, earlier))
             for each in cited

@@ -10,11 +10,19 @@ from rebut.protocols.stress.result import Item, Recommendation, Stance, View
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
-def _as_percent(value: object) -> object:
-    return round(value * 100) if isinstance(value, float) and 0 < value < 1 else value
+Percent = Annotated[int, Field(ge=0, le=100)]
 
 
-Percent = Annotated[int, Field(ge=0, le=100), BeforeValidator(_as_percent)]
+def _as_percents(passes: object) -> object:
+    """Some models answer from 0 to 1, whatever they are asked."""
+    values = list(passes.values()) if isinstance(passes, dict) else []
+    if (
+        isinstance(passes, dict)
+        and float in map(type, values)
+        and all(type(v) in (int, float) and 0 <= v <= 1 for v in values)
+    ):
+        return {name: round(value * 100) for name, value in passes.items()}
+    return passes
 
 
 def _one_of(choices: Sequence[str]) -> Any:
@@ -40,6 +48,11 @@ def _list(kind: Any, least: int, most: int) -> Any:
 def _object(name: str, /, **fields: Any) -> type[BaseModel]:
     model: type[BaseModel] = create_model(name, **fields)
     return model
+
+
+def _passes() -> Any:
+    passes: Any = _object("Passes", conservative=Percent, neutral=Percent, optimistic=Percent)
+    return Annotated[passes, BeforeValidator(_as_percents)]
 
 
 def rulings_open_to(item: Item) -> tuple[str, ...]:
@@ -125,5 +138,5 @@ class Schemas:
             condition=Text,
             killer_risks=_list(_object("KillerRisk", risk=Text, indicator=Text, threshold=Text), 1, 2),
             data_gaps=_list(Text, 0, 6),
-            confidence=_object("Passes", conservative=Percent, neutral=Percent, optimistic=Percent),
+            confidence=_passes(),
         )

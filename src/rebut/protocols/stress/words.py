@@ -21,3 +21,13 @@ def key_words(text: str) -> set[str]:
 def says_the_same(first: str, second: str, share: float = 0.7) -> bool:
     one, other = key_words(first), key_words(second)
     return bool(one) and len(one & other) >= share * len(one | other)
+
+
+def is_bare_concession(answer: str) -> bool:
+    return bool(
+        re.fullmatch(
+            r"(?:\W*(?:yes|i|we|concede[ds]?|agreed?|true|fair|this|that|the|point)\b)*\W*",
+            answer,
+            re.IGNORECASE,
+        )
+    )

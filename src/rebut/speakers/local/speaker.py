@@ -57,7 +57,7 @@ class LocalSpeaker:
             timeout=_TIMEOUT,
             concurrency=1,
             download=download,
-            notices=(f"{warning} {_STRONGER}",),
+            caveats=(f"{warning} {_STRONGER}",),
         )
 
     async def prepare(self, on_progress: OnProgress) -> None:
