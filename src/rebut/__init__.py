@@ -1,3 +1,34 @@
 """Put a decision before several AI models: they argue, and code checks their evidence."""
 
+TYPE_CHECKING = False  # importing `typing` for this would slow every start of the command
+
+if TYPE_CHECKING:
+    from rebut.core.errors import RebutError, UsageError
+    from rebut.core.events import Event
+    from rebut.library import Result, ask, chat, check, debate, panel, resume, stress, sync
+
 __version__ = "0.1.0"
+__all__ = [
+    "Event",
+    "RebutError",
+    "Result",
+    "UsageError",
+    "ask",
+    "chat",
+    "check",
+    "debate",
+    "panel",
+    "resume",
+    "stress",
+    "sync",
+]
+_HOMES = {"Event": "core.events", "RebutError": "core.errors", "UsageError": "core.errors"}
+
+if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        if name not in __all__:
+            raise AttributeError(f"module 'rebut' has no attribute '{name}'")
+        return getattr(import_module(f"rebut.{_HOMES.get(name, 'library')}"), name)

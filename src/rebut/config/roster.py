@@ -11,7 +11,7 @@ from rebut.config.schema import AgentConfig, Config
 from rebut.core.errors import SpeakerError, UsageError, suggest
 from rebut.core.runtime import Runtime
 from rebut.core.types import Agent, Price, Seat
-from rebut.speakers import BUILT_IN
+from rebut.speakers import BUILT_IN, function
 from rebut.speakers.api.providers import PROVIDERS
 from rebut.speakers.clis import CLIS
 
@@ -21,13 +21,14 @@ class Roster:
     config: Config
     folder: Path
     runtime: Runtime
+    functions: tuple[str, ...] = ()  # the names of a program's own speakers
 
     @property
     def names(self) -> list[str]:
-        return list(dict.fromkeys([*self.config.agents, *BUILT_IN]))
+        return list(dict.fromkeys([*self.functions, *self.config.agents, *BUILT_IN]))
 
     def _split(self, name: str) -> tuple[str, str | None]:
-        base, _, model = (name, "", "") if name in self.config.agents else name.partition(":")
+        base, _, model = (name, "", "") if name in self.names else name.partition(":")
         return base, model or None
 
     def knows(self, name: str) -> bool:
@@ -41,7 +42,9 @@ class Roster:
         if not self.knows(name):
             raise UsageError(f"Unknown agent '{name}'.", suggest(base, self.names))
         settings = self._settings(name)
-        provider, own_model = _provider_and_model(base, settings)
+        provider, own_model = (
+            (function.PROVIDER, None) if name in self.functions else _provider_and_model(base, settings)
+        )
         model = model or named_model or own_model
         if provider == "local" and model and model.lower().endswith(".gguf"):
             model = str(self.folder / os.path.expanduser(model))  # a resume may start in another folder
@@ -91,7 +94,7 @@ class Roster:
         if len(seated) == len(chosen):
             return seated
         filled = []
-        paid_for, named = self._paid_for(), seated.copy()
+        paid_for, named = list(self.functions) or self._paid_for(), seated.copy()
         for name in chosen:
             if not name:
                 name = await self._pick(paid_for, seated)

@@ -4,7 +4,9 @@ import secrets
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Self
 
 from rebut.config.paths import data_folder
@@ -17,13 +19,16 @@ from rebut.core.runtime import Runtime
 from rebut.service.planning import Prepared, plan_run, replan_run
 from rebut.service.running import conduct
 from rebut.speakers import make_speaker
+from rebut.speakers.function import Speak
 from rebut.store.runs import Store
 
 
 class Service:
-    def __init__(self, config: Config, folder: Path) -> None:
-        self.runtime = Runtime(make_speaker)
-        self.roster = Roster(config, folder, self.runtime)
+    def __init__(
+        self, config: Config, folder: Path, functions: Mapping[str, Speak] = MappingProxyType({})
+    ) -> None:
+        self.runtime = Runtime(partial(make_speaker, functions=functions))
+        self.roster = Roster(config, folder, self.runtime, tuple(functions))
         self.store = Store(data_folder())
 
     async def __aenter__(self) -> Self:

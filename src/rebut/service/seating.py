@@ -1,6 +1,7 @@
 """Checks every seat before the first call, and works out what the run will need."""
 
 import asyncio
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -31,6 +32,8 @@ class Seating:
 
 
 async def check_seats(seats: Iterable[Seat], runtime: Runtime, *, dry: bool = False) -> Seating:
+    if os.environ.get("REBUT_INSIDE") and not dry:
+        raise UsageError("A debate cannot start from inside a debate.", "Answer from what you were given.")
     seats = tuple(seats)
     redact = Redactor(seats)
     profiles: dict[Agent, Profile] = {}

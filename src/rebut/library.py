@@ -1,0 +1,256 @@
+"""The public API. Programs written against these names keep working in every later release."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from threading import Thread
+from typing import Any, TypedDict, TypeVar, Unpack
+
+from rebut.config.load import load_config
+from rebut.config.schema import Config
+from rebut.core.errors import UsageError
+from rebut.core.events import Event, OnEvent
+from rebut.core.record import Record
+from rebut.core.types import Status, Turn, Usage
+from rebut.core.validation import parse
+from rebut.protocols.base import Job
+from rebut.service import Service
+
+T = TypeVar("T")
+_LOG = logging.getLogger("rebut")
+AnyPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Result:
+    """How a run ended. `result` is as in `rebut show --format json`."""
+
+    id: str
+    protocol: str
+    subject: str
+    status: Status
+    error: str | None
+    stopped_early: bool
+    result: dict[str, Any]
+    turns: tuple[Turn, ...]
+    usage: Usage
+    reports: tuple[Path, ...]
+
+
+class _Session(TypedDict, total=False):
+    on_event: Callable[[Event], object]
+    speakers: Mapping[str, Callable[[str], Awaitable[str]]]
+    config: AnyPath
+    max_cost: float
+    timeout: float
+
+
+class _Documents(TypedDict, total=False):
+    files: Sequence[AnyPath]
+    context: Sequence[AnyPath]
+    documents: Mapping[str, str | bytes]
+
+
+class _Run(_Session, _Documents, total=False):
+    diff: str
+    language: str
+    output_dir: AnyPath
+
+
+class _Summarized(_Run, total=False):
+    model_a: str
+    model_b: str
+    role_a: str
+    role_b: str
+    summary_agent: str
+    summary_model: str
+    no_summary: bool
+
+
+class _Debate(_Summarized, total=False):
+    agent_a: str
+    agent_b: str
+    turns: int
+    no_early_stop: bool
+
+
+class _Ask(_Summarized, total=False):
+    agents: Sequence[str]
+    ask_role: str
+
+
+class _Stress(_Run, total=False):
+    bull: str
+    bear: str
+    market: str
+    fact: Sequence[str]
+    ticker: str
+    web: bool
+    as_of: date | str
+    allow_private: bool
+    no_sources: bool
+
+
+class _Panel(_Run, total=False):
+    agent: str
+    project: AnyPath
+    model: str
+    allow_private: bool
+    allow_shell: bool
+    allow_post: bool
+
+
+class _Chat(_Run, total=False):
+    agent: str
+
+
+async def debate(subject: str, **options: Unpack[_Debate]) -> Result:
+    return await _start("debate", subject, options)
+
+
+async def ask(subject: str, **options: Unpack[_Ask]) -> Result:
+    return await _start("ask", subject, options)
+
+
+async def stress(subject: str, **options: Unpack[_Stress]) -> Result:
+    return await _start("stress", subject, options)
+
+
+async def panel(subject: str, **options: Unpack[_Panel]) -> Result:
+    return await _start("panel", subject, options)
+
+
+async def chat(message: str, *, from_run: str | None = None, **options: Unpack[_Chat]) -> Result:
+    """One message and its reply. To go on, pass the result's id as `from_run`."""
+    from rebut.service.chat import Conversation
+
+    job = _job(options)
+    async with _service(options) as service:
+        conversation = Conversation(service, agent=job.pop("agent", None), earlier=from_run, options=job)
+        return _result(await conversation.say(message, _listener(options)))
+
+
+async def resume(
+    run: str, *, replace: Mapping[str, str] | None = None, **options: Unpack[_Session]
+) -> Result:
+    if unknown := options.keys() - _Session.__optional_keys__:
+        raise TypeError(f"resume() got an unexpected keyword argument '{min(unknown)}'")
+    limits = {"max_cost": options.get("max_cost"), "timeout": options.get("timeout")}
+    async with (
+        _service(options, configured=bool(replace)) as service,
+        service.reopen(run, replace=replace, **limits) as (record, prepared),
+    ):
+        return _result(await service.resume(record, prepared, _listener(options)))
+
+
+async def check(citations: Iterable[dict[str, Any]], **sources: Unpack[_Documents]) -> list[dict[str, Any]]:
+    """A result for each citation, with the fields of `rebut check --json`."""
+    return await asyncio.to_thread(_check, citations, parse(Job, {**_job(sources), "subject": "check"}))
+
+
+def _check(citations: Iterable[dict[str, Any]], job: Job) -> list[dict[str, Any]]:
+    from rebut.evidence.gather import gather
+    from rebut.service.checking import BadRow, RowChecker
+
+    read = gather(files=job.files, context=job.context, diff=job.diff, inline=job.inline, folder=Path.cwd())
+    if not read.sources:
+        raise UsageError("There is no readable document to check against.", "Pass files or documents.")
+    for line in read.skipped:
+        _LOG.warning("Not read: %s", line)
+    checker, results = RowChecker(read.sources), []
+    for number, row in enumerate(citations, 1):
+        try:
+            results.append(checker.check(row))
+        except BadRow as error:
+            raise UsageError(f"Citation {number}: {error}") from None
+    return results
+
+
+def sync(call: Coroutine[Any, Any, T]) -> T:
+    """Run one of the calls above to its end. It has a loop of its own, so it works in a notebook too."""
+    began, ended = Future[asyncio.Task[Any]](), Future[T]()
+
+    async def main() -> T:
+        task = asyncio.ensure_future(call)
+        began.set_result(task)
+        return await task
+
+    def work() -> None:
+        try:
+            ended.set_result(asyncio.run(main()))
+        except BaseException as error:
+            ended.set_exception(error)
+
+    thread = Thread(target=work, name="rebut")
+    thread.start()
+    try:
+        return ended.result()
+    finally:
+        if not ended.done():  # Ctrl-C: let the run end its children and store its state
+            task = began.result()
+            with suppress(RuntimeError):
+                task.get_loop().call_soon_threadsafe(task.cancel)
+        thread.join()
+
+
+async def _start(protocol: str, subject: str, options: _Run) -> Result:
+    async with _service(options) as service:
+        prepared = await service.prepare(protocol, {**_job(options), "subject": subject})
+        return _result(await service.start(prepared, _listener(options)))
+
+
+def _service(options: _Session, *, configured: bool = True) -> Service:
+    named = options.get("config")
+    config = load_config(Path.cwd(), Path(named) if named else None) if configured else Config()
+    return Service(config, Path.cwd(), options.get("speakers") or {})
+
+
+def _job(options: Mapping[str, Any]) -> dict[str, Any]:
+    def plain(value: object) -> object:
+        if isinstance(value, list | tuple):
+            return [plain(part) for part in value]
+        return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+    own = ("on_event", "speakers", "config", "documents")
+    job = {name: plain(value) for name, value in options.items() if name not in own and value is not None}
+    if documents := options.get("documents"):
+        job["inline"] = {
+            name: text.encode() if isinstance(text, str) else text for name, text in documents.items()
+        }
+    return job
+
+
+def _listener(options: _Session) -> OnEvent:
+    on_event = options.get("on_event")
+
+    def tell(event: Event) -> None:
+        # A fault in the caller's display must not cost a reply that is being paid for.
+        try:
+            if on_event:
+                on_event(event)
+        except Exception:
+            _LOG.exception("on_event raised on a %s event", event.type)
+
+    return tell
+
+
+def _result(record: Record) -> Result:
+    run, journal = record.run, record.journal
+    return Result(
+        id=run.id,
+        protocol=run.plan.protocol,
+        subject=run.plan.subject,
+        status=run.status,
+        error=run.error,
+        stopped_early=record.stopped_early,
+        result=record.result,
+        turns=tuple(journal.transcript),
+        usage=journal.usage,
+        reports=tuple(map(Path, run.reports)),
+    )
