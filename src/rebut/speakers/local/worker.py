@@ -66,6 +66,12 @@ def _serve(job: dict[str, Any], reporter: _Reporter) -> None:
     params.n_batch = params.n_ubatch = _BATCH_TOKENS
     params.cache_ram_mib = _PROMPT_CACHE_MIB
     params.ctx_shift = False
+    if not any(
+        device["type"] == xllamacpp.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_GPU
+        for device in xllamacpp.get_device_info()
+    ):
+        # On a CPU, flash attention took three quarters of the time for each token of a long prompt's reply.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [job["key"]]
     params.ui = False
     params.verbosity = _LOG_ERRORS_ONLY
