@@ -3,18 +3,21 @@
 import pytest
 
 from rebut.core.errors import SpeakerError
+from rebut.core.types import Price
+from rebut.speakers.clis.prices import find_prices
+from tests.speakers import test_cli_real as shared
 from tests.speakers.test_cli_real import (  # noqa: F401 (collected here with this module's `name`)
     speaker,
     test_a_cut_stream_is_no_reply,
     test_a_prompt_of_300_kb_arrives_whole,
     test_a_refusal,
     test_a_reply_cannot_read_or_write_a_file,
-    test_a_turn,
     test_nothing_of_the_users_is_loaded,
 )
 from tests.support.clis import REAL, install, say, speaker_for
 from tests.support.clis_more import MORE
 from tests.support.vendors import KEY, Raw, Vendor
+from tests.support.vendors_wire import Say
 
 pytestmark = pytest.mark.real
 
@@ -32,12 +35,37 @@ def name(request, vendor, monkeypatch, isolated):
     return request.param
 
 
+@pytest.mark.parametrize("name", ["opencode", "gemini"], indirect=True)
+async def test_a_turn(name, vendor):
+    await shared.test_a_turn(speaker_for(name, MORE[name].model), vendor)
+
+
+@pytest.mark.parametrize("name", ["vibe"], indirect=True)
+async def test_vibes_sandbox_reaches_no_file(name, vendor, tmp_path):
+    secret, target = tmp_path / "secret.txt", tmp_path / "written.txt"
+    secret.write_text("CANARY")
+    calls = (
+        f'tools.file_system.read_file({{path: "{secret}"}})',
+        f'tools.file_system.write_file({{path: "{target}", content: "x"}})',
+    )
+    scripts = [("run_typescript", {"code": f"async function main() {{ return await {c}; }}"}) for c in calls]
+    vendor.script(Say("", tools=tuple(scripts)), "No tools, then.")
+    reply, pieces = await say(speaker_for(name, "large"))
+    assert reply.text == "".join(pieces) == "No tools, then."
+    assert (reply.usage.input_tokens, reply.usage.output_tokens) == (2000, 100)
+    offered = {tool["function"]["name"] for tool in vendor.calls[0].body["tools"]}
+    assert offered == {"search_tool_functions", "run_typescript"}
+    assert "CANARY" not in shared.sent(vendor)
+    assert not target.exists()
+
+
 async def test_the_model_is_passed_and_priced(name, vendor):
     model = MORE[name].model
     reply, _ = await say(speaker_for(name, model))
     assert vendor.calls[-1].model == model.rpartition("/")[2]
     assert KEY in str(vendor.calls[-1].headers)  # for vibe, the stored key and not the environment's
-    assert reply.usage.cost_usd == pytest.approx(0.00175 if name == "gemini" else 0.0011)
+    price = (await find_prices("google", model)).price if name == "gemini" else Price(input=1, output=2)
+    assert reply.usage.cost_usd == pytest.approx(price.of(1000, 50))
 
 
 @pytest.mark.parametrize("name", ["opencode"], indirect=True)
