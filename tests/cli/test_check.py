@@ -92,8 +92,8 @@ def test_a_file_with_a_blank_page_is_not_called_skipped(desk):
     desk.write("docs/filing.pdf", pdf("Tolls rose 4.5% to €12 million.", ""))
     desk.write("docs/broken.pdf", b"%PDF-1.4 cut short")
     done = desk.run("check", "-", "--context", "docs", stdin=lines(GOOD))
-    assert "rebut: skipped docs/broken.pdf" in done.stderr
+    assert "rebut: not read: docs/broken.pdf" in done.stderr
     assert (
-        "rebut: docs/filing.pdf: no text on page 2 (scanned, blank or damaged); the rest was read"
+        "rebut: not read: docs/filing.pdf: no text on page 2 (scanned, blank or damaged); the rest was read"
         in done.stderr
     )

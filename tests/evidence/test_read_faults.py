@@ -66,7 +66,7 @@ def test_a_folder_takes_a_large_document_and_lists_its_gaps(tmp_path):
     (tmp_path / "a.pdf").write_bytes(pdf("Sales rose.", SCAN).replace(b"xref", b" " * MAX_FOUND + b"xref", 1))
     gathered = gather(files=[], context=["."], diff=None, folder=tmp_path)
     assert gathered.sources[0].passages[0].text == "Sales rose.\n"
-    assert gathered.skipped == ["a.pdf: no text on page 2 (scanned, blank or damaged)"]
+    assert gathered.skipped == ["a.pdf: no text on page 2 (scanned, blank or damaged); the rest was read"]
 
 
 @given(st.sampled_from(["xl/worksheets/sheet1.xml", "xl/workbook.xml", "xl/sharedStrings.xml"]), st.data())

@@ -81,10 +81,8 @@ def _sources(citations: str, files: list[str], context: list[str]) -> list[Sourc
         folder=Path.cwd(),
         inline={"stdin": sys.stdin.buffer.read()} if STDIN in files + context else {},
     )
-    read = tuple(f"{source.name}: " for source in gathered.sources)
     for line in gathered.skipped:
-        note = f"{line}; the rest was read" if line.startswith(read) else f"skipped {line}"
-        print(f"rebut: {one_line(note)}", file=sys.stderr)
+        print(f"rebut: not read: {one_line(line)}", file=sys.stderr)
     # Met in a folder, the citations would vouch for their own quotes.
     own = Path(citations).resolve()
     sources = [source for source in gathered.sources if Path(source.name).resolve() != own]

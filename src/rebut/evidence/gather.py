@@ -169,7 +169,7 @@ class _Gatherer:
                 id=f"S{number}", name=_printable(name), sha256=digest, kind=kind, passages=reading.passages
             )
         )
-        self._gaps += [_printable(f"{name}: {gap}") for gap in reading.gaps]
+        self._gaps += [_printable(f"{name}: {gap}; the rest was read") for gap in reading.gaps]
 
     def _name(self, path: Path) -> str:
         if ".." in path.parts:
