@@ -21,6 +21,8 @@ async def test_eight_agents_stream_in_view_at_80_by_24_and_stop_resumably(desk):
         await user.pilot.press("escape")
         await user.sees_the_end("interrupted", "not finished")
         assert not any(alive(call["pid"]) for call in desk.calls())
+        await user.pilot.resize_terminal(60, 16)
+        await user.sees("words. Filler words. Filler words. Filler words.")  # one column
         await user.pilot.press("ctrl+r")
         await user.sees_the_end("complete")
     assert len(desk.record()["turns"]) == 9
