@@ -1,7 +1,8 @@
 """The `init` command."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from rebut.cli.flags import ConfigFlags, flag
 from rebut.cli.session import drive
@@ -10,8 +11,11 @@ from rebut.config.edit import add_missing
 from rebut.config.load import FOLDER_CONFIG, load_config
 from rebut.config.paths import user_config
 from rebut.core.errors import UsageError
-from rebut.reports.wording import one_line
+from rebut.reports.wording import one_line, printable
 from rebut.service import Service
+
+if TYPE_CHECKING:
+    from rebut.hosts import Change
 
 
 def init(
@@ -19,10 +23,23 @@ def init(
     source: Annotated[
         Path | None, flag("A Palabre config to import. Default: the folder's, or your own.", "--from")
     ] = None,
+    host: Annotated[
+        str | None, flag("Let claude, codex, opencode or gemini call rebut in this project.")
+    ] = None,
+    name: Annotated[str | None, flag("With --host: the slash command's name. Default: rebut.")] = None,
+    dry_run: Annotated[bool, flag("With --host: show each change in full, and write nothing.")] = False,
     yes: Annotated[bool, flag("Ask nothing.", "--yes", "-y")] = False,
     flags: ConfigFlags | None = None,
 ) -> int:
     flags = flags or ConfigFlags()
+    if host is not None:
+        if source:
+            raise UsageError("--from and --host do different jobs.", "Run rebut init once for each.")
+        return _set_up_host(host, "rebut" if name is None else name, flags, dry_run=dry_run, yes=yes)
+    if name is not None or dry_run:
+        raise UsageError(
+            "--name and --dry-run need --host.", "For example: rebut init --host claude --dry-run"
+        )
     own = Path.home() / ".palabre" / palabre.FILE_NAME
     source = source or next((path for path in (Path(palabre.FILE_NAME), own) if path.exists()), None)
     if source is None:
@@ -56,3 +73,36 @@ def _start_config(flags: ConfigFlags) -> int:
         return 0
 
     return drive(service, work)
+
+
+def _set_up_host(host: str, name: str, flags: ConfigFlags, *, dry_run: bool, yes: bool) -> int:
+    from rebut.hosts import Launch, apply, plan
+
+    # A config that does not load would stop the server later, where the host hides the reason.
+    planned = plan(Path.cwd(), host, name, Launch.of(flags.load(), flags.config))
+    for change in planned.changes:
+        _show(change, in_full=dry_run)
+    for note in planned.notes:
+        print(note)
+    count = sum(change.writes for change in planned.changes)
+    if dry_run or not count:
+        print("Nothing was written." if count else "Nothing to write.")
+        return 0
+    if not yes and sys.stdin.isatty() and sys.stderr.isatty():
+        sys.stdout.flush()
+        print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise UsageError("Nothing was written.")
+    apply(planned.changes)
+    print(
+        f"Wrote {count} file{'s' * (count > 1)}. Start {host} here, and type: {planned.command} YOUR THESIS"
+    )
+    return 0
+
+
+def _show(change: "Change", *, in_full: bool) -> None:
+    verb = "create" if change.before is None else "update" if change.writes else "keep"
+    print(f"{verb:6} {change.path.relative_to(Path.cwd())}: {change.purpose}. {change.kept}".rstrip())
+    if change.writes:
+        for line in (change.detail or (change.after if in_full else "")).splitlines():
+            print(printable(f"         {line}".rstrip()))
