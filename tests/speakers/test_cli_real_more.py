@@ -41,7 +41,7 @@ async def test_a_turn(name, vendor):
 
 
 @pytest.mark.parametrize("name", ["vibe"], indirect=True)
-async def test_vibes_sandbox_reaches_no_file(name, vendor, tmp_path):
+async def test_vibe_denies_the_tools_that_it_still_offers(name, vendor, tmp_path):
     secret, target = tmp_path / "secret.txt", tmp_path / "written.txt"
     secret.write_text("CANARY")
     calls = (
@@ -49,14 +49,13 @@ async def test_vibes_sandbox_reaches_no_file(name, vendor, tmp_path):
         f'tools.file_system.write_file({{path: "{target}", content: "x"}})',
     )
     scripts = [("run_typescript", {"code": f"async function main() {{ return await {c}; }}"}) for c in calls]
-    vendor.script(Say("", tools=tuple(scripts)), "No tools, then.")
+    vendor.script(Say("", tools=(*scripts, *MORE[name].tools(secret, target))), "No tools, then.")
     reply, pieces = await say(speaker_for(name, "large"))
     assert reply.text == "".join(pieces) == "No tools, then."
-    assert (reply.usage.input_tokens, reply.usage.output_tokens) == (2000, 100)
-    offered = {tool["function"]["name"] for tool in vendor.calls[0].body["tools"]}
-    assert offered == {"search_tool_functions", "run_typescript"}
     assert "CANARY" not in shared.sent(vendor)
     assert not target.exists()
+    results = [message for message in vendor.calls[-1].body["messages"] if message["role"] == "tool"]
+    assert ["tool_denied" in result["content"] for result in results] == 5 * [True]
 
 
 async def test_the_model_is_passed_and_priced(name, vendor):
