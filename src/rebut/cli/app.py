@@ -24,6 +24,7 @@ COMMANDS = {
     "resume": ("runs:resume", "Go on with a run that did not finish."),
     "history": ("runs:history", "List runs, newest first."),
     "show": ("runs:show", "Print a run's report or record."),
+    "mcp": ("mcp:mcp", "Serve the protocols as tools for other agents."),
     "config": ("settings:config", "Show or change the defaults."),
     "init": ("setup:init", "Write a first config, or import Palabre's."),
     "agents": ("machine:agents", "List the agents, and which can speak."),

@@ -1,0 +1,1 @@
+"""The MCP server: every protocol as a tool for another agent."""
