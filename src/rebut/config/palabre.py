@@ -106,7 +106,7 @@ def _command(entry: Table, model: object) -> list[object]:
 
 
 def _valid(kind: type[Input], table: Table, where: str, left: list[str]) -> Table:
-    kept = {}
+    kept: Table = {}
     for key, value in table.items():
         try:
             parse(kind, {} if value is None else {key: value}, where)

@@ -155,7 +155,8 @@ class Floor:
         """Like `record`, for work that also finds sources. They get their ids here, and join the run."""
         if key not in self.replay.memos:
             value, found = await read()
-            ids, new = [], []
+            ids: list[str] = []
+            new: list[Source] = []
             for source in map(self.redact.source, found):
                 known = (*self.replay.sources.values(), *new)
                 same = [other for other in known if source.but(id=other.id) == other]

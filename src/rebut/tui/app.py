@@ -63,7 +63,10 @@ class HomeApp(Shell):
     @property
     def composer(self) -> Composer:
         """The one nearest to the user."""
-        return next(found for screen in reversed(self.screen_stack) for found in screen.query(Composer))
+        composers: list[Composer] = [
+            found for screen in self.screen_stack for found in screen.query(Composer)
+        ]
+        return composers[-1]
 
     async def go_home(self) -> None:
         while self.screen is not self.home:

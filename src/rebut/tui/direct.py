@@ -37,7 +37,7 @@ class RunApp(Shell):
         else:
             self.exit()
 
-    def action_back(self) -> None:
+    async def action_back(self) -> None:
         self.action_interrupt()
 
 

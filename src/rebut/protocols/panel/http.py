@@ -77,7 +77,7 @@ async def _request(announce: Announce, allow_private: bool, method: str, argumen
 
 def _headers(written: object) -> dict[str, str]:
     """An object, or a list of objects as tama's skills write it."""
-    parts = written if isinstance(written, list) else [written or {}]
+    parts: list[Any] = written if isinstance(written, list) else [written or {}]
     if not all(isinstance(part, dict) for part in parts):
         raise SourceError('Write the headers as an object, such as {"Accept": "application/json"}.')
     return {str(name).lower(): str(value) for part in parts for name, value in part.items()}

@@ -71,7 +71,7 @@ class GeminiSpeaker(CliSpeaker):
             return Access("Google", subscription=True, environment=without_keys, model=model)
         self._listing = await find_prices("google", model)
         key = _KEY if method == "gemini-api-key" and os.environ.get(_KEY) else None
-        return Access("Google", key=key, model=model, price=self._listing and self._listing.price)
+        return Access("Google", key=key, model=model, price=self._listing.price if self._listing else None)
 
     def call(self, prompt: str, request: Request, folder: Path) -> Call:
         own = folder.parent / ".gemini"

@@ -1,8 +1,9 @@
 """The screen for a run. Events are queued as they come, and drawn in batches."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from time import perf_counter
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -53,7 +54,8 @@ class RunScreen(Screen[None]):
         yield self._status
 
     def on_mount(self) -> None:
-        self.run_worker(self._draw)
+        draw: Callable[[], Coroutine[None, None, Any]] = self._draw
+        self.run_worker(draw)
 
     async def follow(
         self, run: Callable[[events.OnEvent], Awaitable[object]], said: str | None = None
