@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -9,7 +10,10 @@ from rebut.core.runtime import Runtime
 from rebut.protocols.stress.seats import seat_the_three
 from rebut.speakers import make_speaker
 from tests.support.desk import of_type
-from tests.support.stress import FORGED, SALES, SOUND, THESIS, seat_stress
+from tests.support.filling import fill
+from tests.support.stress import FORGED, MEMO, SALES, SOUND, THESIS, seat_stress
+from tests.support.vendors import KEY, Vendor
+from tests.support.vendors_faults import fault
 
 
 def stress(desk, **changes):
@@ -214,4 +218,33 @@ def test_the_seats_and_the_report_are_told_the_cut_off(desk):
     assert (
         all("Date: 2023-03-31" in call["prompt"] for call in desk.calls())
         and "As of 2023-03-31" in desk.report()
+    )
+
+
+def test_three_keys_seat_three_vendors_and_a_fallback_is_named(desk, monkeypatch):
+    def reply(request):
+        if request.format == "responses":
+            return fault("openai", "bad_key")
+        schema, _ = json.JSONDecoder().raw_decode(request.text.split("JSON Schema:\n")[1])
+        return json.dumps(fill(schema, SOUND))
+
+    (desk.home / "config.toml").unlink()
+    desk.write("memo.txt", MEMO)
+    with Vendor(reply) as vendor:
+        for provider in ("anthropic", "openai", "google"):
+            for name, value in vendor.environment(provider).items():
+                monkeypatch.setenv(name, value)
+        output = desk.run("stress", THESIS, "--files", "memo.txt").stdout
+    record = desk.record()
+    assert [call.format for call in vendor.calls] == ["messages", "responses", "gemini"] * 2 + ["gemini"]
+    assert [turn["agent"].partition(":")[0] for turn in record["turns"]] == ["anthropic", "google"] * 2 + [
+        "google"
+    ]
+    assert record["usage"]["cost_usd"] > 0 and "OPENAI_API_KEY" in output and KEY not in output
+
+
+def test_edgar_being_down_is_a_gap(desk):
+    desk.run(*seat_stress(desk), "--ticker", "ACME")
+    assert (
+        "SEC EDGAR" in desk.record()["result"]["data_gaps"][0] and "SEC EDGAR" in desk.calls()[-1]["prompt"]
     )

@@ -61,6 +61,7 @@ class _Research(Value):
     servers: dict[str, dict[str, Any]] = {}
     as_of: date | None = None
     allow_private: bool = False
+    gaps: tuple[str, ...] = ()  # known before the run began
 
     @classmethod
     def of(cls, plan: Plan) -> "_Research":
@@ -92,8 +93,13 @@ async def plan_research(job: ResearchJob, config: Config) -> Casting:
     if job.ticker is not None:
         from rebut.evidence.sources.edgar import resolve_ticker
 
-        research = research.but(company=await resolve_ticker(job.ticker))
-        casting.notices.append(f"The reported figures of {research.company_name} come from SEC EDGAR.")
+        try:
+            research = research.but(company=await resolve_ticker(job.ticker))
+        except SourceError as error:
+            research = research.but(gaps=(f"SEC EDGAR could not be asked about {job.ticker}: {error}",))
+        casting.notices += research.gaps or [
+            f"The reported figures of {research.company_name} come from SEC EDGAR."
+        ]
     casting.options["research"] = research.model_dump(mode="json")
     return casting
 
@@ -130,7 +136,8 @@ async def collect(floor: Floor, seat: Seat) -> list[str]:
     for name in research.servers:
         lanes[_server_key(name)] = partial(_server, floor, seat, research, name)
     recorded = [partial(floor.record, f"{key}/gaps", lane) for key, lane in lanes.items()]
-    return [gap for gaps in await floor.together(recorded, need=len(lanes)) for gap in gaps or ()]
+    found = await floor.together(recorded, need=len(lanes))
+    return [gap for gaps in (research.gaps, *found) for gap in gaps or ()]
 
 
 async def _edgar(floor: Floor, research: _Research, company: dict[str, Any]) -> list[str]:

@@ -81,8 +81,9 @@ class Prose(Widget):
         if len(blocks) > _UNSETTLED and (span := self._open[0].tokens[0].map):
             self._settled += blocks[:-_UNSETTLED]
             self._tail = self._tail.split("\n", span[0])[-1]
-        self._page = None
-        self.refresh(layout=True)
+        before, self._page = self._page, None
+        # Laying out the screen costs far more than painting, and most text adds no line.
+        self.refresh(layout=before is None or len(before[1]) != len(self.lines(before[0])))
 
     def lines(self, width: int) -> list[Strip]:
         if self._page is None or self._page[0] != width:
