@@ -7,7 +7,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("debate", "stress", "panel", "citations", "chance", "sources", "tui")
+NAMES = ("debate", "stress", "panel", "citations", "chance", "sources", "tui", "mcp")
 
 
 def main() -> int:

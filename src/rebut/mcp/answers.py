@@ -122,7 +122,8 @@ def answer_of(record: Record, getter: str) -> RunAnswer:
 def next_step(run: str, status: Status, getter: str) -> str:
     if status == "running":
         return f'The run goes on. Call {getter} with run "{run}" to wait for it. Do not start it again.'
-    return f'The finished turns are kept. To go on, call {getter} with run "{run}" and resume true.'
+    more = ", with a higher max_cost if its budget ran out" if status == "partial" else ""
+    return f'The finished turns are kept. To go on, call {getter} with run "{run}" and resume true{more}.'
 
 
 def _said(turn: Turn) -> Said:

@@ -68,7 +68,7 @@ class Runs:
     def __init__(self, service: Service, limits: Limits) -> None:
         self._service, self._limits = service, limits
         self._live: dict[str, _Live] = {}
-        self._refused: dict[str, BaseException] = {}  # new runs that ended before they were stored
+        self._refused: dict[str, str] = {}  # why a new run ended before it was stored
         self._closing = False
 
     def start(self, prepare: Callable[[], Awaitable[Prepared]]) -> str:
@@ -131,9 +131,7 @@ class Runs:
         if error and not isinstance(error, RebutError):
             logging.getLogger(__name__).error("Run %s failed", run, exc_info=error)
         if new and not live.opened:
-            self._refused[run] = error or UsageError(
-                f"Run {run} was stopped before it began.", "Start it again."
-            )
+            self._refused[run] = str(error or f"Run {run} was stopped before it began. Start it again.")
             if len(self._refused) > _REMEMBERED:
                 del self._refused[next(iter(self._refused))]
 
@@ -173,7 +171,7 @@ class Runs:
 
     async def _load(self, run: str) -> Record:
         if run in self._refused:
-            raise self._refused[run]
+            raise UsageError(self._refused[run])
         return await self._service.load(run)
 
     async def find(self, reference: str) -> str:
