@@ -232,3 +232,41 @@ def test_does_not_accuse_a_fair_wording(excerpt, claim):
 )
 def test_catches_the_false_twin_of_a_fair_wording(excerpt, claim, problem):
     assert problem in " ".join(read_claim(claim, [excerpt]).problems)
+
+
+LOAN = Excerpt("We had $215.0 million outstanding under a $600.0 million facility, at SOFR plus 1.75%.")
+ALERTS = Excerpt("The team of 5 engineers handled 240 pages, of which 180 were false alarms.")
+CLIENTS = Excerpt("Our three largest customers accounted for 24%, 17% and 11% of net revenue.")
+SHOPS = Excerpt("Like-for-like sales declined 2.3%, offset by a 2.9% increase in average basket.")
+DEAL = Excerpt("We will acquire Norvik for $1.9 billion. We expect annual synergies of $60 million.")
+UPKEEP = Excerpt("Self-hosting needs 20 engineer-hours of upkeep.")
+PROFITS = Excerpt("Revenues 7,840 7,120 7,000\nGross profit 2,510 2,420 2,400", before=ACCOUNTS)
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "claim", "true", "false"),
+    [
+        (LOAN, "There is still ${} million of dry powder.", "385", "345"),
+        (LOAN, "It is priced at {} bps over SOFR.", "175", "225"),
+        (ALERTS, "Only {} pages were real.", "60", "90"),
+        (ALERTS, "The team handled {} pages.", "240", "420"),
+        (CLIENTS, "Everyone else brings in {}% of revenue.", "48", "68"),
+        (PUBS, "The estate is up to 327 sites from {} sites.", "319", "299"),
+        (SHOPS, "A bigger basket was not enough to keep like-for-likes from dropping {}%.", "2.3", "3.3"),
+        (DEAL, "The ${}bn price tag dwarfs the $60m of promised synergies.", "1.9", "2.9"),
+        (UPKEEP, "Upkeep takes {} hours.", "20", "30"),
+        (NARROWED, "It gave up {} basis points.", "140", "240"),
+        (PROFITS, "Gross margin went from 34.0% to {}%.", "32.0", "29.0"),
+    ],
+)
+def test_an_unusual_wording_is_accused_only_with_a_wrong_figure(excerpt, claim, true, false):
+    assert not read_claim(claim.format(true), [excerpt]).problems
+    assert read_claim(claim.format(false), [excerpt]).problems
+
+
+@pytest.mark.parametrize(
+    ("excerpt", "claim"),
+    [(LOAN, "There is $385 million of dry powder."), (PROFITS, "Gross margin lost two points.")],
+)
+def test_the_benefit_of_the_doubt_is_not_a_trace(excerpt, claim):
+    assert read_claim(claim, [excerpt]) == Reading(traced=False)

@@ -202,7 +202,11 @@ def _combined(one: Statement, other: Statement, claimed: Statement, sentence: st
             or claimed.figure.noun in ("higher", "lower")
         ):
             yield _made(base, a - b, "points" if unit == "percent" else unit)
-        if unit != "percent" and claimed.role != "change" and _SHARE.search(claimed.clause):
+        if (
+            unit != "percent"
+            and claimed.role != "change"
+            and _SHARE.search(f"{claimed.name} {claimed.clause}")
+        ):
             margin = claimed.name.lower().endswith(("margin", "margins"))
             yield _made(
                 replace(base, metric=one.metric, name=one.name) if margin else base, 100 * a / b, "percent"

@@ -56,6 +56,7 @@ _FIGURE = re.compile(
     rf"|(?P<words>(?:half an?|an?|{_WORD})(?:(?:[ -]and)?[ -](?:hundred|a half|{_WORD})){{0,5}}))"
     r"(?P<close>\))?"
     rf"(?:[ -]?(?P<scale>{any_of(units.SCALES)})(?![\w&])(?:\.(?= (?:€|eur)))?)?"
+    rf"(?: [a-z]+(?=-(?:hour|{_PERIOD})s\b))?"  # "20 engineer-hours"
     rf"(?:[ -]?(?(currency)(?!{_PERIOD}))(?!{_PERIOD}[ -](?:on|over|to)[ -](?:{_PERIOD}|date))"
     rf"(?P<unit>{any_of(units.UNITS)})(?![\w&])| ?(?:de |d['’])?(?P<after>{_CURRENCY})(?!\w| ?\(?\d))?"
     r"(?P<shut>\))?(?![\w])",
@@ -71,7 +72,9 @@ _RATE = re.compile(
     rf"(?: ?[a-z]+)?(?: (?:per|an?|each|every) | ?/ ?)({any_of(units.RATES)})\b(?! (?:ago|earlier|before))"
 )
 _MINUS_WORD = re.compile(r"(?:\bnegative|\b(?:was|were|is|of|at|to|from) minus) $", re.IGNORECASE)
-_OF_EVERY = re.compile(r" (?:of|on|in|from) (?:every|each|the) (?:\w+ )?(?:dollar|pound|euro)\b")
+_OF_EVERY = re.compile(
+    r"(?: [\w-]+){0,3} (?:of|on|in|from) (?:every|each|the) (?:\w+ )?(?:dollar|pound|euro)\b"
+)
 _NOUN = re.compile(r"[ -]([^\W\d]+)")
 _HYPHENATED_NAME = re.compile(r"[A-Za-z]-$")
 
@@ -167,7 +170,7 @@ def _fraction(match: re.Match[str]) -> Figure:
 def _with_neighbours(figure: Figure, text: str) -> Figure:
     before = text[max(0, figure.start - 30) : figure.start]
     bound = _BOUND.search(before)
-    after = text[figure.end : figure.end + 40]
+    after = text[figure.end : figure.end + 60]
     noun, rate = _NOUN.match(after), _RATE.match(after)
     if figure.unit == "money" and figure.factor == 0.01 and _OF_EVERY.match(after):
         figure = replace(

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims import compare, doubt, wording
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.derive import derive
 from rebut.evidence.check.claims.figures import Figure
@@ -42,11 +42,16 @@ def judge(claimed: Statement, sentence: str, facts: list[Statement], free_metric
         for fact in about_it or candidates
     ):
         return UNKNOWN
+    if _may_be_a_change(claimed, sentence, facts):
+        return UNKNOWN
     if verdicts:
+        near = doubt.read_narrowly(claimed, sentence)
+        if any(not (compare.conflict(near, f, free_metrics) or _rival(near, f, facts)) for f, _ in verdicts):
+            return UNKNOWN
         return _accuse(f"{figure.text} {verdicts[0][1]}.")
     if twin := next((fact for fact in facts if fact.sure and _same_digits(figure, fact.figure)), None):
         return _accuse(f"{figure.text} has the wrong scale or unit: the source has {_shown(twin.figure)}.")
-    if not _is_checkable(claimed, facts) or _may_be_a_change(claimed, sentence, facts):
+    if not _is_checkable(claimed, facts) or doubt.may_be_worked_out(claimed, facts, candidates):
         return UNKNOWN
     written = f"{figure.bound} {figure.text}".strip()
     return _accuse(
@@ -165,6 +170,9 @@ def _is_checkable(claimed: Statement, facts: list[Statement]) -> bool:
             or (not small and claimed.role == "change" and claimed.metric and claimed.metric == fact.metric)
             for fact in counts
         )
+    if figure.unit == "points" and "margin" in f"{claimed.name} {claimed.clause}".lower():
+        # The change in a margin is not worked out from amounts alone.
+        return not facts or any(fact.figure.unit in ("percent", "points") for fact in facts)
     if figure.unit == "time":
         return any(
             fact.figure.unit == "time"

@@ -71,7 +71,7 @@ OPPOSITES = (
 
 UP = words(
     r"increas\w+|r[io]se[ns]?|rising|gr[eo]w[ns]?|growing|growth|higher|climb\w*|jump\w*|surg\w+|"
-    r"(?<!make )(?<!makes )(?<!made )(?<!set )(?<!takes )up(?! to)|lift\w*|boost\w*|"
+    r"(?<!make )(?<!makes )(?<!made )(?<!set )(?<!takes )(?<!g[ai]ve )(?<!gives )up(?! to)|lift\w*|boost\w*|"
     r"soar\w*|gained|expand\w*|expansion|widen\w*|rais\w+|doubl\w+|tripl\w+|trebled|swelled|advanced"
 )
 DOWN = words(

@@ -1,0 +1,101 @@
+"""Reasons to withhold an accusation. None of them makes a figure traced.
+
+No list holds every way to word a difference or a share, so these rules use arithmetic and distance instead.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import permutations
+
+from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims.figures import Figure, find_figures
+from rebut.evidence.check.claims.statements import Statement, read_sentence
+
+MAX_OPERANDS = 8
+_MOST_LUCK = 0.06  # the share of nearby made-up figures that may fit as well
+_PROBES = [0.5 + i / 200 for i in range(201)]
+_REACH = 6  # words before a figure that are surely about it
+
+
+def may_be_worked_out(claimed: Statement, facts: list[Statement], known: list[Statement]) -> bool:
+    """The figure is a step of arithmetic from the quote, which has no answer of its own among `known`."""
+    if any(_answers(claimed, fact) for fact in known):
+        return False
+    named = [fact for fact in facts if fact.subject & claimed.subject]
+    return any(_is_a_step_from(claimed.figure, some) for some in (named, facts) if len(some) <= MAX_OPERANDS)
+
+
+def _is_a_step_from(figure: Figure, facts: list[Statement]) -> bool:
+    values = {
+        result.value * (figure.per / result.per if figure.per and result.per else 1)
+        for result in _steps([fact.figure for fact in facts], figure)
+        if result.unit == figure.unit or (result.unit == "plain" and figure.unit not in ("percent", "points"))
+    }
+
+    def fits(shift: float) -> bool:
+        return any(compare.same_amount(figure, value * shift) for value in values)
+
+    if any(math.isclose(value, figure.value) for value in values):
+        return True
+    # A vague figure, such as "about a third", fits widely even when there is little to choose from.
+    return fits(1) and (len(facts) <= 3 or sum(map(fits, _PROBES)) <= _MOST_LUCK * len(_PROBES))
+
+
+def _answers(claimed: Statement, fact: Statement) -> bool:
+    same_metric = bool(claimed.metric) and claimed.metric == fact.metric
+    same_words = len(claimed.subject) > 1 and claimed.subject <= fact.subject
+    return (
+        (same_metric or same_words)
+        and compare.same_unit(claimed.figure, fact.figure)
+        and (claimed.role == "change") == (fact.role == "change")
+        and (claimed.order != "earlier" or fact.order == "earlier")
+    )
+
+
+def _steps(figures: list[Figure], wanted: Figure) -> Iterator[Figure]:
+    if shares := [figure.value for figure in figures if figure.unit == "percent"]:
+        yield Figure("", 100 - sum(shares), unit="percent")
+    for one in figures:
+        if one.unit == "percent":
+            yield replace(one, value=100 - one.value)
+            if wanted.factor < 1:  # a rate, in basis points
+                yield replace(one, unit="points")
+    for one, other in permutations(figures, 2):
+        if other.value:
+            yield from _results(one, other)
+    if wanted.bare:  # a count before or after some came and others went
+        for a, b, c in permutations((figure for figure in figures if figure.bare), 3):
+            yield replace(a, value=a.value + b.value - c.value)
+
+
+def _results(one: Figure, other: Figure) -> Iterator[Figure]:
+    a, b = one.value, other.value
+    if one.unit == other.unit or {one.unit, other.unit} in ({"percent", "points"}, {"money", "plain"}):
+        yield from (replace(one, value=value) for value in (a + b, a - b))
+    if one.unit in ("percent", "points"):
+        return
+    if one.unit == other.unit:
+        yield from (Figure("", value, unit="percent") for value in (100 * a / b, 100 * abs(a / b - 1)))
+        if not one.bare:
+            yield Figure("", a / b)
+    if other.unit == "percent":
+        yield replace(one, value=a * b / 100, per=0)
+    elif other.unit == "plain" and other.noun:
+        yield from (replace(one, value=value) for value in (a * b, a / b))
+
+
+def read_narrowly(claimed: Statement, sentence: str) -> Statement:
+    """Only what the nearest words say. In a long sentence, the others may be about something else."""
+    figure, others = claimed.figure, find_figures(sentence)
+    left = max((other.end for other in others if other.end <= figure.start), default=0)
+    right = min((other.start for other in others if other.start >= figure.end), default=len(sentence))
+    lead = sentence[left : figure.start]
+    if left and not wording.subject_words(lead):
+        return claimed
+    lead = " ".join(lead.split(" ")[-_REACH - 1 :])
+    near = read_sentence(lead + sentence[figure.start : right])
+    return next(
+        (replace(s, figure=figure, period=claimed.period) for s in near if s.figure.text == figure.text),
+        claimed,
+    )
