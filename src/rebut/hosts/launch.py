@@ -32,8 +32,9 @@ class Launch:
     @classmethod
     def of(cls, config: Config, named: Path | None = None) -> "Launch":
         keys = {key for provider in PROVIDERS.values() for key in provider.key_envs} | set(_KEYS.split())
-        holders = (*config.agents.values(), *config.sources.values(), config.search)
-        keys |= {holder.api_key_env for holder in holders if holder and holder.api_key_env}
+        own = [agent.api_key_env for agent in config.agents.values()]
+        own += [source.api_key_env for source in config.sources.values()]
+        keys |= {key for key in (*own, config.search.api_key_env) if key}
         settings = {provider.url_env for provider in PROVIDERS.values()} | set(_SETTINGS.split())
         arguments = [*SERVE, *(["--config", str(named.absolute())] if named else [])]
         # Not resolved: a virtual environment's Python is a link to one that lacks rebut.

@@ -40,7 +40,8 @@ def _claude(name: str, launch: Launch) -> Layout:
     return Layout(
         settings=(".mcp.json",),
         table="mcpServers",
-        entry={"type": "stdio", "command": launch.python, "args": launch.arguments},
+        # Without alwaysLoad, a first turn can begin before the server has started, and lack the tools.
+        entry={"type": "stdio", "command": launch.python, "args": launch.arguments, "alwaysLoad": True},
         command=(f".claude/skills/{name}/SKILL.md", markdown(fields, command)),
         skills=".claude/skills",
         agent=(
@@ -83,14 +84,15 @@ def _codex(name: str, launch: Launch) -> Layout:
 def _opencode(name: str, launch: Launch) -> Layout:
     about, command = prompt("command", "$ARGUMENTS")
     role, agent = prompt("agent")
-    fields = {"description": role, "mode": "subagent", "permission": {"edit": "deny", "bash": "deny"}}
+    denied = {"edit": "deny", "bash": "deny"}
+    fields: dict[str, object] = {"description": role, "mode": "subagent", "permission": denied}
     return Layout(
         settings=("opencode.jsonc", "opencode.json"),
         table="mcp",
         entry={"type": "local", "command": [launch.python, *launch.arguments], "timeout": 600_000},
         command=(f".opencode/commands/{name}.md", markdown({"description": about}, command)),
         skills=".opencode/skills",
-        agent=(f".opencode/agents/{AGENT}.md", markdown({**fields}, agent)),
+        agent=(f".opencode/agents/{AGENT}.md", markdown(fields, agent)),
         notes=(),
     )
 
@@ -111,7 +113,9 @@ def _gemini(name: str, launch: Launch) -> Layout:
         command=(f".gemini/commands/{name}.toml", toml({"description": about}, "prompt", command)),
         skills=".gemini/skills",
         agent=(f".gemini/agents/{AGENT}.md", markdown(fields, agent)),
-        notes=("Gemini CLI reads .gemini/ only once you trust this folder.",),
+        notes=(
+            "Gemini CLI reads .gemini/ only once you trust this folder, and asks before it enables the subagent.",
+        ),
     )
 
 

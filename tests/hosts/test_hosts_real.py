@@ -1,0 +1,95 @@
+"""Each real host loads the files, with a loopback stand-in for its vendor's API."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.clis import REAL, install
+from tests.support.clis_more import MORE
+from tests.support.stress import SOUND, THESIS, seat_stress
+from tests.support.vendors import Vendor
+from tests.support.vendors_wire import Say
+
+pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
+
+VERDICT = SOUND["surviving_thesis"]
+REQUEST = f"{THESIS} memo.txt"
+
+
+@pytest.fixture
+def vendor():
+    with Vendor() as vendor:
+        yield vendor
+
+
+def start(host, arguments, desk, vendor, monkeypatch):
+    """Returns what the host printed, and all that it sent to its model."""
+    seat_stress(desk)
+    desk.run("init", "--host", host, "--name", "nexus-debate")
+    if host == "gemini":  # a project's subagent needs a yes on its screen; the user's own does not
+        shutil.copytree(desk.folder / ".gemini/agents", Path.home() / ".gemini/agents")
+    install(host, (REAL | MORE)[host], vendor, monkeypatch)
+    done = subprocess.run(
+        [host, *arguments], cwd=desk.folder, stdin=subprocess.DEVNULL, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    sent = json.dumps([call.body for call in vendor.calls])
+    for words in (
+        "Never invent a result",
+        "Stress-test a thesis, plan or",
+        "Gathers the evidence for a thesis",
+    ):
+        assert words in sent, done.stdout + done.stderr
+    return done.stdout, sent
+
+
+def model(prefix, desk):
+    """Follows the command: starts the run without waiting, then polls for its verdict."""
+
+    def answer(request):
+        if f"{prefix}debate_thesis" not in json.dumps(request.body.get("tools")):
+            return "A title"
+        if VERDICT in json.dumps(request.body):
+            return f"Verdict: {VERDICT}"
+        if runs := json.loads(desk.run("history", "--json").stdout):
+            assert runs[0]["id"] in json.dumps(request.body)
+            return Say("", tools=((f"{prefix}get_run", {"run": runs[0]["id"]}),))
+        return Say(
+            "", tools=((f"{prefix}debate_thesis", {"subject": THESIS, "files": ["memo.txt"], "wait": 0}),)
+        )
+
+    return answer
+
+
+@pytest.mark.parametrize(
+    ("host", "prefix", "arguments"),
+    [
+        ("claude", "mcp__rebut__", ["-p", f"/nexus-debate {REQUEST}"]),
+        ("opencode", "rebut_", ["run", "--command", "nexus-debate", *REQUEST.split()]),
+        ("gemini", "mcp_rebut_", ["-p", f"/nexus-debate {REQUEST}", "--approval-mode", "yolo"]),
+    ],
+)
+def test_the_slash_command_brings_a_verdict_to_the_host(host, prefix, arguments, desk, vendor, monkeypatch):
+    for variable in ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_AUTOUPDATE", "npm_config_offline"):
+        monkeypatch.setenv(variable, "true")
+    monkeypatch.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
+    login = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+    desk.write(".gemini/settings.json", json.dumps(login))
+    monkeypatch.setenv("PWD", str(desk.folder))
+    vendor.script(model(prefix, desk))
+    printed, sent = start(host, arguments, desk, vendor, monkeypatch)
+    assert f"<request>\\n{REQUEST}\\n</request>" in sent
+    assert f"Verdict: {VERDICT}" in printed
+    assert set(desk.speakers()) == {"bull", "bear", "market"}
+
+
+def test_codex_expands_the_skill_and_offers_the_tools(desk, vendor, monkeypatch):
+    trust = f"projects={{{json.dumps(str(desk.folder.resolve()))}={{trust_level='trusted'}}}}"
+    # Otherwise its first request may leave before the server has started.
+    wait = "mcp_servers.rebut.required=true"
+    arguments = ["exec", "--skip-git-repo-check", "-c", trust, "-c", wait, f"$nexus-debate {REQUEST}"]
+    _, sent = start("codex", arguments, desk, vendor, monkeypatch)
+    assert "mcp__rebut" in sent
