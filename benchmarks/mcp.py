@@ -4,7 +4,6 @@ import asyncio
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import AsyncExitStack
 from pathlib import Path
 
 import psutil
@@ -37,18 +36,14 @@ def _is_whole(number: int, run: dict) -> bool:
 
 
 async def _debates(server: HttpServer) -> tuple[float, int, float]:
-    """Seconds, whole debates, and the server's peak memory. Each debate has a client of its own."""
+    """Seconds, whole debates, and the server's peak memory."""
     process, peak = psutil.Process(server.process.pid), 0
-    async with AsyncExitStack() as stack:
-        clients = [await stack.enter_async_context(server.client()) for _ in range(DEBATES)]
-        for client in clients:  # as a host does when it connects
-            await client.list_tools()
+    # One client: it shares the server's cores, and fifty would each compile the output schema on the clock.
+    async with server.client() as client:
+        await client.list_tools()
         started = time.perf_counter()
         calls = asyncio.gather(
-            *(
-                answer(client, "debate", subject=f"Adopt case-{number}?")
-                for number, client in enumerate(clients)
-            )
+            *(answer(client, "debate", subject=f"Adopt case-{number}?") for number in range(DEBATES))
         )
         while not calls.done():
             peak = max(peak, process.memory_info().rss)

@@ -24,15 +24,17 @@ class RunAnswer(Value):
     protocol: str | None = None
     subject: str | None = None
     error: str | None = None
-    next: str | None = Field(None, description="What to call to get the rest, if the run is unfinished.")
-    reports: tuple[str, ...] = Field((), description="Paths on the server's machine.")
-    resource: str | None = Field(None, description="The URI of the Markdown report.")
+    next: str | None = Field(
+        default=None, description="What to call to get the rest, if the run is unfinished."
+    )
+    reports: tuple[str, ...] = Field(default=(), description="Paths on the server's machine.")
+    resource: str | None = Field(default=None, description="The URI of the Markdown report.")
     usage: Usage = Usage()
-    lost: dict[str, str] = Field({}, description="Turns that the run went on without, and why.")
+    lost: dict[str, str] = Field(default={}, description="Turns that the run went on without, and why.")
     notices: list[str] = []
     turns_finished: int = 0
     turns: list[Said] = Field(
-        [], description="Empty while it runs, and for a stress test, which has a ledger."
+        default=[], description="Empty while it runs, and for a stress test, which has a ledger."
     )
     result: dict[str, Any] = {}
 
@@ -73,7 +75,7 @@ class ThesisAnswer(RunAnswer):
     survivingThesis: str | None = None
     killerRisks: tuple[KillerRisk, ...] | None = None
     confidenceScore: float | None = Field(
-        None, description="How settled the debate is, from 0 to 1. It is no probability of profit."
+        default=None, description="How settled the debate is, from 0 to 1. It is no probability of profit."
     )
 
 
@@ -84,7 +86,7 @@ class Checked(Value):
     source: str | None = None
     locator: str | None = None
     page: int | None = None
-    found: str | None = Field(None, description="The source's real words.")
+    found: str | None = Field(default=None, description="The source's real words.")
     problems: list[str]
 
 
