@@ -37,11 +37,9 @@ def start(host, arguments, desk, vendor, monkeypatch):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     sent = json.dumps([call.body for call in vendor.calls])
-    for words in (
-        "Never invent a result",
-        "Stress-test a thesis, plan or",
-        "Gathers the evidence for a thesis",
-    ):
+    # Codex lists a skill by its name and file alone.
+    skill = "- rebut-stress-test:" if host == "codex" else "Stress-test a thesis, plan or"
+    for words in ("Never invent a result", skill, "Gathers the evidence for a thesis"):
         assert words in sent, done.stdout + done.stderr
     return done.stdout, sent
 
@@ -78,6 +76,8 @@ def test_the_slash_command_brings_a_verdict_to_the_host(host, prefix, arguments,
     monkeypatch.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
     login = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
     desk.write(".gemini/settings.json", json.dumps(login))
+    for variable in ("MCP_CONNECT_TIMEOUT_MS", "MCP_TIMEOUT"):  # claude's patience, on a busy machine
+        monkeypatch.setenv(variable, "120000")
     monkeypatch.setenv("PWD", str(desk.folder))
     vendor.script(model(prefix, desk))
     printed, sent = start(host, arguments, desk, vendor, monkeypatch)
