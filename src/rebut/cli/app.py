@@ -26,7 +26,7 @@ COMMANDS = {
     "show": ("runs:show", "Print a run's report or record."),
     "mcp": ("mcp:mcp", "Serve the protocols as tools for other agents."),
     "config": ("settings:config", "Show or change the defaults."),
-    "init": ("setup:init", "Write a first config, or import Palabre's."),
+    "init": ("setup:init", "Write a first config, import Palabre's, or set up a --host."),
     "agents": ("machine:agents", "List the agents, and which can speak."),
     "presets": ("machine:presets", "List the pairs that can debate."),
     "doctor": ("machine:doctor", "Check installs, logins, keys, Ollama and the store."),
