@@ -2,8 +2,10 @@
 
 import asyncio
 import shutil
+import subprocess
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -16,17 +18,19 @@ DEBATES, CALLS = 50, 5
 ECHO = ["sh", "-c", "cases=$(grep -o 'case-[0-9]*'); sleep 1; echo $cases"]
 
 
-async def _floor(environment: dict[str, str]) -> float:
-    """The same agents, as many at once and as many in a row, with no rebut."""
+def _floor(environment: dict[str, str]) -> float:
+    """The same agents, as many at once and as many in a row, with no rebut.
 
-    async def debate() -> None:
+    In threads, because asyncio starts one process at a time, which would raise the floor on a busy machine.
+    """
+
+    def debate(_: int) -> None:
         for _ in range(CALLS):
-            pipe = asyncio.subprocess.PIPE
-            agent = await asyncio.create_subprocess_exec(*ECHO, stdin=pipe, stdout=pipe, env=environment)
-            await agent.communicate(b"case-0")
+            subprocess.run(ECHO, input=b"case-0", stdout=subprocess.PIPE, env=environment, check=True)
 
     started = time.perf_counter()
-    await asyncio.gather(*(debate() for _ in range(DEBATES)))
+    with ThreadPoolExecutor(DEBATES) as pool:
+        list(pool.map(debate, range(DEBATES)))
     return time.perf_counter() - started
 
 
@@ -59,7 +63,7 @@ def measure(_: Path | None) -> Iterator[Figure]:
         here.configure(agents=agents, defaults={"agent_a": "w", "agent_b": "x"})
         rounds = []
         for _ in range(3):
-            floor = asyncio.run(_floor(here.environment))
+            floor = _floor(here.environment)
             with http_server(here.folder, here.environment) as server:
                 seconds, whole, megabytes = asyncio.run(_debates(server))
             rounds.append((seconds / floor, f"{seconds:.2f} s against {floor:.2f} s", whole, megabytes))
