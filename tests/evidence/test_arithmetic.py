@@ -55,3 +55,10 @@ def test_any_text_gives_a_finite_number_or_a_cause(text):
         assert math.isfinite(evaluate(text))
     except BadExpression as error:
         assert str(error)
+
+
+def test_an_amount_less_a_percentage_is_refused_as_unclear():
+    with pytest.raises(BadExpression, match="unclear"):
+        evaluate("2.7 Billion - 10%")
+    clear = {"15% - 2%": 0.13, "200 * (1 - 10%)": 180, "50 / 200 - 5%": 0.2, "200 - 10% * 200": 180}
+    assert {expression: evaluate(expression) for expression in clear} == pytest.approx(clear)

@@ -270,3 +270,9 @@ def test_an_unusual_wording_is_accused_only_with_a_wrong_figure(excerpt, claim, 
 )
 def test_the_benefit_of_the_doubt_is_not_a_trace(excerpt, claim):
     assert read_claim(claim, [excerpt]) == Reading(traced=False)
+
+
+def test_a_year_belongs_to_the_figure_on_its_side_of_than():
+    quote = Excerpt("Comparable sales increased 12.4% compared to an increase of 30.2% in fiscal 2021")
+    claim = "Comparable sales growth of 12.4% is lower than the 30.2% growth in fiscal 2021."
+    assert read_claim(claim, [quote]).problems == ()

@@ -6,6 +6,7 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 MAX_LENGTH = 500
 MAX_DEPTH = 60
@@ -51,6 +52,7 @@ class Operand:
 
 def evaluate(expression: str) -> float:
     """`16.1%` is 0.161, `200bps` is 0.02 and `1.2bn` is 1,200,000,000."""
+    _refuse_percent_of_nothing(_tidy(expression))
     source = _NUMBER.sub(lambda match: repr(_operand(match).value), _tidy(expression))
     if stray := re.search(r"[^a-z0-9+\-*/()., ]", source):
         raise BadExpression(f"{stray[0]!r} is not arithmetic")
@@ -70,6 +72,19 @@ def evaluate(expression: str) -> float:
         raise
     except ValueError:
         raise BadExpression("it has no real result") from None
+
+
+def _refuse_percent_of_nothing(text: str) -> None:
+    """A calculator reads `2.7bn - 10%` as a tenth less, and arithmetic as ten cents less."""
+    for left, right in pairwise(_NUMBER.finditer(text)):
+        added = text[left.end() : right.start()].strip() in ("+", "-")
+        alone = not re.search(r"[*/] ?$", text[: left.start()]) and not re.match(
+            r" ?[*/]", text[right.end() :]
+        )
+        if added and alone and right[2] == "%" and left[2] != "%" and _operand(left).value > 1:
+            raise BadExpression(
+                f"it is unclear what {right[0]} is of; write it like {left[0]} * (1 - {right[0]})"
+            )
 
 
 def operands(expression: str) -> list[Operand]:

@@ -94,7 +94,7 @@ def killer_risks_actionable(result: StressResult) -> Check:
     )
     for item in result.ledger:
         if item.support == "barred" and any(
-            says_the_same(risk.risk, item.claim, 0.5) for risk in result.killer_risks
+            says_the_same(risk.risk, item.claim) for risk in result.killer_risks
         ):
             fault = f"A killer risk repeats {item.id}, which rests on false citations alone."
     return _check("Killer risks are specific and actionable", fault, "Each has an indicator and a threshold.")

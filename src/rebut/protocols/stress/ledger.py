@@ -95,7 +95,7 @@ class Clerk:
         ledger = [self._challenged(item, said["challenges"].get(item.id)) for item in self.result.ledger]
         for each in (*said["overlooked_risks"], said["killer_risk"]):
             risks = [item for item in ledger if item.kind == "risk"]
-            twin = next((risk.id for risk in risks if says_the_same(risk.claim, each["claim"], 0.5)), None)
+            twin = next((risk.id for risk in risks if says_the_same(risk.claim, each["claim"])), None)
             item = self._item(f"R{len(risks) + 1}", "bear", "risk", each)
             ledger.append(item.but(repeats=twin, killer=each is said["killer_risk"]))
         return self.result.but(

@@ -18,9 +18,10 @@ def key_words(text: str) -> set[str]:
     return words | set(re.findall(r"(?=([\u3040-\u9fff]{2}))", lowered))
 
 
-def says_the_same(first: str, second: str, share: float = 0.7) -> bool:
-    one, other = key_words(first), key_words(second)
-    return bool(one) and len(one & other) >= share * len(one | other)
+def says_the_same(first: str, second: str) -> bool:
+    """Also when one only adds words to the other."""
+    shorter, longer = sorted((key_words(first), key_words(second)), key=len)
+    return len(shorter & longer) >= max(3, 0.7 * len(shorter))
 
 
 def is_bare_concession(answer: str) -> bool:

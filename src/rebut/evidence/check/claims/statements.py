@@ -111,8 +111,11 @@ def _cuts(text: str, figures: list[Figure], metrics: list[Mention], comparisons:
         gap = text[left.end : right.start]
         if any(left.end <= cut <= right.start for cut in cuts):
             continue
-        # "in 2021 to", and a comma that opens a new subject.
-        if turn := re.search(r"(?<=\S) to $|, (?!or |up |down |an? (?:in|de)crease)(?=\S+ )", gap):
+        # "in 2021 to", "is lower than the", and a comma that opens a new subject.
+        if turn := re.search(
+            r"(?<=\S) to $| (?:than|below|above) (?:the|its|their) |, (?!or |up |down |an? (?:in|de)crease)(?=\S+ )",
+            gap,
+        ):
             cuts.add(left.end + turn.start())
         elif gap == " to " and left.range_end != "low" and _FROM.search(text[: left.start]):
             cuts.add(left.end)
