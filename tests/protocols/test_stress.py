@@ -135,7 +135,7 @@ def test_weaknesses_of_a_small_model_are_marked(desk):
     result = stress(
         desk,
         risks__0__claim="Competition from online rivals may squeeze margins.",
-        overlooked_risks__0__claim="Online rivals and competition could squeeze margins, which the filing never weighs against its store openings or loyalty scheme.",
+        overlooked_risks__0__claim="Online rivals could squeeze margins, which filings never weigh against openings.",
         expression="4.2 * 0.37",
         view="bearish",
     )
