@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from rebut.core.errors import SpeakerError
 from rebut.core.speaker import Download, OnProgress
 
-_EXIT_SECONDS = 1.5
+_EXIT_SECONDS = 3.0
 _LOG_PREFIX = re.compile(r"^[\d.]+ [A-Z] +")
 
 

@@ -19,7 +19,7 @@ from typing import Any, TextIO
 from rebut.core.errors import SpeakerError
 from rebut.speakers.local.header import context_length
 
-_CLEAN_UP_SECONDS = 1.0
+_CLEAN_UP_SECONDS = 2.5
 _PROGRESS_SECONDS = 0.1
 _BATCH_TOKENS = 64  # a cancelled call stops only between batches
 _PROMPT_CACHE_MIB = 512
@@ -87,7 +87,11 @@ def _serve(job: dict[str, Any], reporter: _Reporter) -> None:
 
 def _exit_with_parent() -> None:
     os.read(0, 1)
-    _thread.interrupt_main()  # unwinding removes half-written files
+    # Unwinding removes half-written files. Only a real signal wakes a thread that waits on a socket.
+    if hasattr(signal, "pthread_kill") and (main_thread := threading.main_thread().ident):
+        signal.pthread_kill(main_thread, signal.SIGINT)
+    else:
+        _thread.interrupt_main()
     time.sleep(_CLEAN_UP_SECONDS)
     os._exit(1)
 
