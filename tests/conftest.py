@@ -5,12 +5,17 @@ import pytest
 from hypothesis import settings
 
 from tests.support.desk import Desk
-from tests.support.environment import scrubbed
+from tests.support.environment import CLOSED_URL, scrubbed
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 # A shell's background job ignores Ctrl-C, and the programs that tests start would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_make_parametrize_id(val):
+    """Each worker has a port of its own, and all must name the tests alike."""
+    return val.replace(CLOSED_URL, "closed-port") if isinstance(val, str) and CLOSED_URL in val else None
 
 
 @pytest.fixture(autouse=True)
