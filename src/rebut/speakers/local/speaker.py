@@ -16,7 +16,7 @@ _DEFAULT_REVISION = "707f574c62054322f6b5b04b6d075f0a8f05e0f0"
 _EXTRA = ("xllamacpp", "gguf", "huggingface_hub", "numpy")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
-_CONTEXT_TOKENS = 10_240
+_CONTEXT_TOKENS = 12_288
 _REPLY_TOKENS = 2_048
 _DOCUMENT_TOKENS = 1_500  # on a CPU, reading is most of a turn's time
 _TIMEOUT = 1_800
