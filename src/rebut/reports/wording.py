@@ -24,7 +24,13 @@ def seat_name(seat: str) -> str:
 
 def turn_title(key: str, seat: str) -> str:
     """`turn.3` in seat `a` is "Turn 3 · A"."""
-    title = key.removeprefix(PREPARATION).removesuffix(f".{seat}").replace(".", " ").capitalize()
+    steps = (
+        key.removeprefix(PREPARATION)
+        .removesuffix(f".{seat}")
+        .replace(f"/{seat}/", "/")
+        .removesuffix(f"/{seat}")
+    )
+    title = steps.replace(".", " ").replace("/", ", ").capitalize()
     return title if key == seat else f"{title} · {seat_name(seat)}"
 
 
