@@ -141,3 +141,9 @@ async def test_a_resume_repeats_no_call_and_keeps_unlocked_tools(tmp_path):
     await converse(tmp_path, second, tools)
     assert library.asked == ["a", "bad", "b"] and second.prompts[0] == first.prompts[2]
     assert "Dig deeper." not in first.prompts[1] and "Dig deeper." in first.prompts[2]
+
+
+async def test_results_that_the_model_made_up_are_not_shown_back_to_it(tmp_path):
+    script = Script(f"Let me look.\n{call('a')}\nThe search shows that sales doubled.", "Done.")
+    await converse(tmp_path, script, [Library().tool])
+    assert "Let me look." in script.prompts[1] and "sales doubled" not in script.prompts[1]

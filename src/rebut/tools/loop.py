@@ -95,7 +95,9 @@ class ToolLoop:
             if turn.final:
                 break
             results = await self._step(_work(turn, offered), offered, shown)
-            prompt = prompt.append(Material("reply", f"your step {step}", turn.text), *results)
+            # What follows the calls was written before their results, and small models make those up.
+            asked = turn.text[: turn.text.rfind("}") + 1] if _work(turn, offered) else turn.text
+            prompt = prompt.append(Material("reply", f"your step {step}", asked), *results)
         return turn
 
     async def call(self, calls: Sequence[ToolCall]) -> list[Result]:
