@@ -17,7 +17,7 @@ from rebut.tui.composer import Composer
 from rebut.tui.live.status import StatusBar
 from rebut.tui.live.transcript import Transcript
 
-_FRAME_SECONDS = 0.25
+_FRAME_SECONDS = 0.12
 Queued = events.Event | str  # a string is what the user said
 
 
