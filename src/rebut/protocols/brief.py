@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import PurePath
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Plan, Turn
@@ -22,8 +22,16 @@ def _templates() -> Environment:
     return templates
 
 
+def templates_of(protocol: str) -> list[str]:
+    return [name.removesuffix(".j2") for name in _templates().list_templates() if name.startswith(protocol)]
+
+
+def load_template(template: str) -> Template:
+    return _templates().get_template(f"{template}.j2")
+
+
 def render(template: str, **values: object) -> str:
-    return _templates().get_template(f"{template}.j2").render(values).strip()
+    return load_template(template).render(values).strip()
 
 
 class Brief:

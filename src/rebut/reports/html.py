@@ -33,6 +33,11 @@ def render_page(template: str, **values: object) -> str:
     )
 
 
+def load_templates() -> None:
+    for name in _environment().list_templates(extensions=["html"]):
+        _environment().get_template(name)
+
+
 def prose(text: str) -> Markup:
     """A speaker's Markdown, which gets no raw HTML, no image and no place in the page's outline."""
     parser = _parser()

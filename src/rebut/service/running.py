@@ -14,6 +14,7 @@ from rebut.evidence.check.turns import TurnChecker
 from rebut.protocols import protocol_named
 from rebut.reports.files import write_reports
 from rebut.reports.layouts import layout_of
+from rebut.service.ahead import loading_ahead
 from rebut.service.planning import Prepared
 from rebut.store.runs import Store
 
@@ -51,7 +52,8 @@ async def conduct(
         return record
     try:
         await _warm_up(prepared, floor, runtime)
-        floor.outcome = await protocol_named(run.plan.protocol).run(floor)
+        with loading_ahead(run.plan.protocol):
+            floor.outcome = await protocol_named(run.plan.protocol).run(floor)
         run = run.but(status="partial" if floor.lost else "complete")
     except BudgetExceeded as error:
         run = run.but(status="partial", error=str(error))
