@@ -172,15 +172,11 @@ async def check(citations: Iterable[dict[str, Any]], **sources: Unpack[_Document
 
 
 def _check(citations: Iterable[dict[str, Any]], job: Job) -> list[dict[str, Any]]:
-    from rebut.evidence.gather import gather
     from rebut.service.checking import BadRow, RowChecker
 
-    read = gather(files=job.files, context=job.context, diff=job.diff, inline=job.inline, folder=Path.cwd())
-    if not read.sources:
-        raise UsageError("There is no readable document to check against.", "Pass files or documents.")
-    for line in read.skipped:
+    checker, results = RowChecker(job.files, job.context, job.inline, Path.cwd()), []
+    for line in checker.skipped:
         _LOG.warning("Not read: %s", line)
-    checker, results = RowChecker(read.sources), []
     for number, row in enumerate(citations, 1):
         try:
             results.append(checker.check(row))

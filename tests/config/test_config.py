@@ -91,6 +91,8 @@ def test_a_folder_that_only_picks_a_model_keeps_the_users_address(desk):
         ('[agents.x]\napi_key_env = "sk-secret"', "not the key"),
         ('[agents.x]\napi_key = "sk-secret"', "api_key_env"),
         ('[agents.x]\nbase_url = "http://me:sk-secret@localhost"', "api_key_env"),
+        ('[agents.x]\nbase_url = "http://local host:8000"', "not a URL"),
+        ('[agents.x]\nbase_url = "http://localhost:80000/v1"', "not a URL"),
     ],
 )
 def test_a_bad_config_names_the_file_and_the_cause(tmp_path, text, expected):

@@ -10,8 +10,6 @@ from rebut.cli.flags import ConfigFlags
 from rebut.cli.inputs import piped_document, read_input
 from rebut.cli.parser import STDIN, argument, flag
 from rebut.core.errors import UsageError
-from rebut.core.types import Source
-from rebut.evidence.gather import gather
 from rebut.reports.wording import one_line
 from rebut.service.checking import Result, RowChecker
 
@@ -41,7 +39,7 @@ def check(
         raise UsageError("Stdin cannot be both the citations and a file.", "Give one of them by name.")
     text = _read(citations)
     tally: Counter[str] = Counter()
-    for number, result in RowChecker(_sources(citations, files, context)).check_lines(text):
+    for number, result in _checker(citations, files, context).check_lines(text):
         if isinstance(result, UsageError):
             tally["not checked"] += 1
             print(f"rebut: line {number}: {one_line(str(result))}", file=sys.stderr)
@@ -60,22 +58,17 @@ def _read(citations: str) -> str:
     return text
 
 
-def _sources(citations: str, files: list[str], context: list[str]) -> list[Source]:
-    gathered = gather(
-        files=[name for name in files if name != STDIN],
-        context=[name for name in context if name != STDIN],
-        diff=None,
-        folder=Path.cwd(),
-        inline=piped_document() if STDIN in files + context else {},
+def _checker(citations: str, files: list[str], context: list[str]) -> RowChecker:
+    checker = RowChecker(
+        [name for name in files if name != STDIN],
+        [name for name in context if name != STDIN],
+        piped_document() if STDIN in files + context else {},
+        Path.cwd(),
+        citations=Path(citations),
     )
-    for line in gathered.skipped:
+    for line in checker.skipped:
         print(f"rebut: not read: {one_line(line)}", file=sys.stderr)
-    # Met in a folder, the citations would vouch for their own quotes.
-    own = Path(citations).resolve()
-    sources = [source for source in gathered.sources if Path(source.name).resolve() != own]
-    if not sources:
-        raise UsageError("There is no readable file to check the citations against.", _USAGE)
-    return sources
+    return checker
 
 
 def _describe(number: int, result: Result) -> str:

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from rebut.core.validation import Input
+from rebut.core.wire import is_web_address
 
 MOST_TURNS = 20
 MOST_ASK_AGENTS = 8
@@ -31,7 +32,7 @@ def _url(url: str) -> str:
         raise ValueError(
             "A URL here cannot hold a password or a query. Put a key in a variable, and name it in api_key_env."
         )
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if not is_web_address(url):
         raise ValueError(f"'{url}' is not a URL. Write it like http://127.0.0.1:8000/v1")
     return url
 

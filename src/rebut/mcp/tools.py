@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from rebut.core.errors import UsageError
 from rebut.core.types import Value
 from rebut.core.validation import Input
-from rebut.evidence.gather import gather
 from rebut.mcp.answers import CheckAnswer, Checked, RunAnswer, ThesisAnswer, answer_of, next_step
 from rebut.mcp.arguments import (
     AskArguments,
@@ -166,19 +164,8 @@ class Tools:
 
 
 def _check_citations(given: CheckArguments, limits: Limits) -> CheckAnswer:
-    gathered = gather(
-        files=limits.documents(given.files),
-        context=limits.documents(given.context),
-        diff=None,
-        folder=limits.folder,
-        inline=given.inline(),
-    )
-    if not gathered.sources:
-        raise UsageError(
-            "There is no readable document to check the citations against.",
-            " ".join(["Give `files`, `context` or `documents`.", *gathered.skipped[:10]]),
-        )
-    checker, results = RowChecker(gathered.sources), []
+    files, context = limits.documents(given.files), limits.documents(given.context)
+    checker, results = RowChecker(files, context, given.inline(), limits.folder), []
     stored_as = dict(zip((document.name for document in given.documents), given.inline(), strict=True))
     for citation in given.citations:
         row = citation.but(source=stored_as.get(citation.source or "", citation.source))
@@ -187,4 +174,4 @@ def _check_citations(given: CheckArguments, limits: Limits) -> CheckAnswer:
         except BadRow as error:
             results.append(Checked(id=citation.id, status="not_checked", problems=[str(error)]))
     verified = all(result.status == "verified" for result in results)
-    return CheckAnswer(all_verified=verified, results=results, skipped=gathered.skipped)
+    return CheckAnswer(all_verified=verified, results=results, skipped=checker.skipped)

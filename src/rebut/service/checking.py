@@ -1,17 +1,19 @@
 """Checks citations that any tool wrote: rows in, results out."""
 
 import unicodedata
-from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from rebut.core.errors import UsageError, suggest
 from rebut.core.types import Source
 from rebut.evidence.check.checker import Checker
 from rebut.evidence.check.types import Calculation, Quote
+from rebut.evidence.gather import gather
 from rebut.evidence.readers.rows import json_rows
 
 Result = dict[str, Any]
+_REASONS_SHOWN = 10
 _FIGURE = '{"label": "…", "expression": "1 + 2", "value": 3}'
 
 
@@ -22,9 +24,26 @@ class BadRow(UsageError):
 class RowChecker:
     """A row is `{id, claim, quote, source?, figures?}`. Its `source` confines the search."""
 
-    def __init__(self, sources: Sequence[Source]) -> None:
-        self._sources = sources
-        self._all = Checker(sources)
+    def __init__(
+        self,
+        files: Sequence[str],
+        context: Sequence[str],
+        inline: Mapping[str, bytes],
+        folder: Path,
+        *,
+        citations: Path | None = None,
+    ) -> None:
+        """Reads the documents. The file of `citations` is left out, or they would vouch for their own quotes."""
+        gathered = gather(files=files, context=context, diff=None, inline=inline, folder=folder)
+        own = citations and citations.resolve()
+        self._sources = [source for source in gathered.sources if (folder / source.name).resolve() != own]
+        if not self._sources:
+            raise UsageError(
+                "There is no readable document to check the citations against.",
+                " ".join(["Name the files that they cite.", *gathered.skipped[:_REASONS_SHOWN]]),
+            )
+        self.skipped = gathered.skipped
+        self._all = Checker(self._sources)
         self._confined: dict[str, Checker] = {}
 
     def check(self, row: object) -> Result:
