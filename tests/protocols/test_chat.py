@@ -44,6 +44,14 @@ def test_a_follow_up_has_the_runs_sources_and_transcript_and_is_checked(desk):
     assert desk.record()["turns"][0]["citations"][0]["status"] == "altered"
 
 
+def test_a_follow_up_keeps_the_model_that_a_flag_chose(desk):
+    desk.run("one-two", "Invest?", "-t", "2", "--model-b", "large", "--no-summary")
+    debate = desk.record()["id"]
+    for flags, model in ([], "large"), (["--model-a", "small"], "small"):
+        desk.run("chat", "Why?", "--from", debate, *flags)
+        assert [(turn["agent"], turn["model"]) for turn in desk.record()["turns"]] == [("two", model)]
+
+
 def test_a_follow_up_to_a_stress_test_has_its_ledger(desk):
     desk.run(*seat_stress(desk))
     desk.run("chat", "Why was A2 conceded?", "--from", "last", "--agent", "one")

@@ -4,10 +4,12 @@ from collections.abc import Awaitable, Callable, Mapping
 from types import MappingProxyType
 from typing import Any
 
+from rebut.config.roster import Roster
 from rebut.core.errors import UsageError
 from rebut.core.events import OnEvent, Preview
 from rebut.core.record import Record
 from rebut.core.secrets import Redactor
+from rebut.core.types import Agent
 from rebut.protocols.chat import with_message
 from rebut.service import Service
 from rebut.service.planning import Prepared, plan_run, replan_run
@@ -51,13 +53,9 @@ class Conversation:
         service = self._service
         earlier = await service.load(self._earlier) if self._earlier else None
         options = {**self._options, "subject": text, "agent": agent}
-        if (
-            earlier
-            and not agent
-            and (turns := earlier.journal.transcript)
-            and service.roster.knows(turns[-1].agent)
-        ):
-            options["agent"] = turns[-1].agent  # it has seen the documents already
+        if earlier and not agent and (last := _last_to_speak(earlier, service.roster)):
+            # It has seen the documents already.
+            options |= {"agent": last.name, "model_a": options.get("model_a") or last.model}
         return await plan_run("chat", options, service.roster, dry=dry, earlier=earlier)
 
     async def _send(self, text: str, agent: str | None, on_event: OnEvent, *, consulting: bool) -> Record:
@@ -84,3 +82,12 @@ class Conversation:
     async def _seek_approval(self, prepared: Prepared) -> None:
         if self._approve:
             await self._approve(prepared.preview)
+
+
+def _last_to_speak(record: Record, roster: Roster) -> Agent | None:
+    """With any model that a flag chose for it, unless its name now stands for another provider."""
+    turns = record.journal.transcript
+    if not turns or not roster.knows(turns[-1].agent):
+        return None
+    now, seat = roster.agent(turns[-1].agent), record.run.plan.seats[turns[-1].seat]
+    return next((then for then in seat.chain if (then.name, then.provider) == (now.name, now.provider)), now)
