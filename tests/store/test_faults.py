@@ -1,7 +1,11 @@
 """A full disk, a read-only folder, a locked or damaged store, lost output: one message, and nothing lost."""
 
 import asyncio
+import os
+import shutil
+import signal
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 from functools import partial
@@ -9,8 +13,8 @@ from functools import partial
 import pytest
 
 from rebut.store.runs import Store
-from tests.support.desk import wait_until
-from tests.support.faults import Command, limit_files, no_room_for_reports, unprivileged
+from tests.support.desk import REBUT, wait_until
+from tests.support.faults import Command, killed_at_the_report, limit_files, no_room_for_reports, unprivileged
 from tests.support.jobs import debate, results, statuses, write_jobs
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit, capset and /dev/full")
@@ -73,6 +77,20 @@ def test_a_store_that_cannot_be_written_is_found_before_any_call(desk, command):
     assert not desk.calls()
 
 
+@pytest.mark.parametrize("fault", [partial(limit_files, 0), unprivileged], ids=["full", "read-only"])
+def test_a_store_that_cannot_be_written_can_still_be_read(desk, fault):
+    desk.run(*SINGLE)
+    with connect(desk) as connection:  # as a kill leaves it
+        connection.execute("UPDATE runs SET body = json_set(body, '$.status', 'running')")
+    for path in (*desk.home.rglob("*"), desk.home):
+        path.chmod(0o555)
+    for arguments, expected in (["history"], "interrupted"), (["show", "last"], "two says point 1."):
+        running = Command(desk, *arguments, fault=fault, stdout=None)
+        with os.fdopen(running.output.fileno(), closefd=False) as output:
+            assert expected in output.read()
+        running.end(0)
+
+
 @either
 def test_a_disk_that_fills_keeps_the_stored_turns(desk, command):
     running = halfway(desk, command)
@@ -81,6 +99,27 @@ def test_a_disk_that_fills_keeps_the_stored_turns(desk, command):
     assert "space" in running.refusal()
     assert stored(desk) == [("interrupted", ["one says point 1."])] and reports(desk) == []
     finish(desk, command, repeated=1)
+
+
+@pytest.mark.real
+def test_a_file_system_that_really_fills(desk):
+    private = [shutil.which("unshare", path=os.defpath), "--map-root-user", "--mount"]
+    if not private[0] or subprocess.run([*private, "/bin/true"], capture_output=True).returncode:
+        pytest.skip("needs a mount namespace of its own")
+    desk.configure(
+        "two", command=["sh", "-c", "test -e filled || cat /dev/zero >disk/fill; touch filled; seq 9000"]
+    )
+    script = f"""PATH={os.defpath}; set -e; mkdir disk; mount -t tmpfs -o size=1m none disk
+    cp "$REBUT_HOME/config.toml" disk; export REBUT_HOME=disk
+    "$@" -s Adopt? -t 2 >/dev/null || echo "exit $?"
+    cat /dev/zero >>disk/fill || "$@" show last
+    rm disk/fill; "$@" resume last >/dev/null; "$@" history"""
+    done = subprocess.run(
+        [*private, "/bin/sh", "-c", script, "sh", *REBUT], cwd=desk.folder, capture_output=True, text=True
+    )
+    assert done.returncode == 0 and "Free some disk space" in done.stderr, done.stderr
+    assert all(words in done.stdout for words in ("exit 1", "one says point 1.", "complete"))
+    assert len(desk.calls("one")) == 1
 
 
 @either
@@ -112,6 +151,11 @@ def test_a_report_that_finds_no_room_leaves_no_part_of_itself(desk):
     assert "rebut show" in Command(desk, *SINGLE, fault=no_room_for_reports).refusal()
     assert [path.name for path in (desk.folder / ".rebut").iterdir()] == [".gitignore"]
     assert [(status, len(turns)) for status, turns in stored(desk)] == [("failed", 3)]
+    finish(desk, SINGLE)
+
+
+def test_a_kill_while_the_report_is_written_leaves_one_report_after_the_resume(desk):
+    Command(desk, *SINGLE, fault=killed_at_the_report).end(-signal.SIGKILL)
     finish(desk, SINGLE)
 
 

@@ -3,8 +3,10 @@
 import ctypes
 import os
 import resource
+import signal
 import sys
 
+from rebut.reports import files
 from rebut.service import running
 from rebut.store import database
 from tests.support.forks import FORKS, become_rebut
@@ -34,6 +36,11 @@ def no_room_for_reports():
             limit_files(resource.RLIM_INFINITY)
 
     running.write_reports = cramped
+
+
+def killed_at_the_report():
+    """Once the report's name is claimed, and before its text is written."""
+    files.replace_file = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 
 
 class Command:

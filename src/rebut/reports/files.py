@@ -39,7 +39,7 @@ def write_reports(record: Record) -> tuple[str, ...]:
     try:
         replace_file(path, report)
     except OSError:
-        if path.exists() and not path.stat().st_size:  # only the claim
+        if path.exists() and path.stat().st_size <= len(run.id):  # only the claim
             path.unlink()
         raise
     if not layout_of(run.plan.protocol).saves_html:
@@ -62,7 +62,8 @@ def _claim(run: Run) -> Path:
         return path
     page = path.with_suffix(".html")
     if not os.path.lexists(page) or _is_own(page, run):
-        with suppress(FileExistsError):
-            path.touch(exist_ok=False)
+        with suppress(FileExistsError), path.open("xb", buffering=0) as claim:
+            with suppress(OSError):  # the report's own write will meet it too
+                claim.write(run.id.encode())  # so that a resume knows the claim as its own
             return path
     return path.with_name(f"{stem}-{run.id}.{run.plan.protocol}.md")

@@ -8,7 +8,8 @@ import sqlite3
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +30,7 @@ _FIXES = {
     sqlite3.SQLITE_CORRUPT: _RESTORE,
     sqlite3.SQLITE_NOTADB: _RESTORE,
 }
+_CANNOT_WRITE = (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_FULL, sqlite3.SQLITE_READONLY)
 
 
 class Database:
@@ -41,7 +43,7 @@ class Database:
     async def select(self, query: str, *values: object) -> list[Any]:
         if not (self._connection or self.path.exists()):
             return []
-        return await self.transact(lambda connection: connection.execute(query, values).fetchall())
+        return await self._on_thread(partial(self._select, query, values))
 
     async def write(self, run: str, work: Callable[[Connection], T]) -> T:
         return await self.transact(work)
@@ -65,9 +67,13 @@ class Database:
             lock.release()
 
     async def is_owned(self, run: str) -> bool:
-        with suppress(Timeout, OSError), self._lock(run).acquire(blocking=False):
+        try:
+            with self._lock(run).acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+        except OSError:  # where no lock can be taken, no run can be going on
             return False
-        return True
 
     def _lock(self, run: str) -> FileLock:
         return FileLock(self._locks / f"{run}.lock")
@@ -79,29 +85,44 @@ class Database:
 
     async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Do `work` in one transaction. Once asked for, it is done even if the caller is cancelled."""
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._transact, work)))
+        return await self._on_thread(partial(self._transact, work))
 
-    def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    async def _on_thread(self, work: Callable[[], T]) -> T:
+        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._explained, work)))
+
+    def _explained(self, work: Callable[[], T]) -> T:
         try:
-            self._connection = self._connection or self._open()
-            with self._connection as connection:
-                return work(connection)
+            return work()
         except (sqlite3.Error, OSError) as error:
-            cause = getattr(error, "strerror", None) or error
-            fix = _FIXES.get(
-                getattr(error, "sqlite_errorcode", 0) & 0xFF, _CHECK
-            )  # the code without its detail
+            cause, fix = getattr(error, "strerror", None) or error, _FIXES.get(_code(error), _CHECK)
             raise StoreError(f"Cannot use the run store {self.path}: {cause}.", fix) from error
         except UnicodeDecodeError as error:  # SQLite's message quotes the damaged bytes
             raise StoreError(f"The run store {self.path} is damaged.", _RESTORE) from error
+
+    def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
+        self._connection = self._connection or self._open()
+        with self._connection as connection:
+            return work(connection)
+
+    def _select(self, query: str, values: tuple[object, ...]) -> list[Any]:
+        try:
+            return self._transact(lambda connection: connection.execute(query, values).fetchall())
+        except sqlite3.OperationalError as error:
+            # Even a reader writes an index of the log, which a full or read-only disk refuses.
+            # With nothing in the log, the file is whole and can be read alone.
+            log = self.path.with_name(f"{self.path.name}-wal")
+            if _code(error) not in _CANNOT_WRITE or (log.exists() and log.stat().st_size):
+                raise
+            with closing(self._connect(alone=True)) as connection:
+                if self._version(connection) < len(MIGRATIONS):
+                    raise
+                return connection.execute(query, values).fetchall()
 
     def _open(self) -> sqlite3.Connection:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         if not self.path.exists():
             self.path.touch(mode=0o600)  # it will hold the user's documents
-        connection = sqlite3.connect(self.path, timeout=_BUSY_SECONDS, isolation_level="IMMEDIATE")
-        # A damaged byte then spoils its own row, and not the whole query.
-        connection.text_factory = lambda text: text.decode(errors="surrogateescape")
+        connection = self._connect()
         try:
             if self._version(connection) < len(MIGRATIONS):
                 _use_write_ahead_log(connection)
@@ -109,6 +130,13 @@ class Database:
         except BaseException:
             connection.close()
             raise
+        return connection
+
+    def _connect(self, *, alone: bool = False) -> sqlite3.Connection:
+        address = f"{self.path.absolute().as_uri()}?immutable=1" if alone else self.path
+        connection = sqlite3.connect(address, uri=alone, timeout=_BUSY_SECONDS, isolation_level="IMMEDIATE")
+        # A damaged byte then spoils its own row, and not the whole query.
+        connection.text_factory = lambda text: text.decode(errors="surrogateescape")
         return connection
 
     def _version(self, connection: sqlite3.Connection) -> int:
@@ -132,6 +160,11 @@ class Database:
     def _close(self) -> None:
         if self._connection:
             self._connection.close()
+
+
+def _code(error: Exception) -> int:
+    """SQLite's code, without its detail."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
