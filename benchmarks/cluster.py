@@ -53,6 +53,8 @@ def _killing(here: Bench, server: Server, runs: int) -> Iterator[Figure]:
         started = time.perf_counter()
         with _started(shared, "batch", "jobs.jsonl") as batch:
             wait_until(lambda: log.read_text().count("\n") >= runs * 2 // 3)
+            begun = _calls_of(victim, log)
+            wait_until(lambda: _calls_of(victim, log) > begun)  # so that one is in flight
             victim.kill()
             victim.wait()
             finished = _finished_calls(url)
@@ -71,13 +73,18 @@ def _killing(here: Bench, server: Server, runs: int) -> Iterator[Figure]:
         at_least=runs,
         detail=f"in {seconds:.0f} s",
     )
+    yield Figure("Calls in flight at the kill", len(in_flight), "calls", at_least=1)
     yield Figure(
-        "Share of the repeated calls that were in flight at the kill",
-        100 * (repeats & Counter(in_flight)).total() / repeats.total() if repeats else 100,
-        "%",
-        at_least=100,
-        detail=f"{len(in_flight)} in flight, {repeats.total()} repeated",
+        "Calls repeated that were not among those",
+        (repeats - Counter(in_flight)).total(),
+        "calls",
+        at_most=0,
+        detail=f"{repeats.total()} repeated in all",
     )
+
+
+def _calls_of(worker: subprocess.Popen[str], log: Path) -> int:
+    return sum(line.startswith(f"{worker.pid} ") for line in log.read_text().splitlines())
 
 
 def _finished_calls(url: str) -> set[str]:

@@ -5,7 +5,6 @@ import os
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +17,7 @@ import rebut
 from tests.support.environment import scrubbed
 
 REBUT = (sys.executable, "-m", "rebut")
+_METER = (sys.executable, "-I", "-S", Path(__file__).with_name("meter.py"))
 ONE_SECOND = ["sh", "-c", "cat >/dev/null; sleep 1; echo 'A point worth making.'"]
 
 
@@ -64,17 +64,20 @@ class Bench:
 
     def run(self, command: Sequence[str], *, codes: Sequence[int] = (0,)) -> Cost:
         """Its output is left in `stdout.txt`."""
+        reading = self.folder / "reading.txt"
         with (self.folder / "stdout.txt").open("w") as out:
-            started = time.perf_counter()
-            process = subprocess.Popen(
-                command, cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL, stdout=out
+            done = subprocess.run(
+                [*_METER, reading, *command],
+                cwd=self.folder,
+                env=self.environment,
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=subprocess.PIPE,
+                text=True,
             )
-            _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in codes:
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+        if done.returncode not in codes:
+            raise RuntimeError(f"{command} ended with {done.returncode}: {done.stderr[-2000:]}")
+        return Cost(*map(float, reading.read_text().split()))
 
     def against_floor(
         self, work: str, arguments: Sequence[str], calls_in_a_row: int, at_most: float
