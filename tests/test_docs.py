@@ -1,14 +1,19 @@
 """The manual's links lead somewhere, and its commands run as written."""
 
+import os
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
+from tests.support.jobs import debate, write_jobs
+from tests.support.postgres import PROGRAMS
 from tests.support.stress import SOUND
 
 ROOT = Path(__file__).parent.parent
@@ -24,9 +29,9 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def script(page):
+def script(page, not_run=NOT_RUN):
     lines = "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)).splitlines()
-    return "\n".join(line for line in lines if not NOT_RUN.match(line))
+    return "\n".join(line for line in lines if not not_run.match(line))
 
 
 def test_every_link_leads_somewhere_and_every_page_is_listed():
@@ -63,3 +68,36 @@ def test_the_commands_run_in_a_clone(desk, page):
         text=True,
     )
     assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.real
+def test_the_cluster_is_set_up_as_written(desk):
+    write_jobs(desk, debate("a"))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    commands = script(ROOT / "docs" / "cluster.md", re.compile(r"sudo|export PATH")).replace(
+        "5433", str(port)
+    )
+    run_as = "setpriv --reuid nobody --regid nogroup --clear-groups" if os.geteuid() == 0 else ""
+    prelude = f"""set -eo pipefail
+    database() {{ (cd; PATH={shlex.quote(str(PROGRAMS))}:{os.defpath}; {run_as} "$@"); }}
+    initdb() {{ printf 'PASSWORD\\nPASSWORD\\n' | database initdb "$@"; }}
+    pg_ctl() {{ database pg_ctl "$@"; }}
+    rebut() {{
+        local program=({shlex.quote(sys.executable)} -m rebut "$@")
+        if [ "$1" = worker ]; then "${{program[@]}}" & worker=$!; else "${{program[@]}}"; fi
+    }}
+    trap 'kill $worker || true; wait; pg_ctl -D ~/rebut-db stop -m immediate' EXIT
+    """
+    with tempfile.TemporaryDirectory() as home:  # one that another account can enter
+        Path(home).chmod(0o777)
+        done = subprocess.run(
+            [BASH, "-c", prelude + commands],
+            cwd=desk.folder,
+            env=os.environ | {"HOME": home},
+            start_new_session=True,  # with no terminal, initdb reads the password from stdin
+            capture_output=True,
+            text=True,
+        )
+    assert done.returncode == 0 and "two says point 1." in done.stdout, done.stderr
+    assert not (desk.home / "runs.db").exists()
