@@ -106,3 +106,10 @@ async def test_bad_options_call_no_model(desk, monkeypatch, options, cause):
     with pytest.raises(rebut.UsageError, match=cause):
         await rebut.vote("How many?", **options)
     assert not desk.calls()
+
+
+@pytest.mark.parametrize(("question", "lettered"), [("How many?", False), ("Which? (A) red (B) blue", True)])
+def test_a_letter_is_asked_for_only_when_there_are_choices(desk, question, lettered):
+    seat(desk, x=["A"], y=["B"])
+    desk.run("vote", question, "--agents", "x", "y")
+    assert ["letter" in call["prompt"] for call in desk.calls()] == [lettered] * 4

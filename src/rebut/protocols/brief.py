@@ -37,17 +37,18 @@ def render(template: str, **values: object) -> str:
 class Brief:
     def __init__(self, plan: Plan, facts: FactBase, *, cited: bool = True) -> None:
         self.has_documents = bool(facts.documents)
+        self.subject = plan.subject
         self._terse = plan.terse
         self._documents = facts.documents
         self._rules = render("rules", cited=cited and bool(facts.documents))
-        self._subject = render(
+        self._setting = render(
             "subject", plan=plan, folder=PurePath(plan.folder).name.encode(errors="replace").decode()
         )
 
     def prompt(self, task: str, transcript: Iterable[Material] = (), **values: object) -> Prompt:
         """`task` names a template, which is filled with `values`."""
         text = render(task, documents=self.has_documents, terse=self._terse, **values)
-        return Prompt(self._rules, self._documents, self._subject, tuple(transcript), text)
+        return Prompt(self._rules, self._documents, self._setting, tuple(transcript), text)
 
 
 def with_findings(kind: str, label: str, turn: Turn) -> list[Material]:

@@ -12,7 +12,7 @@ from rebut.core.types import Outcome, Plan, Seat, Turn
 from rebut.protocols import vote
 from rebut.protocols.base import Call, Casting, Job
 from rebut.protocols.briefing import open_brief
-from rebut.protocols.rounds import anonymised, ballots_of, speak_again, speak_blind
+from rebut.protocols.rounds import anonymised, ballot_prompt, ballots_of, speak_again, speak_blind
 from rebut.scoring.evaluation import ALONE, Trial
 from rebut.scoring.questions import Question
 from rebut.scoring.votes import Decision, free_mad, labels, plain_vote
@@ -40,7 +40,8 @@ async def run(floor: Floor) -> Outcome:
         rounds = [[said[key] for key in steps[0]]]
         for seats in steps[1:]:
             rounds.append(list(await speak_again(floor, brief, seats, rounds, need=len(seats))))
-    await floor.speak("judge", plan.seats["judge"], brief.prompt("vote/judge", anonymised(rounds, floor.run)))
+    judge = plan.seats["judge"]
+    await floor.speak("judge", judge, ballot_prompt(brief, "judge", judge, anonymised(rounds, floor.run)))
     decided = _decide(plan, floor.replay.turns)
     return Outcome(result={"answers": {method: decision.answer for method, (decision, _) in decided.items()}})
 

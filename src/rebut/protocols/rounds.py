@@ -1,7 +1,7 @@
 """Rounds of short answers: a blind one, then ones in which each seat sees its peers without their names."""
 
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 
 from rebut.core.floor import Floor
@@ -16,13 +16,17 @@ from rebut.scoring.votes import Ballots
 Round = Sequence[Turn | None]  # one for each seat; None was lost
 
 
-def blind_prompt(brief: Brief, seat: Seat) -> Prompt:
-    return brief.prompt("vote/blind", role=role_text(seat))
+def ballot_prompt(brief: Brief, task: str, seat: Seat, transcript: Iterable[Material] = ()) -> Prompt:
+    # Told of letters where there are no choices, a small model answers "A".
+    lettered = bool(choices_in(brief.subject))
+    return brief.prompt(f"vote/{task}", transcript, role=role_text(seat), lettered=lettered)
 
 
 async def speak_blind(floor: Floor, brief: Brief, seats: Mapping[str, Seat], *, need: int) -> Round:
     """`seats` are by their turns' keys."""
-    calls = [partial(floor.speak, key, seat, blind_prompt(brief, seat)) for key, seat in seats.items()]
+    calls = [
+        partial(floor.speak, key, seat, ballot_prompt(brief, "blind", seat)) for key, seat in seats.items()
+    ]
     return await floor.together(calls, need=need)
 
 
@@ -33,7 +37,7 @@ async def speak_again(
 
     async def speak(place: int, key: str, seat: Seat) -> Turn:
         transcript = anonymised(earlier, f"{floor.run}/{place}", own=place)
-        return await floor.speak(key, seat, brief.prompt("vote/again", transcript, role=role_text(seat)))
+        return await floor.speak(key, seat, ballot_prompt(brief, "again", seat, transcript))
 
     calls = {
         place: partial(speak, place, key, seat)

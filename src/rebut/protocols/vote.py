@@ -15,7 +15,7 @@ from rebut.core.types import Outcome, Plan, Seat, Turn
 from rebut.protocols.base import Call, Casting, LetteredJob
 from rebut.protocols.brief import Brief
 from rebut.protocols.briefing import open_brief
-from rebut.protocols.rounds import Round, ballots_of, blind_prompt, speak_again, speak_blind
+from rebut.protocols.rounds import Round, ballot_prompt, ballots_of, speak_again, speak_blind
 from rebut.scoring import track_record, votes
 
 ROUNDS = 2
@@ -104,7 +104,7 @@ def _count(plan: Plan, rounds: Sequence[Round]) -> Outcome:
 
 
 def opening(brief: Brief, plan: Plan) -> Prompt:
-    return blind_prompt(brief, plan.seats["a"])
+    return ballot_prompt(brief, "blind", plan.seats["a"])
 
 
 def calls(plan: Plan, said: Mapping[str, Turn]) -> list[Call]:
