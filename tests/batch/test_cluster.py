@@ -258,3 +258,20 @@ async def test_a_migration_is_appended_and_a_newer_format_is_refused(url, monkey
     assert query(url, "SELECT label FROM rebut.runs") == []
     with pytest.raises(UsageError, match="newer rebut"):
         await count()
+
+
+def test_flags_mean_the_same_with_a_shared_database(desk, hire, url):
+    desk.agent("voter", "ANSWER: 9")
+    desk.write("plan.md", "The ferry leaves at nine.")
+    desk.write("questions.csv", "question,answer\nWhen does it leave?,9\n")
+    write_jobs(desk, debate("a"))
+    hire()
+    flags = ("--files", "plan.md", "--language", "Basque", "--timeout", "30", "--output-dir", "out")
+    for command in ("batch", "jobs.jsonl"), ("eval", "questions.csv", "--agents", "voter", "voter"):
+        shown = desk.run(*command, *flags, "--show-prompt").stdout
+        assert "go to the database" in shown and "s3cret" not in shown
+        earlier = len(desk.calls())
+        desk.run(*command, *flags)
+        prompts = [shown, *(call["prompt"] for call in desk.calls()[earlier:])]
+        assert len(prompts) > 3 and all("leaves at nine" in each and "Basque" in each for each in prompts)
+    assert list((desk.folder / "out").glob("*.debate.md")) and not (desk.folder / ".rebut").exists()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rebut.batch.base import Batch, Terms, cause_of
 from rebut.batch.board import Board, Ending
-from rebut.batch.foresight import foresee
+from rebut.batch.foresight import foresee, route_through
 from rebut.batch.jobs import BatchJob
 from rebut.batch.parcel import output_folder, pack
 from rebut.batch.queue import QueueAway, Sender
@@ -62,11 +62,7 @@ class ClusterBatch(Batch):
         if record:
             self._earlier_turns[job.run] = set(record.journal.turns)
         preview = await foresee(job, options, record, roster, self._read)
-        route = (
-            f"Jobs and documents go to the database {self._link}. Workers seat the agents from their own config; "
-            "any recipient or price above is from this machine's."
-        )
-        return preview.but(notices=(route, *preview.notices))
+        return preview.but(notices=(route_through(self._link), *preview.notices))
 
     async def run(self) -> None:
         budget = await self._board.open_budget(self._terms.max_cost, self._spent)

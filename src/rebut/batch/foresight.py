@@ -51,10 +51,21 @@ class _OpenRoster(Roster):
         return []
 
 
+def open_roster(own: Roster) -> Roster:
+    return _OpenRoster(own.config.but(sources={}), own.folder, _Hearsay(own.runtime))
+
+
+def route_through(database: object) -> str:
+    return (
+        f"Jobs and documents go to the database {database}. Workers seat the agents from their own config; "
+        "any recipient or price above is from this machine's."
+    )
+
+
 async def foresee(
     job: BatchJob, options: dict[str, Any], record: Record | None, own: Roster, read: Read
 ) -> Preview:
-    roster = _OpenRoster(own.config.but(sources={}), own.folder, _Hearsay(own.runtime))
+    roster = open_roster(own)
     try:
         if record:
             prepared = await recast_run(record, job.protocol, options, roster, dry=True)

@@ -14,9 +14,9 @@ from rebut.agentfiles.settings import SETTINGS_FILE
 from rebut.config.roster import Roster
 from rebut.core.errors import UsageError
 from rebut.core.secrets import Redactor
+from rebut.core.text import read_text
 from rebut.core.types import Source, Value
 from rebut.core.validation import parse
-from rebut.evidence.readers.rows import read_text
 from rebut.protocols import protocol_named
 from rebut.protocols.base import Job
 from rebut.service.documents import Documents, Read

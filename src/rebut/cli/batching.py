@@ -82,7 +82,7 @@ async def run_jobs(
     if flags.database_url:
         from rebut.batch.cluster import ClusterBatch
 
-        database = cast("Postgres", service.store.backend)
+        database = _database(service)
         batch = ClusterBatch(service, jobs, flags.terms(), hear, end, database=database, say=tally.say)
     else:
         batch = LocalBatch(service, jobs, flags.terms(), hear, end)
@@ -98,13 +98,23 @@ async def run_jobs(
 async def rehearse(service: Service, jobs: Sequence[BatchJob], flags: BatchFlags) -> int:
     """Shows the seats and the estimate of all the jobs, and the prompt that opens the first."""
     overview, read, first = Overview(), RecentDocuments(), None
+    roster, route = service.roster, []
+    if flags.database_url:
+        from rebut.batch.foresight import open_roster, route_through
+
+        roster, route = open_roster(roster), [route_through(_database(service).link)]
     for job in jobs:
         options = flags.terms().options_for(job)
         try:
-            prepared = await plan_run(job.protocol, options, service.roster, dry=True, read=read)
+            prepared = await plan_run(job.protocol, options, roster, dry=True, read=read)
         except UsageError as error:
             raise UsageError(f"Job {job.id}: {error}") from error
         overview.add(prepared.preview)
         first = first or prepared
     preview = overview.preview(f"{len(jobs):,} in all, counting any that are done")
+    preview = preview.but(notices=(*route, *preview.notices))
     return show_prompt(replace(first, preview=preview), flags) if first else 0
+
+
+def _database(service: Service) -> "Postgres":
+    return cast("Postgres", service.store.backend)
