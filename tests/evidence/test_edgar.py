@@ -20,7 +20,7 @@ COMPANY = {"cik": CIK, "name": "Lanternfish Tools Inc.", "ticker": "LNTF"}
 def edgar(monkeypatch):
     with EdgarServer() as server:
         monkeypatch.setenv("REBUT_EDGAR_URL", server.url)
-        monkeypatch.setattr(client, "_SPACING", 0)
+        monkeypatch.setattr(client._sec, "spacing", 0)
         yield server
 
 

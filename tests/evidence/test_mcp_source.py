@@ -64,6 +64,7 @@ async def test_listed_tools_give_sources(transport, remote, tmp_path, capfd):
         ("repeat", {"text": " "}, "no text"),
         ("repeat", {"text": '{"query": "x", "results": []}'}, "no text"),
         ("repeat", {"text": "word ", "times": 210_000}, "more than 1 MB"),
+        ("repeat", {"text": "[" * 600 + "1" + "]" * 600}, "too deep"),
         ("news", {}, "nothing dated on or before 2020-01-01"),
     ],
 )
@@ -160,6 +161,7 @@ async def test_no_process_is_left(cancelled):
         [{"2024-01-15": "order", "2024-06-01": "loses"}],
         [[{"t": "order", "maturity": "2030-01-01"}, {"t": "loses", "timestamp": 1_717_200_000}]],
         [[{"t": "order"}, {"t": "loses", "filingDate": "June 1, 2024"}]],
+        [[{"t": "order"}, {"t": "loses", "published": "Sat, 01 Jun 2024 10:00:00 GMT"}]],
     ],
 )
 def test_later_records_are_dropped_from_json_text(records):

@@ -6,8 +6,9 @@ from datetime import date
 import pytest
 
 from rebut.core.errors import UsageError
-from rebut.evidence.sources import SourceError, engines
-from rebut.evidence.sources.engines import Engine, Hit, choose_engine, search
+from rebut.evidence.sources import SourceError, hits, retries
+from rebut.evidence.sources.engines import Engine, choose_engine
+from rebut.evidence.sources.hits import Hit, search
 from rebut.evidence.sources.web import Web
 from tests.support.documents import pdf
 from tests.support.search import SearchServer, Served, article, brave_error, refusal
@@ -40,8 +41,8 @@ def text(source):
 async def test_each_engine_is_asked_in_its_own_way(site, monkeypatch, provider, header, cutoff):
     monkeypatch.setenv("MY_KEY", "k-1")
     site.add("/a", "", title="A &amp; B", snippet="<strong>Up</strong> 5%", date="2023-03-09")
-    hits = await search(choose_engine(provider, site.url, "MY_KEY"), "a & b", date(2023, 4, 1))
-    assert hits == [Hit(f"{site.url}/a", "A & B", "Up 5%", date(2023, 3, 9))] and site.queries == ["a & b"]
+    found = await search(choose_engine(provider, site.url, "MY_KEY"), "a & b", date(2023, 4, 1))
+    assert found == [Hit(f"{site.url}/a", "A & B", "Up 5%", date(2023, 3, 9))] and site.queries == ["a & b"]
     assert header in site.requests[0].headers.items() and cutoff.items() <= site.requests[0].terms.items()
 
 
@@ -78,7 +79,8 @@ def test_the_environment_chooses_when_the_config_does_not(site, monkeypatch):
 
 
 async def test_a_busy_engine_is_asked_again_and_a_faulty_one_is_named(site, monkeypatch):
-    monkeypatch.setattr(engines, "_SPACING", 0)
+    monkeypatch.setattr(hits._service("searxng"), "spacing", 0)
+    monkeypatch.setattr(retries, "_FIRST_WAIT", 0)
     site.faults = [
         Served(status=429),
         Served(status=502),
@@ -108,6 +110,7 @@ async def test_a_busy_engine_is_asked_again_and_a_faulty_one_is_named(site, monk
         ("tavily", refusal(429, {}, **{"Retry-After": "3600"}), "HTTP 429"),
         ("brave", brave_error(429, "QUOTA_LIMITED", "Over the quota."), "plan is used up"),
         ("brave", brave_error(422, "SUBSCRIPTION_TOKEN_INVALID", "Bad token."), "Check MY_KEY"),
+        ("searxng", Served(status=301, headers={"Location": "/moved"}), "HTTP 301. It has moved"),
         ("brave", brave_error(422, "VALIDATION", "Bad parameter."), r"Bad parameter\.$"),
     ],
 )
@@ -120,7 +123,7 @@ async def test_a_lasting_refusal_is_explained_and_not_repeated(site, monkeypatch
 
 
 async def test_retries_wait_as_long_as_asked_and_then_in_line(site, monkeypatch):
-    monkeypatch.setattr(engines, "_SPACING", 0.03)
+    monkeypatch.setattr(hits._service("searxng"), "spacing", 0.03)
     site.faults = 8 * [refusal(429, {}, **{"Retry-After": "0.2"})]
     started = time.monotonic()
     await asyncio.gather(*(search(searxng(site), "q", None) for _ in range(8)))
@@ -169,3 +172,9 @@ async def test_later_pages_are_kept_out_and_others_take_their_place(site):
     found = await Web(searxng(site), as_of=date(2023, 4, 1), allow_private=True).search("q")
     assert [source.url for source in found.sources] == [f"{site.url}/same-day", f"{site.url}/undated"]
     assert "undated" in found.sources[1].name and "after 2023-04-01" in found.text
+
+
+async def test_a_charset_that_spells_half_a_character_loses_only_that(site):
+    site.add("/odd", b"Sales rose +2AA- by a third.", headers={"Content-Type": "text/plain; charset=utf-7"})
+    (source,) = (await Web(searxng(site), allow_private=True).search("q")).sources
+    assert text(source).strip() == "Sales rose ? by a third."

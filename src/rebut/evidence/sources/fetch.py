@@ -55,7 +55,10 @@ async def fetch(
     most_bytes: int = MOST_BYTES,
     redirects: int = MOST_REDIRECTS,
 ) -> Fetched:
-    """The response, whatever its status. Raises SourceError. `headers` never follow a redirect to another site."""
+    """The response, whatever its status. Raises SourceError.
+
+    `headers` never follow a redirect to another site. With no `redirects`, a redirect is the response.
+    """
     host = "The server"
     try:
         target = httpx2.URL(url)
@@ -67,7 +70,7 @@ async def fetch(
                     raise ValueError(target)
                 host = target.host
                 fetched, location = await _send(target, method, body, headers, allow_private, most_bytes)
-                if location is None:
+                if location is None or not redirects:
                     return fetched
                 earlier, target = target, target.join(location)
                 if (target.scheme, target.netloc) != (earlier.scheme, earlier.netloc):

@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 from threading import Lock
 from urllib.parse import urlsplit
 
+from rebut.core.text import decode
 from rebut.core.types import Passage
 from rebut.evidence.readers import Unreadable, is_document, read
-from rebut.evidence.readers.decoding import decode
 from rebut.evidence.sources import SourceError
-from rebut.evidence.sources.engines import read_date
+from rebut.evidence.sources.dates import read_date
 from rebut.evidence.sources.fetch import Fetched
 
 with warnings.catch_warnings(action="ignore"):  # its own downloader, which is not used, warns of SOCKS
@@ -44,7 +44,7 @@ def read_page(fetched: Fetched) -> Page:
         with _one_at_a_time:
             if content.startswith(b"%PDF-") or (is_document(name) and not is_html):
                 return Page(read(name, content))
-            text = _decoded(fetched)
+            text = _decoded(fetched).encode(errors="replace").decode()  # UTF-7 can spell half a character
             if is_html:
                 return _article(text)
             return Page(read("page" + _SUFFIXES.get(fetched.content_type, ".txt"), text.encode()))

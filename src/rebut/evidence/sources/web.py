@@ -9,7 +9,8 @@ from typing import Any
 
 from rebut.core.types import Passage, Source
 from rebut.evidence.sources import SourceError
-from rebut.evidence.sources.engines import Engine, Hit, search
+from rebut.evidence.sources.engines import Engine
+from rebut.evidence.sources.hits import Hit, search
 from rebut.tools.loop import Found, Tool, strings
 
 PAGES_PER_QUERY = 3

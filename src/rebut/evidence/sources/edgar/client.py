@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING, Any
 
 from rebut import __version__
 from rebut.evidence.sources import SourceError
-from rebut.evidence.sources.pace import Pace
+from rebut.evidence.sources.retries import Service
 
 if TYPE_CHECKING:
     from rebut.evidence.sources.fetch import Fetched
 
-_ATTEMPTS = 3
-_FIRST_WAIT, _LONGEST_WAIT = 0.5, 5.0
 _DEADLINE = 60.0
 _MOST_BYTES = 100_000_000
-_SPACING = 0.125  # the SEC allows ten requests a second
-_pace = Pace()
+# The SEC allows ten requests a second.
+_sec = Service(
+    attempts=3,
+    spacing=0.125,
+    longest_wait=5,
+    is_busy=lambda reply: reply.status == 429 or reply.status >= 500,
+)
 
 
 def facts_url(cik: int) -> str:
@@ -72,7 +75,7 @@ async def _get(url: str) -> dict[str, Any] | None:
         raise SourceError(f"SEC EDGAR answered HTTP {status}.", "Try again later.")
     try:
         answer = await asyncio.to_thread(json.loads, response.content)
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise malformed() from error
     if not isinstance(answer, dict):
         raise malformed()
@@ -84,20 +87,12 @@ async def _request(url: str) -> "Fetched":
     from rebut.evidence.sources.fetch import fetch
 
     headers = {"User-Agent": f"rebut/{__version__} {_contact()}".strip()}
-    for attempt in range(_ATTEMPTS):
-        await _pace.wait(_SPACING)
-        try:
-            response = await fetch(
-                url, headers=headers, allow_private=True, seconds=_DEADLINE, most_bytes=_MOST_BYTES
-            )
-        except SourceError as error:
-            raise SourceError(
-                f"SEC EDGAR could not be reached: {error}",
-                "Check the network, and REBUT_EDGAR_URL if it is set.",
-            ) from error
-        wait = _FIRST_WAIT * 2**attempt if response.retry_after is None else response.retry_after
-        busy = response.status == 429 or response.status >= 500
-        if not busy or attempt == _ATTEMPTS - 1 or wait > _LONGEST_WAIT:  # to call sooner prolongs a block
-            break
-        await asyncio.sleep(wait)
-    return response
+    await _sec.wait_in_line()
+    try:
+        return await _sec.ask(
+            lambda: fetch(url, headers=headers, allow_private=True, seconds=_DEADLINE, most_bytes=_MOST_BYTES)
+        )
+    except SourceError as error:
+        raise SourceError(
+            f"SEC EDGAR could not be reached: {error}", "Check the network, and REBUT_EDGAR_URL if it is set."
+        ) from error

@@ -62,6 +62,10 @@ class McpServer:
         except SourceError as error:
             cause = self._connection.redact(str(error))
             raise SourceError(f"The tool '{tool}' of the source '{self.name}' {cause}") from None
+        except RecursionError:
+            raise SourceError(
+                f"The tool '{tool}' of the source '{self.name}' nests its JSON too deep."
+            ) from None
 
     async def _ask(self, task: str, request: Callable[["Client"], Awaitable[T]]) -> T:
         client = self._connection.client

@@ -7,7 +7,7 @@ import mimetypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +15,7 @@ from rebut.core.types import Source
 from rebut.evidence.readers import Unreadable, read
 from rebut.evidence.readers.blocks import tidy
 from rebut.evidence.sources import SourceError
+from rebut.evidence.sources.dates import read_date
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
@@ -125,14 +126,14 @@ def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
     own = [
         day
         for key, item in value.items()
-        if _DATED.fullmatch(re.sub(r"[\W_]", "", key.lower())) and (day := _day(item))
+        if _DATED.fullmatch(re.sub(r"[\W_]", "", key.lower())) and (day := read_date(item))
     ]
     if as_of and own and max(own) > as_of:
         return _DROPPED
     fields = {
         key: inner
         for key, item in value.items()
-        if not (as_of and (_day(key) or as_of) > as_of)  # a time series is often keyed by date
+        if not (as_of and (read_date(key) or as_of) > as_of)  # a time series is often keyed by date
         and (inner := _known_by(item, as_of, dates)) is not _DROPPED
     }
     if len(fields) < len(value) and not own and not _holds_records(fields):
@@ -142,19 +143,7 @@ def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
 
 
 def _holds_records(fields: dict[str, Any]) -> bool:
-    return any(_day(key) or isinstance(item, dict | list) for key, item in fields.items())
-
-
-def _day(value: Any) -> date | None:
-    if isinstance(value, int | float) and 10**9 <= value < 10**13:  # Unix time, in seconds or milliseconds
-        return datetime.fromtimestamp(value / 1000 if value >= 10**10 else value, UTC).date()
-    if isinstance(value, str):
-        with suppress(ValueError):
-            return date.fromisoformat(value[:10].replace("/", "-"))
-        for form in ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y") if " " in value else ():
-            with suppress(ValueError):
-                return datetime.strptime(value, form).date()
-    return None
+    return any(read_date(key) or isinstance(item, dict | list) for key, item in fields.items())
 
 
 def _is_empty(value: Any) -> bool:
