@@ -49,8 +49,8 @@ SHARED_FLAGS = {
 
 
 def fields(protocol):
-    """Without `inline`, which is stdin on the command line and `documents` elsewhere."""
-    return protocol_named(protocol).JOB.model_fields.keys() - {"subject", "inline"}
+    """Without `documents`, which is stdin on the command line."""
+    return protocol_named(protocol).JOB.model_fields.keys() - {"subject", "documents"}
 
 
 def flags(command):
@@ -154,7 +154,7 @@ async def test_the_library(protocol, values, jobs):
     options, job = given(protocol, values)
     with pytest.raises(Reached):
         await call("Adopt it?", **options, documents={"note.txt": "A note."})
-    assert jobs == [job.but(inline={"note.txt": b"A note."})]
+    assert jobs == [job.but(documents={"note.txt": b"A note."})]
 
 
 @pytest.mark.parametrize("protocol", ONE_SHOT)
@@ -170,7 +170,7 @@ async def test_mcp(protocol, desk, values, jobs):
         arguments = parse(tool.arguments, {"subject": "Adopt it?", "documents": documents, **options})
         with pytest.raises(UsageError, match="reached its protocol"):
             await tool.call(arguments, AsyncMock())
-    assert jobs == [job.but(inline={"note.txt": b"A note."})]
+    assert jobs == [job.but(documents={"note.txt": b"A note."})]
 
 
 @pytest.mark.parametrize("protocol", ONE_SHOT)

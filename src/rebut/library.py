@@ -174,7 +174,7 @@ async def check(citations: Iterable[dict[str, Any]], **sources: Unpack[_Document
 def _check(citations: Iterable[dict[str, Any]], job: Job) -> list[dict[str, Any]]:
     from rebut.service.checking import BadRow, RowChecker
 
-    checker, results = RowChecker(job.files, job.context, job.inline, Path.cwd()), []
+    checker, results = RowChecker(job.files, job.context, job.documents, Path.cwd()), []
     for line in checker.skipped:
         _LOG.warning("Not read: %s", line)
     for number, row in enumerate(citations, 1):
@@ -230,13 +230,8 @@ def _job(options: Mapping[str, Any]) -> dict[str, Any]:
             return [plain(part) for part in value]
         return os.fspath(value) if isinstance(value, os.PathLike) else value
 
-    own = ("on_event", "speakers", "config", "trust_config", "documents")
-    job = {name: plain(value) for name, value in options.items() if name not in own and value is not None}
-    if documents := options.get("documents"):
-        job["inline"] = {
-            name: text.encode() if isinstance(text, str) else text for name, text in documents.items()
-        }
-    return job
+    own = ("on_event", "speakers", "config", "trust_config")
+    return {name: plain(value) for name, value in options.items() if name not in own and value is not None}
 
 
 def _listener(options: _Session) -> OnEvent:

@@ -144,3 +144,14 @@ def test_a_folder_whose_name_is_not_unicode_works(desk):
     desk.folder.mkdir()
     desk.events("-s", "Adopt?", "-t", "1", "--role-a", os.fsdecode(b"caf\xe9"))
     assert desk.record()["status"] == "complete"
+
+
+def test_a_turn_has_the_same_fields_in_events_and_in_the_record(desk):
+    desk.agent("two", {"exit": 1}, "Back.")
+    desk.run("-s", "Adopt?", "-t", "2", "--no-summary", code=1)
+    events = desk.events("resume", "last")
+    first, second = desk.record()["turns"]
+    assert events[0]["finished"] == [first]
+    assert of_type(events, "turn_finished") == [
+        second | {"v": 1, "run": events[0]["run"], "type": "turn_finished"}
+    ]

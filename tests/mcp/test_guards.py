@@ -52,7 +52,6 @@ async def test_wrong_arguments(served):
                 "allow_post",
                 "allow_private",
                 "command",
-                "inline",
             )
         ),
         ("ask", {"agents": ["sh -c date"]}, "Unknown agent"),

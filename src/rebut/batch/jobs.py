@@ -17,7 +17,7 @@ from rebut.evidence.readers.rows import Row, convert_all, json_rows
 from rebut.protocols import NAMES, protocol_named
 
 _PROTOCOLS = [name for name in NAMES if name not in ("chat", "eval")]
-_CONFIG_NAMES = {"ask_agents": "agents", "ask_summary_agent": "summary_agent", "documents": "inline"}
+_CONFIG_NAMES = {"ask_agents": "agents", "ask_summary_agent": "summary_agent"}
 _AGENT_OPTIONS = ("agent_a", "agent_b", "summary_agent", "agents", "bull", "bear", "market", "model")
 _PATH_OPTIONS = ("files", "context", "project", "track_record")
 _EXAMPLE = '{"id": "q1", "protocol": "debate", "subject": "Should we adopt the plan?"}'

@@ -30,7 +30,7 @@ SENT = frozenset(
 )
 # These are settled where the batch is started.
 SETTLED = frozenset(
-    {"files", "context", "diff", "inline", "output_dir", "project", "track_record", "trust_config"}
+    {"files", "context", "diff", "documents", "output_dir", "project", "track_record", "trust_config"}
 )
 _TRACK_RECORD = "track-record.json"
 _FILE_NAME = re.compile(

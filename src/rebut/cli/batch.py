@@ -49,7 +49,7 @@ def batch(
 
     def print_event(task: asyncio.Task[Any] | None, event: Event) -> None:
         try:
-            print(json.dumps({**event.model_dump(mode="json"), "job": ends[event.run].job.id}), flush=True)
+            print(json.dumps({**event.to_json(), "job": ends[event.run].job.id}), flush=True)
         except OSError:  # nobody is reading any more
             if task:
                 cancel_once(task)

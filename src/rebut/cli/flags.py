@@ -113,7 +113,7 @@ class RunFlags(SessionFlags):
         options = {
             "subject": subject,
             **shared,
-            "inline": inline,
+            "documents": inline,
             "output_dir": self.output_dir,
             "max_cost": self.max_cost,
             "timeout": self.timeout,

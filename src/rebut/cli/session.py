@@ -114,7 +114,7 @@ def guarded(show: OnEvent) -> OnEvent:
 
 
 def print_json(event: Event) -> None:
-    print(json.dumps(event.model_dump(mode="json")), flush=True)
+    print(json.dumps(event.to_json()), flush=True)
 
 
 def confirm(preview: Preview, flags: SessionFlags) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from rebut.core.types import Status, Turn, Usage, Value
+from rebut.core.types import BOOKKEEPING, Status, Turn, Usage, Value
 
 
 class SeatPreview(Value):
@@ -31,6 +31,10 @@ class Preview(Value):
 class _Event(Value):
     v: Literal[1] = 1
     run: str
+
+    def to_json(self) -> dict[str, Any]:
+        unprinted: dict[str, Any] = dict.fromkeys(BOOKKEEPING, True)
+        return self.model_dump(mode="json", exclude=unprinted | {"finished": {"__all__": BOOKKEEPING}})
 
 
 class RunStarted(Preview, _Event):

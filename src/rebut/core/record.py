@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rebut.core.journal import Replay
-from rebut.core.types import Outcome, Plan, Status, Turn, Value
+from rebut.core.types import BOOKKEEPING, Outcome, Plan, Status, Turn, Value
 
 
 class Run(Value):
@@ -63,4 +63,4 @@ class Record:
 
 
 def _turn_json(turn: Turn) -> dict[str, Any]:
-    return turn.model_dump(mode="json", exclude={"place", "without"})
+    return turn.model_dump(mode="json", exclude=BOOKKEEPING)

@@ -130,6 +130,9 @@ class Turn(Value):
         return self.key.startswith(PREPARATION)
 
 
+BOOKKEEPING = {"place", "without"}  # fields of a turn that are stored, and never printed
+
+
 class Passage(Value):
     """A piece of a source, with a locator that a person can open, such as `lines 1-20`."""
 

@@ -56,7 +56,7 @@ class Starting(Reading, Waiting):
     def options(self) -> dict[str, Any]:
         """The job, under the service's names. Its paths and its cost have yet to be checked."""
         given = self.model_dump(exclude={"wait", "documents", "thesis"}, exclude_none=True)
-        return given | {"inline": self.inline()}
+        return given | {"documents": self.inline()}
 
     def named_agents(self) -> set[str]:
         return {

@@ -38,7 +38,7 @@ class Job(Input):
     files: Names = ()
     context: Names = ()
     diff: Annotated[str | None, BeforeValidator(_revision)] = None  # "" compares with HEAD
-    inline: dict[str, bytes] = {}  # documents by name, that are not on disk
+    documents: dict[str, bytes] = {}  # by name; they are not on disk
     language: str | None = None
     max_cost: Dollars | None = None
     timeout: Seconds | None = None

@@ -13,7 +13,7 @@ _REMEMBERED = 8
 
 
 async def read_documents(job: Job, folder: Path, output_dir: Path) -> Documents:
-    if not (job.files or job.context or job.inline or job.diff is not None):
+    if not (job.files or job.context or job.documents or job.diff is not None):
         return (), ()
     from rebut.evidence.gather import gather
 
@@ -22,7 +22,7 @@ async def read_documents(job: Job, folder: Path, output_dir: Path) -> Documents:
         files=job.files,
         context=job.context,
         diff=job.diff,
-        inline=job.inline,
+        inline=job.documents,
         folder=folder,
         output_dir=output_dir,
     )
@@ -36,7 +36,7 @@ class RecentDocuments:
         self._recent: dict[object, Documents] = {}
 
     async def __call__(self, job: Job, folder: Path, output_dir: Path) -> Documents:
-        key = (job.files, job.context, job.diff, tuple(job.inline.items()), folder, output_dir)
+        key = (job.files, job.context, job.diff, tuple(job.documents.items()), folder, output_dir)
         documents = self._recent.pop(key, None) or await read_documents(job, folder, output_dir)
         self._recent[key] = documents
         if len(self._recent) > _REMEMBERED:
