@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rebut.core.text import decode
 from rebut.evidence.readers import Unreadable, read
-from rebut.evidence.readers.decoding import decode
 from rebut.evidence.readers.text import split
 
 JAPANESE = "売上高は前年より五パーセント増加しました。\n"
@@ -58,6 +58,25 @@ def test_utf8_that_was_cut_short_stays_utf8():
     assert decode(JAPANESE.encode()[:-2]) == JAPANESE[:-2] + "\ufffd"
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+@pytest.mark.parametrize(
+    ("saved", "text"),
+    [
+        ("Sales rose.\n\0", "Sales rose.\n"),
+        (
+            "Café sales\0 rose 7\0" + "7% in the north, and fell in the south.",
+            "Café sales  rose 7 7% in the north, and fell in the south.",
+        ),
+        ("Café sales\0 rose.\n", "Café sales  rose.\n"),
+        ("started\n" + "\0" * 4096 + "restarted\n", "started\n restarted\n"),
+        ("\0" * 9000 + "rotated\n", " rotated\n"),
+    ],
+    ids=range(5),
+)
+def test_a_few_stray_nuls_leave_text_text(saved, text, encoding):
+    assert decode(saved.encode(encoding)) == text
+
+
 def test_a_coloured_log_is_text():
     log = "\x1b[31mfailed\x1b[0m\x07\n\x0c"
     assert decode(log.encode()) == log
@@ -73,12 +92,13 @@ def test_a_coloured_log_is_text():
         ("a.bin", b"\x00\x01\x02binary\x00", "binary"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + zlib.compress(CODE.encode()), "binary"),
         ("a.gz", gzip.compress(CODE.encode(), mtime=0), "binary"),
+        ("a.tar", (b"name" + bytes(96)) * 9 + CODE.encode(), "binary"),
         ("a.raw", struct.pack("<2000h", *range(2000)), "binary"),
         ("download", b"%PDF-1.4\n1 0 obj\n", "a corrupt PDF"),
         ("a.doc", rb"{\rtf1\ansi Caf\'e9}", "in Rich Text Format"),
         ("a.ODT", b"PK\x03\x04\0\0", "in the .odt format"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_what_is_not_text_is_refused_with_its_cause(name, data, cause):
     with pytest.raises(Unreadable) as caught:

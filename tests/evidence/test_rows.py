@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebut.core.errors import UsageError
-from rebut.evidence.readers.rows import convert_all, json_rows, read_stream, read_text, table_rows
+from rebut.core.text import read_stream, read_text
+from rebut.evidence.readers.rows import convert_all, json_rows, table_rows
 
 VALUES = st.recursive(
     st.none() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),

@@ -2,16 +2,17 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rebut.agentfiles.definitions import AgentFile, SkillFile, read_agent, read_skill
-from rebut.agentfiles.frontmatter import split
+from rebut.agentfiles.frontmatter import Fields, split
 from rebut.agentfiles.problems import ENVIRONMENT, Mention, Place, Problem
 from rebut.agentfiles.settings import SETTINGS_FILE, Settings, read_settings
 from rebut.core.errors import UsageError
-from rebut.evidence.readers.decoding import Unreadable, decode
+from rebut.core.text import Unreadable, decode
 
 _MOST_BYTES = 1_000_000
 
@@ -56,8 +57,7 @@ def load_project(folder: Path) -> Project:
     project = Project(folder)
     for name, path in _find(folder, "agents", "AGENT.md"):
         problems: list[Problem] = []
-        read = _read(path, folder, problems)
-        parts = read and split(read[1], _shown(path), problems)
+        parts = _read_markdown(path, folder, problems)
         project.agents[name] = (
             read_agent(name, *parts) if parts else AgentFile(Place(_shown(path), 1), problems)
         )
@@ -68,8 +68,7 @@ def load_project(folder: Path) -> Project:
         )
     for name, path in _find(folder, "skills", "SKILL.md"):
         problems = []
-        read = _read(path, folder, problems)
-        parts = read and split(read[1], _shown(path), problems)
+        parts = _read_markdown(path, folder, problems)
         project.skills[name] = read_skill(name, *parts) if parts else SkillFile(problems)
     path = folder / SETTINGS_FILE
     if os.path.lexists(path) and (read := _read(path, folder, project.settings.problems)):
@@ -97,17 +96,27 @@ def _find(folder: Path, kind: str, file: str) -> list[tuple[str, Path]]:
             f"{top} is a link that leads outside the project.", "Copy that folder into the project."
         )
     found = []
-    for parent, children, names in os.walk(top):
-        children[:] = [child for child in children if not child.startswith(".")]
-        # Any letter case, as on the macOS or Windows disk where the project may have been written.
-        spellings = sorted(name for name in (*names, *children) if name.lower() == file.lower())
-        if spellings and Path(parent) != top:
-            name = unicodedata.normalize("NFC", Path(parent).relative_to(top).as_posix())
-            found.append((name, Path(parent, file if file in spellings else spellings[0])))
-        # os.walk enters no link, but an agent's own folder may be one.
-        linked = [Path(parent, child, file) for child in children if Path(parent, child).is_symlink()]
-        found += [(path.parent.relative_to(top).as_posix(), path) for path in linked if os.path.lexists(path)]
+    for below in _folders(top):
+        with suppress(OSError):
+            # Any letter case, as on the macOS or Windows disk where the project may have been written.
+            if spellings := sorted(
+                each.name for each in below.iterdir() if each.name.lower() == file.lower()
+            ):
+                name = unicodedata.normalize("NFC", below.relative_to(top).as_posix())
+                found.append((name, below / (file if file in spellings else spellings[0])))
     return sorted(found)
+
+
+def _folders(top: Path) -> Iterator[Path]:
+    """All below `top` that are not hidden. A link to a folder is one of them, but is not entered."""
+    for parent, children, _ in os.walk(top):
+        children[:] = [child for child in children if not child.startswith(".")]
+        yield from (Path(parent, child) for child in children)
+
+
+def _read_markdown(path: Path, folder: Path, problems: list[Problem]) -> tuple[Fields, str] | None:
+    read = _read(path, folder, problems)
+    return split(read[1], _shown(path), problems) if read else None
 
 
 def _read(path: Path, folder: Path, problems: list[Problem]) -> tuple[bytes, str] | None:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from rebut.cli.parser import STDIN
-from rebut.evidence.readers.rows import read_stream, read_text
+from rebut.core.text import read_stream, read_text
 
 
 def read_input(file: str, what: str) -> tuple[str, str]:

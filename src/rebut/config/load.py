@@ -10,8 +10,8 @@ from rebut.config.schema import Config
 from rebut.config.syntax import fault_in
 from rebut.config.trust import require_trust
 from rebut.core.errors import UsageError
+from rebut.core.text import Unreadable, decode
 from rebut.core.validation import parse
-from rebut.evidence.readers.decoding import Unreadable, decode
 from rebut.speakers import BUILT_IN
 
 FOLDER_CONFIG = "rebut.toml"

@@ -7,8 +7,8 @@ from typing import Any
 from rebut.config.load import read_bytes
 from rebut.config.schema import AgentConfig, Defaults
 from rebut.core.errors import UsageError
+from rebut.core.text import decode
 from rebut.core.validation import Input, parse
-from rebut.evidence.readers.decoding import decode
 from rebut.speakers.clis import CLIS
 
 FILE_NAME = "palabre.config.json"

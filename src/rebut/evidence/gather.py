@@ -12,11 +12,11 @@ from types import MappingProxyType
 from typing import NoReturn
 
 from rebut.core.errors import UsageError
+from rebut.core.text import decode
 from rebut.core.types import Source
 from rebut.evidence.diff import Change, Diff, load_diff
 from rebut.evidence.folders import Skip, walk
 from rebut.evidence.readers import Reading, Unreadable, is_document, read_document
-from rebut.evidence.readers.decoding import decode
 from rebut.evidence.readers.limits import MB, too_large
 from rebut.evidence.readers.text import split
 from rebut.evidence.secrecy import secret_by_content, secret_by_name

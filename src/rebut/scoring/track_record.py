@@ -14,8 +14,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from rebut.core.errors import UsageError
+from rebut.core.text import read_text
 from rebut.core.validation import Input, parse
-from rebut.evidence.readers.rows import read_text
 from rebut.scoring.answers import same
 from rebut.scoring.votes import Ballots, Decision, head_count, leaders
 

@@ -3,10 +3,11 @@
 from importlib import import_module
 from pathlib import PurePath
 
+from rebut.core.text import Unreadable, decode
 from rebut.core.types import Passage
 from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading
-from rebut.evidence.readers.decoding import Unreadable, corrupt, decode, encrypted
+from rebut.evidence.readers.faults import corrupt, encrypted
 from rebut.evidence.readers.text import split
 
 __all__ = ["Reading", "Unreadable", "is_document", "read", "read_document"]

@@ -1,6 +1,6 @@
 """How large a document may be. Each limit is far above a real filing."""
 
-from rebut.evidence.readers.decoding import Unreadable
+from rebut.core.text import Unreadable
 
 MB = 1_000_000
 MAX_PAGES = 5_000  # or slides

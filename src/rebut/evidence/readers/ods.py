@@ -3,7 +3,7 @@
 import re
 
 from rebut.evidence.readers.blocks import Reading, tidy
-from rebut.evidence.readers.decoding import encrypted
+from rebut.evidence.readers.faults import encrypted
 from rebut.evidence.readers.numbers import shown
 from rebut.evidence.readers.package import Element, Package, attributes, tag
 from rebut.evidence.readers.tables import Row

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from rebut.evidence.readers import limits
-from rebut.evidence.readers.decoding import encrypted
+from rebut.evidence.readers.faults import encrypted
 
 Element = Any  # lxml has no type information
 _FOLDERS = {"word/": ".docx", "ppt/": ".pptx", "xl/": ".xlsx"}

@@ -7,9 +7,10 @@ from contextlib import closing
 
 import pypdfium2 as pdfium
 
+from rebut.core.text import Unreadable
 from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading, pack, spans, tidy
-from rebut.evidence.readers.decoding import Unreadable, corrupt, encrypted
+from rebut.evidence.readers.faults import corrupt, encrypted
 from rebut.evidence.readers.layout import lay_out
 
 _LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents

@@ -7,39 +7,17 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
 from rebut.core.errors import UsageError
-from rebut.evidence.readers.decoding import Unreadable, decode
 from rebut.evidence.readers.delimited import separated
-from rebut.evidence.readers.limits import MB, too_large
 
 T = TypeVar("T")
 Row = dict[str, Any]
-_MOST_BYTES = 100 * MB
 _MOST_FAULTS = 20
 _ITEM_START = re.compile(r"[^\s,]")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ONE_A_LINE = "Write one object a line."
-
-
-def read_text(path: Path, what: str) -> str:
-    try:
-        with path.open("rb") as file:
-            return read_stream(file, str(path), what)
-    except OSError as error:
-        raise UsageError(f"Cannot read the {what} in {path}: {error.strerror}.") from None
-
-
-def read_stream(stream: BinaryIO, name: str, what: str) -> str:
-    try:
-        data = stream.read(_MOST_BYTES + 1)
-        if len(data) > _MOST_BYTES:
-            raise too_large(f"{_MOST_BYTES // MB} MB", "Split it.")
-        return decode(data)
-    except Unreadable as error:
-        raise UsageError(f"Cannot read the {what} in {name}: it is {error.cause}.", error.fix) from None
 
 
 def json_rows(text: str) -> Iterator[tuple[int, Row | UsageError]]:

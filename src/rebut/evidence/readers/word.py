@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from rebut.core.text import Unreadable
 from rebut.evidence.readers.blocks import Reading, tidy
-from rebut.evidence.readers.decoding import Unreadable
 from rebut.evidence.readers.flow import Flow
 from rebut.evidence.readers.package import Element, Package, attributes, tag
 from rebut.evidence.readers.tables import Cell

@@ -7,7 +7,7 @@ from datetime import timedelta
 import xlrd
 
 from rebut.evidence.readers.blocks import Reading
-from rebut.evidence.readers.decoding import encrypted
+from rebut.evidence.readers.faults import encrypted
 from rebut.evidence.readers.numbers import shown
 from rebut.evidence.readers.tables import Row
 from rebut.evidence.readers.workbook import Workbook
