@@ -34,6 +34,8 @@ def test_reads_what_models_write(expression, value):
         ("sales * 2", "'sales' is not a number"),
         ("open('x')", "not arithmetic"),
         ("1 +", "not a complete"),
+        ("5 m2", "not a complete"),
+        ("max(100,200)", "a space after each comma"),
         ("5 // 2", "other than numbers"),
         ("-" * 200 + "1", "nested"),
         ("1+" * 400, "longer"),

@@ -283,3 +283,33 @@ def test_a_figure_stated_as_a_ratio_is_not_excused_by_a_growth_rate():
     assert not read_claim("The ratio is 40%.", [rows]).problems
     assert not read_claim("The uplift is 25%.", [rows]).problems
     assert read_claim("The ratio is 25%.", [rows]).problems
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "\x1b[1;31m${} million\x1b(B\x1b[0m",
+        "\x1b]8;;http://a.test/15%\x1b\\${} million\x1b]8;;\x1b\\",
+        "$\u200b{} mil\xadlion",
+        "${}\u202fmillion",
+        "${}\u2011million",
+        "${}&nbsp;million",
+        "_${} million_",
+        "**${}** million",
+        "<b>${}</b> million",
+        "[${} million](https://a.test/2,345)",
+        "${} million (https://a.test/up-15%)",
+    ],
+)
+def test_typography_neither_adds_a_figure_nor_hides_one(form):
+    dressed, plain = f"Revenue was {form}.", "Revenue was ${} million."
+    for claim, quote in ((dressed, plain), (plain, dressed)):
+        excerpts = [Excerpt(quote.format("912.5"))]
+        assert read_claim(claim.format("912.5"), excerpts) == Reading(traced=True)
+        assert read_claim(claim.format("812.5"), excerpts).problems
+
+
+def test_a_claim_too_long_to_read_is_not_accused_of_the_figure_that_was_cut():
+    claim = "All is well. " * 152 + "Its sales were $2,412.5 million."
+    assert read_claim(claim, [SALES]) == Reading(traced=False)
+    assert read_claim(f"Sales were $9 billion. {claim}", [SALES]).problems

@@ -11,6 +11,9 @@ from rebut.evidence.check.types import Quote
     [
         ('[S1.12: "the quoted words"]', [Quote("the quoted words", "S1", 12)]),
         ("[S1.12]", [Quote("", "S1", 12)]),
+        ("[**S1.12**, `S2.1`]", [Quote("", "S1", 12), Quote("", "S2", 1)]),
+        ('\\[S1.12: "escaped words"\\]', [Quote("escaped words", "S1", 12)]),
+        ("[\x1b[1mS1.12\x1b[0m]", [Quote("", "S1", 12)]),
         ("[document-36c6 S1.12]", [Quote("", "S1", 12)]),
         ("[s2：“curly words”]", [Quote("curly words", "S2")]),
         ("[S1.2: words without marks]", [Quote("words without marks", "S1", 2)]),
@@ -28,6 +31,14 @@ def test_each_way_of_citing_is_read(citation, quotes):
 def test_a_citation_after_the_full_stop_belongs_to_the_sentence_before():
     claims = cited_claims("1. Sales rose 5%. [S1.1] Costs fell 2%.[S1.2]\n- Debt is 9 [S1.3]\n- Cash is 4")
     assert [claim for claim, _ in claims] == ["Sales rose 5%.", "Costs fell 2%.", "Debt is 9"]
+
+
+@pytest.mark.parametrize(
+    "claim", ["Sales fell 5% in Jan. 2024.", "Der Umsatz war 5 Mio. Euro.", "It is No. 2."]
+)
+@pytest.mark.parametrize("before", ["Latency is 18 ms.", "The answer is no."])
+def test_only_an_abbreviation_keeps_a_sentence_open(before, claim):
+    assert cited_claims(f"{before} {claim} [S1.1]") == [(claim, [Quote("", "S1", 1)])]
 
 
 def test_a_quote_before_its_citation_is_checked_and_a_scare_quote_is_not():

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from rebut.core.types import Passage, Source
 from rebut.evidence.check.checker import Checker
+from rebut.evidence.check.quotes import search
 from rebut.evidence.check.quotes.letters import Letters, plain
 from rebut.evidence.check.types import Quote
 
@@ -49,6 +50,7 @@ def cite(quote, *passages, claim="", **settings):
     [
         "freight revenue rose 12.4 % to £1482.6 million",
         "**Freight revenue** rose _12.4%_ to £1,482.6 million.",
+        "Freight revenue rose \x1b[32m12.4%\x1b[0m",
         "The ferry unit was unprofitable",
         'the finance team\'s well known "Ørsted" plan',
         "we leased four tankers",
@@ -322,6 +324,15 @@ def test_any_text_gets_a_status(text, data):
     for quote in (text[start:end], text[:start] + "…" + text[end:], text[::-1]):
         citation = cite(quote, text.replace("\ud800", ""))
         assert (citation.status == "verified") == (not citation.problems)
+
+
+@pytest.mark.parametrize("joint", ["", "… "])
+def test_a_looping_quote_is_not_judged_in_every_place_of_a_looping_source(joint, monkeypatch):
+    judged, judge = [], search._judge
+    monkeypatch.setattr(search, "_judge", lambda *arguments: judged.append(1) or judge(*arguments))
+    half = "tolls 4,210 " * 150
+    assert cite(half + joint + half, "tolls (4,210) " * 700).status == "altered"
+    assert 0 < len(judged) < 20
 
 
 CSV = "Name | Margin | Growth\nElm Grocers | 33.6 | 49.2\nAsh Stores | 120 | 450\nOak, Ltd | 1.250 | -3.5\n"

@@ -24,10 +24,10 @@ _SUFFIXES = {
     )
     for suffix in suffixes.split()
 }
-_SIGNS = str.maketrans("×·÷−–[]", "**/--()", "$€£¥₹")
+_SIGNS = str.maketrans("×·÷−–‑[]", "**/---()", "$€£¥₹")
 _NUMBER = re.compile(
     r"(?<![\w.])((?:\d{1,3}(?:,\d{3}(?!\d))+|\d+)(?:\.\d*)?(?:e[-+]?\d+)?|\.\d+)"
-    rf"(?: ?({'|'.join(sorted(_SUFFIXES, key=len, reverse=True))})(?![a-z]))?",
+    rf"(?: ?({'|'.join(sorted(_SUFFIXES, key=len, reverse=True))})(?![a-z\d]))?",
     re.ASCII,
 )
 _FUNCTIONS: dict[str, Callable[[list[float]], float]] = {
@@ -52,8 +52,9 @@ class Operand:
 
 def evaluate(expression: str) -> float:
     """`16.1%` is 0.161, `200bps` is 0.02 and `1.2bn` is 1,200,000,000."""
-    _refuse_percent_of_nothing(_tidy(expression))
-    source = _NUMBER.sub(lambda match: repr(_operand(match).value), _tidy(expression))
+    text = _tidy(expression)
+    _refuse_percent_of_nothing(text)
+    source = _NUMBER.sub(lambda match: repr(_operand(match).value), text)
     if stray := re.search(r"[^a-z0-9+\-*/()., ]", source):
         raise BadExpression(f"{stray[0]!r} is not arithmetic")
     if re.search(r"[\d.](?!e[-+]\d)[a-z]", source):
@@ -137,6 +138,10 @@ def _value(node: ast.expr, depth: int) -> float:
             result = _OPERATORS[type(op)](_value(left, depth + 1), _value(right, depth + 1))
         case ast.Call(func=ast.Name(id=name), args=[inner], keywords=[]) if name in _UNARY_FUNCTIONS:
             result = _UNARY_FUNCTIONS[name](_value(inner, depth + 1))
+        case ast.Call(func=ast.Name(id=name), args=[_]) if name in _FUNCTIONS:  # 100,200 was read as one
+            raise BadExpression(
+                f"{name} needs two numbers or more; put a space after each comma between them"
+            )
         case ast.Call(func=ast.Name(id=name), args=[_, *_] as inners, keywords=[]) if name in _FUNCTIONS:
             result = _FUNCTIONS[name]([_value(inner, depth + 1) for inner in inners])
         case ast.Name(id=name) | ast.Call(func=ast.Name(id=name)):

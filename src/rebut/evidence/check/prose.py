@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from rebut.core.printed import as_seen
+from rebut.evidence.check.abbreviations import is_abbreviated
 from rebut.evidence.check.types import Quote
 
-_ID = r"(?P<source>S\d{1,6})(?:\.(?P<passage>\d{1,6}))?"
+_ID = r"[*`]{0,2}(?P<source>S[0-9]{1,6})(?:\.(?P<passage>\d{1,6}))?[*`]{0,2}"
 # A small model may copy the document's tag too: [document-36c6 S1.2]
 _OPENING = re.compile(
-    r"[\[(【]\s*+(?:(?:document(?:-[0-9a-f]+)?|passage|source|see):? )?(?=S\d)", re.IGNORECASE
+    r"(?:\\?\[|[(【])\s*+(?:(?:document(?:-[0-9a-f]+)?|passage|source|see):? )?(?=[*`]{0,2}S\d)",
+    re.IGNORECASE,
 )
 _NOT_ANOTHER = r"(?![\[【]S\d)"
 _ITEM = re.compile(
@@ -16,7 +19,7 @@ _ITEM = re.compile(
     (?:,?\s*+(?:pages?|p\.|lines?|slide)\s*+\d[\d–-]*+)?
     (?:\s*+[:：,]?\s*+["“„«「'‘](?P<quoted>(?:{_NOT_ANOTHER}.){{0,1500}}?)["”“»」'’][.,]?
       |\s*+[:：]\s*+(?P<bare>(?:{_NOT_ANOTHER}[^\]】\n]){{0,1500}}+)(?=[\]】]))?
-    \s*+(?:(?P<close>[\])】])|(?:[;,]|and)\s*+(?=S\d))""",
+    \s*+(?:(?P<close>\\?\]|[)】])|(?:[;,]|and)\s*+(?=[*`]{{0,2}}S\d))""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
 # Models often put the quote first: "the quoted words" [S1.12]
@@ -25,9 +28,7 @@ _HOLE = "\ue000"
 _SENTENCE_END = re.compile(
     rf"(?:[.!?][\"”’)*]*(?=\s+[^a-z\s]|\s*{_HOLE}|\s*$)|[。！？]|(?=\n))(?:\s{{0,40}}{_HOLE}\d+{_HOLE}(?! [a-z])[.,]?)*"
 )
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:vs|inc|corp|co|ltd|no|approx|est|fig|mr|ms|dr|[a-z]\.[a-z])|^\W*\d{1,2})$", re.IGNORECASE
-)
+_LIST_NUMBER = re.compile(r"\W*\d{1,2}\.")
 _LONGEST_RANGE = 5
 
 
@@ -50,7 +51,7 @@ def _mark(text: str) -> tuple[str, list[list[Quote]]]:
     """The text with a numbered hole in place of each bracket of citations, and what each held."""
     groups: list[list[Quote]] = []
     rest, end = [], 0
-    text = text.replace(_HOLE, "")
+    text = as_seen(text).replace(_HOLE, "")
     for opening in _OPENING.finditer(text):
         if opening.start() < end:
             continue
@@ -85,7 +86,8 @@ def _read_group(text: str, position: int) -> tuple[list[Quote], int]:
 def _sentences(text: str) -> Iterator[str]:
     start = 0
     for end in _SENTENCE_END.finditer(text):
-        shortened = end[0] == "." and _ABBREVIATION.search(text[max(start, end.start() - 40) : end.start()])
+        numbers_a_list = end.end() - start < 40 and _LIST_NUMBER.fullmatch(text, start, end.end())
+        shortened = end[0] == "." and (numbers_a_list or is_abbreviated(text, end.start()))
         if not shortened and end.end() > start:
             yield text[start : end.end()]
             start = end.end()

@@ -9,6 +9,7 @@ from rebut.evidence.check.claims.calculations import Worked, supports, unsourced
 from rebut.evidence.check.claims.facts import MAX_SENTENCE, Evidence, read_excerpts, split_sentences
 from rebut.evidence.check.claims.figures import find_figures
 from rebut.evidence.check.claims.judge import UNKNOWN, is_name, judge
+from rebut.evidence.check.claims.markup import without_markup
 from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.claims.trends import wrong_trends
 from rebut.evidence.check.types import Calculation, Excerpt, Reading
@@ -23,7 +24,9 @@ def read_claim(claim: str, excerpts: Sequence[Excerpt], calculations: Sequence[C
     """`traced` means that the claim has figures and that each is in the excerpts or follows from them."""
     evidence = read_excerpts(excerpts)
     worked = work_out(calculations, [fact.figure for fact in evidence.facts])
-    text = re.sub(r"[ \t\r\n]+", " ", re.sub(r"[*`]", "", claim[:MAX_CLAIM])).strip()
+    whole = without_markup(claim)
+    # Only whole sentences are read: half a figure, or one without its "million", would be accused.
+    text = whole[: max((end for _, end in split_sentences(whole) if end <= MAX_CLAIM), default=0)]
     readings = (
         _read_foreign(text, evidence) if wording.is_foreign(text) else _read_english(text, evidence, worked)
     )
@@ -35,7 +38,7 @@ def read_claim(claim: str, excerpts: Sequence[Excerpt], calculations: Sequence[C
         if evidence.complete
         else []
     )
-    traced = bool(readings) and all(reading.traced for reading in readings) and len(claim) <= MAX_CLAIM
+    traced = bool(readings) and all(reading.traced for reading in readings) and text == whole
     return Reading(traced and not worked.problems, tuple(dict.fromkeys(problems)))
 
 

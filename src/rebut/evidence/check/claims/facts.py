@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from rebut.evidence.check.abbreviations import is_abbreviated
 from rebut.evidence.check.claims import tables, wording
 from rebut.evidence.check.claims.figures import find_figures
+from rebut.evidence.check.claims.markup import evenly_spaced, without_markup
 from rebut.evidence.check.claims.periods import read_period
 from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.types import Excerpt
@@ -15,9 +17,7 @@ MAX_TEXT = 6000
 MAX_SENTENCE = 1200
 MAX_FACTS = 400
 
-_SENTENCE_END = re.compile(
-    r"(?<!\bvs)(?<!\bInc)(?<!\bU\.S)(?<!\bMio)(?<!\bMrd)(?<!\bapprox)[.!?][\"”)]?\s+(?=[A-Z“\"(•])|[•▪●]"
-)
+_SENTENCE_END = re.compile(r"[.!?][\"”)]?\s+(?=[A-Z“\"(•])|[•▪●]")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])")
 _DECIMAL_POINT = re.compile(r"\d\.\d\d?(?![\d.])")
 
@@ -35,7 +35,8 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
     complete = len(excerpts) <= MAX_EXCERPTS and all(len(excerpt.text) <= MAX_TEXT for excerpt in excerpts)
     for excerpt in excerpts[:MAX_EXCERPTS]:
         before, quoted = excerpt.before[-4000:], excerpt.text[:MAX_TEXT]
-        text = before + quoted + excerpt.after[:1000]
+        text = evenly_spaced(before + quoted + excerpt.after[:1000])
+        context = evenly_spaced(excerpt.context[:2000])
         comma = len(_DECIMAL_COMMA.findall(text)) > len(_DECIMAL_POINT.findall(text)) or wording.is_foreign(
             text
         )
@@ -46,13 +47,9 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
                 continue
             if max(len(facts), len(sentences)) > MAX_FACTS:
                 return Evidence(facts[:MAX_FACTS], sentences, complete=False)
-            piece = re.sub(r"[ \t\r\n]+", " ", text[start:end]).strip()
+            piece = without_markup(text[start:end])
             complete &= len(piece) <= MAX_SENTENCE
-            above = [
-                line.strip()
-                for line in (text[:start] + "\n" + excerpt.context[:2000]).splitlines()
-                if line.strip()
-            ]
+            above = [line.strip() for line in f"{text[:start]}\n{context}".splitlines() if line.strip()]
             read = _read_piece(piece[:MAX_SENTENCE], above, comma)
             facts += [replace(fact, group=len(sentences)) for fact in read]
             sentences.append(piece[:MAX_SENTENCE])
@@ -62,8 +59,9 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
 def split_sentences(text: str) -> Iterator[tuple[int, int]]:
     start = 0
     for match in _SENTENCE_END.finditer(text):
-        yield start, match.end()
-        start = match.end()
+        if not is_abbreviated(text, match.start()):
+            yield start, match.end()
+            start = match.end()
     yield start, len(text)
 
 

@@ -67,9 +67,7 @@ def scale_in(text: str) -> Scale | None:
 def is_row(line: str) -> bool:
     if " | " in line:
         return True
-    tokens = line.split()
-    cells = next((n for n, token in enumerate(reversed(tokens)) if not _CELL.fullmatch(token)), len(tokens))
-    tail = tokens[len(tokens) - cells :]
+    tail = _label_and_cells(line)[1]
     numbers = [token for token in tail if re.search(r"\d", token)]
     return len(numbers) > 1 and not tail[-1].endswith((".", ",")) and not numbers[0].endswith(",")
 
@@ -125,12 +123,17 @@ def _cells(row: str, decimal_comma: bool) -> tuple[str, list[tuple[int, Figure]]
         read = [find_figures(text, decimal_comma=decimal_comma) for text in texts]
         label = " ".join(text for text, found in zip(texts, read, strict=True) if not found)
         return label, [(place, figure) for place, found in enumerate(read) for figure in found]
-    tokens = row.split()
-    count = next((n for n, token in enumerate(reversed(tokens)) if not _CELL.fullmatch(token)), len(tokens))
-    cut = len(tokens) - count
-    texts = re.sub(r"(?<=[$€£¥(]) | (?=%)", "", " ".join(tokens[cut:])).split()
+    label, tail = _label_and_cells(row)
+    texts = re.sub(r"(?<=[$€£¥(]) | (?=%)", "", " ".join(tail)).split()
     cells = [(n, f) for n, text in enumerate(texts) for f in find_figures(text, decimal_comma=decimal_comma)]
-    return " ".join(tokens[:cut]), cells
+    return label, cells
+
+
+def _label_and_cells(line: str) -> tuple[str, list[str]]:
+    """Of a row whose cells are set apart by spaces alone."""
+    tokens = line.split()
+    cut = next((n for n in range(len(tokens), 0, -1) if not _CELL.fullmatch(tokens[n - 1])), 0)
+    return " ".join(tokens[:cut]), tokens[cut:]
 
 
 def _header(above: list[str]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 
+from rebut.evidence.check.abbreviations import is_abbreviated
 from rebut.evidence.check.quotes.marks import is_row
 
 _NEGATIONS = (
@@ -31,10 +32,7 @@ _THAT_CLAUSE = re.compile(
     re.I,
 )
 _CONTRAST = re.compile(r";|\b(?:but|however|although|because|whereas)\b|,\s+and\s+(?!that\b)", re.I)
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:[A-Z]|Inc|Corp|Co|Ltd|Nos?|Mrs?|Ms|Dr|St|vs|approx|e\.g|i\.e|[ap]\.m|Mio|Mrd"
-    r"|Jan|Feb|Aug|Sept?|Oct|Nov|Dec))\Z"
-)
+_INITIAL = re.compile(r"\b[A-Z]\Z")
 _STOP = re.compile(r"[.!?][\"'”)*]*\s+|[。•]\s*|\n\s*")
 _SHORT_LINE = 60
 
@@ -48,7 +46,7 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     line = text[max(0, stop.start() - 200) : stop.start()].rpartition("\n")[2].rstrip()
     following = text[stop.end() : stop.end() + 200].partition("\n")[0]
     if stop[0][0] != "\n":
-        return not (stop[0][0] == "." and _ABBREVIATION.search(line))
+        return not (is_abbreviated(text, stop.start()) or (stop[0][0] == "." and _INITIAL.search(line)))
     if stop[0].count("\n") > 1 or re.match(r"[-*#]+ ", following) or is_row(line) or is_row(following):
         return True
     # Otherwise a line that is full, or that stops at a small word, has only been wrapped.

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise
 
+from rebut.core.printed import as_seen
 from rebut.evidence.check.quotes.cuts import LONGEST_OMISSION, cut_ends, dropped_negation, omission
 from rebut.evidence.check.quotes.document import Document, Range
 from rebut.evidence.check.quotes.letters import Letters, Span, is_unspaced, key_of, plain
@@ -18,6 +19,7 @@ _SMALL_WORD = re.compile(
 _WORD_BREAK = re.compile(r"[\s_(=<>;|]|\.(?!\d)|(?<!\d),|,(?!\d{3}\b)(?=[^\s,]*,)")
 _MAY_BE_A_ROW = re.compile(r"[|\t\n;]|,[^\s\d]|\d\W{0,9}[a-z]{0,3}\W{0,9}\Z")
 _MOST_PLACES = 300  # tried for one quote in one document
+_MOST_LETTERS = 20_000  # compared for it: a long quote that stands in many places is a loop
 _MOST_PARTS = 20
 
 
@@ -48,7 +50,7 @@ class Wording:
     """A quote, prepared once for all the documents."""
 
     def __init__(self, text: str) -> None:
-        self.whole = Letters(plain(text))
+        self.whole = Letters(plain(as_seen(text)))
         self.parts = _pieces(_ELLIPSIS, self.whole.text)
 
     @property
@@ -65,10 +67,11 @@ def _pieces(separator: re.Pattern[str], text: str) -> list[Letters]:
 
 def search(wording: Wording, document: Document, passage: int | None = None) -> Iterator[Match]:
     """With a `passage`, counted from 0, only what touches it."""
-    for span in islice(document.find(wording.whole.key, passage), _MOST_PLACES):
+    most = min(_MOST_PLACES, 1 + _MOST_LETTERS // len(wording.whole.key))
+    for span in islice(document.find(wording.whole.key, passage), most):
         yield _judge(document, [wording.whole], [span])
     if 1 < len(wording.parts) <= _MOST_PARTS:
-        yield from islice(_with_ellipses(wording.parts, document, passage), _MOST_PLACES)
+        yield from _with_ellipses(wording.parts, document, passage, most)
     yield from _under_headings(wording.whole, document, passage)
 
 
@@ -113,10 +116,12 @@ def _with_marks(span: Span) -> Range:
     return span.start - len(head[0] if head else ""), span.end + len(tail[0] if tail else "")
 
 
-def _with_ellipses(parts: list[Letters], document: Document, passage: int | None) -> Iterator[Match]:
+def _with_ellipses(
+    parts: list[Letters], document: Document, passage: int | None, most: int
+) -> Iterator[Match]:
     # The longest part is the rarest, so the others are sought around it.
     pivot = max(range(len(parts)), key=lambda index: len(parts[index].key))
-    for anchor in islice(document.find(parts[pivot].key, passage), _MOST_PLACES):
+    for anchor in islice(document.find(parts[pivot].key, passage), most):
         spans = [anchor]
         for index in (*range(pivot + 1, len(parts)), *range(pivot - 1, -1, -1)):
             later = index > pivot

@@ -1,0 +1,15 @@
+"""Text as a reader sees it, for the code that must understand it."""
+
+import re
+
+_UNSEEN = re.compile(
+    r"\x1b\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
+    r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # a link or a title
+    r"|\x1b\(B"  # part of `tput sgr0`
+    r"|[\xad\u200b\u200e\u200f\u2060\ufeff]"
+)
+
+
+def as_seen(text: str) -> str:
+    """Without terminal codes, whose digits are no figures, and without the characters that have no width."""
+    return _UNSEEN.sub("", text)

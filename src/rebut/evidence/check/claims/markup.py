@@ -1,0 +1,25 @@
+"""Takes from claims and sources the typography that would part a figure from its sign, scale or unit."""
+
+import html
+import re
+
+from rebut.core.printed import as_seen
+
+_ODD_SPACE = re.compile(r"[\xa0\u2002-\u200a\u202f](?:(?<!\d.)|(?!\d))")  # between digits, it groups them
+_ENTITY = re.compile(r"&#?\w{2,6};")
+_LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^\s()]{1,500}\)")
+_MARKUP = re.compile(
+    r"https?://[^\s|)]*[^\s|).,;]|</?(?:b|i|u|em|strong)>|`|(?<!\d)\*|\*(?![\d$])|(?<!\w)_++|(?<!_)_++(?!\w)"
+)
+
+
+def evenly_spaced(text: str) -> str:
+    """The same length, with ordinary spaces and hyphens."""
+    return _ODD_SPACE.sub(" ", text).replace("\u2010", "-").replace("\u2011", "-")
+
+
+def without_markup(text: str) -> str:
+    """One line, without emphasis or web addresses."""
+    text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), as_seen(text))
+    text = _MARKUP.sub("", _LINK.sub(r"\1", text))
+    return re.sub(r"[ \t\r\n]+", " ", evenly_spaced(text)).strip()
