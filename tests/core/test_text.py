@@ -62,6 +62,14 @@ def test_a_stream_hides_thinking_and_keys_however_it_is_split(size, monkeypatch)
     assert "".join(shown) == "<b> [redacted] is not sk-01"
 
 
+def test_the_reply_is_streamed_when_the_thought_ends_in_a_piece_of_its_own():
+    shown = []
+    stream = VisibleText(shown.append, Redactor([]))
+    for piece in ("<think>", "Hm.", "</think>", "\n", "<THINKING>a</thin", "king>", "Sell", " it."):
+        stream(piece)
+    assert shown == ["Sell", " it."]
+
+
 @given(st.text(), st.text())
 def test_material_cannot_close_its_own_fence(text, label):
     forged = text + str(Material("turn", label, text))

@@ -13,6 +13,7 @@ from rebut.core.speaker import OnText
 Schema = TypeVar("Schema", bound=BaseModel)
 
 _OPENINGS = ("<think>", "<thinking>")
+_OPENING = re.compile(r"<(think|thinking)>", re.IGNORECASE)
 _LEADING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+", re.DOTALL | re.IGNORECASE)
 # Some chat templates open the tag in the prompt, so that the reply holds only its end.
 _UNOPENED = re.compile(r"\A(?:(?!<think>|```).)*?[^:\s]\n?^</think>\n", re.DOTALL | re.MULTILINE)
@@ -40,11 +41,12 @@ class VisibleText:
         self._redact = redact
         self._held = ""
         self._begun = False
+        self._closing: re.Pattern[str] | None = None  # the tag that will end the present thought
 
     def __call__(self, delta: str) -> None:
         self.characters += len(delta)
         self._held += delta
-        if not self._begun and not self._begins(delta):
+        if not self._begun and not self._begins():
             return
         text = self._redact(self._held)
         end = len(text) - self._redact.unfinished(text)
@@ -52,15 +54,21 @@ class VisibleText:
         if end:
             self._show(text[:end])
 
-    def _begins(self, delta: str) -> bool:
-        self._held = self._held.lstrip()
-        if self._held[:10].lower().startswith(_OPENINGS) and ">" not in delta:
-            return False
-        rest = _LEADING.sub("", self._held).lstrip()
-        if any(opening.startswith(rest.lower()) for opening in _OPENINGS):
-            return False
-        self._held, self._begun = rest, True
-        return True
+    def _begins(self) -> bool:
+        """Drops leading thoughts as they come, and says whether the reply itself has begun."""
+        while True:
+            if self._closing:
+                closed = self._closing.search(self._held)
+                if not closed:
+                    self._held = self._held[-len("</thinking>") :]
+                    return False
+                self._held, self._closing = self._held[closed.end() :], None
+            self._held = self._held.lstrip()
+            opened = _OPENING.match(self._held)
+            if not opened:
+                self._begun = not any(tag.startswith(self._held.lower()) for tag in _OPENINGS)
+                return self._begun
+            self._closing = re.compile(f"</{opened[1]}>", re.IGNORECASE)
 
     def flush(self) -> None:
         if self._begun and self._held:
