@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from string import ascii_uppercase
 
+from rebut.core.printed import as_seen
 from rebut.scoring.quantities import is_bare_form_of, quantity
 
 _LONGEST = 200
@@ -90,9 +91,12 @@ def is_quantity(answer: str) -> bool:
 
 
 def _bare(answer: str) -> str:
-    text = re.sub(r"(?<=\d)[²³]", lambda match: f"^{unicodedata.digit(match[0])}", answer[: _LONGEST + 1])
+    text = re.sub(
+        r"(?<=\d)[²³]", lambda match: f"^{unicodedata.digit(match[0])}", as_seen(answer)[: _LONGEST + 1]
+    )
     text = re.sub(r"(?<=\d)(?=[¼½¾])", " ", text)
-    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("⁄", "/")
+    text = unicodedata.normalize("NFKC", text).replace("⁄", "/")
+    text = re.sub(r"[−‐]|(?<!\S)–(?=[$€£¥]?\d)", "-", text)
     text = " ".join(_DRESSING.sub("", _FRACTION.sub(r"\1/\2", text)).split())
     return text.lstrip("\"'“‘*_ ").rstrip("\"'”’*_$.!。 ")
 

@@ -9,19 +9,22 @@ _SCALES = {
     "hundred": 100,
     "thousand": 10**3,
     "k": 10**3,
+    "lakh": 10**5,
     "million": 10**6,
     "mn": 10**6,
+    "crore": 10**7,
     "billion": 10**9,
     "bn": 10**9,
     "trillion": 10**12,
 }
 _MONEY_SCALE = re.compile(r"([$€£¥][\d,.]+) ?(m|b)\b", re.IGNORECASE)  # elsewhere, 5 m is metres
+_MINUS_WORD = re.compile(r"\b(?:minus|negative) (?=[$€£¥]?\d)", re.IGNORECASE)
 _DECIMAL_COMMA = r"0,\d+|\d{1,3}(?:[. ]\d{3})+,\d+|\d+,\d\d?"  # 1,234 is a thousand
 _QUANTITY = re.compile(
     r"(?P<sign>[-+]?)(?:us\$|[$€£¥])? ?(?P<late_sign>-?)"
     rf"(?P<digits>(?P<comma>(?:{_DECIMAL_COMMA})(?![\d,]))|\d{{1,3}}(?:[, ]\d{{3}})+(?!\d)(?:\.\d+)?|\d+/0*[1-9]\d*"
     r"|(?:\d*\.\d+|\d+)(?:e[-+]?\d\d?(?!\d))?)"
-    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?",
+    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})s?\b)?",
     re.IGNORECASE,
 )
 # What is counted (eggs, dollars) is dropped, but 2 weeks must not equal 2 months.
@@ -43,7 +46,9 @@ _MEASURES = {
     for alias in names.split()
 }
 _HEDGE = re.compile(
-    r"\b(not|no|or|to|than|least|most|under|over|half|twice|squared|pi|[ap]\.?m)\b|[<>≤≥√π^]", re.IGNORECASE
+    r"\b(not|no|or|to|than|least|most|under|over|half|twice|squared|pi|[ap]\.?m|below zero"
+    r"|halves|thirds|(four|fif|six|seven|eigh|nin|ten)ths)\b|[<>≤≥√π^]",
+    re.IGNORECASE,
 )
 _SENTENCE = re.compile(r"\b(is|are|was|were|be|has|have|had|will|\w+s)\b.*\s", re.IGNORECASE)
 
@@ -63,7 +68,7 @@ def quantity(text: str) -> str | None:
     """The one number that the text states: alone, with what it counts, after `=`, or in a plain sentence."""
     if re.search(r"=.*[,;] .*=|[(\[]\d+,\d\d?[)\]]", text):  # two unknowns, or a point
         return None
-    text = _MONEY_SCALE.sub(r"\1 \2n", text)
+    text = _MINUS_WORD.sub("-", _MONEY_SCALE.sub(r"\1 \2n", text)).replace("per cent", "percent")
     text = re.sub(
         r"^(?:about|approximately|roughly|[~≈$]) ?(?=[-$€£\d])", "", text.rpartition("=")[2].strip()
     )
