@@ -239,6 +239,27 @@ def test_the_record_of_a_stress_test(rebut, desk):
         assert word in check["name"] and check.keys() == {"name", "passed", "detail"}
 
 
+def test_a_command_that_only_fills_the_schema_can_hold_a_stress_test(rebut, desk):
+    known = {"source": "S1", "quote": "Net sales rose 12%", "expression": "4.2 * 2"}
+    for name in PAIR:
+        desk.agent(name, {"fill": {"evidence": [known], **known, "stance": "concede", "ruling": "dismissed"}})
+    rebut('stress "It grows" --files memo.txt')
+    ledger = record(rebut)["result"]["ledger"]
+    assert {item["ruling"] for item in ledger} == {"dismissed"}
+    assert (ledger[0]["stance"], ledger[0]["evidence"][0]["status"]) == ("concede", "verified")
+    assert all("JSON" in call["prompt"].rpartition("</")[2] for call in desk.calls())
+    rulings = desk.calls()[-1]["schema"]["$defs"]["Rulings"]
+    assert rulings["required"] == [item["id"] for item in ledger]
+
+
+def test_a_commands_failure_is_retried_twice_unless_set(rebut, desk, monkeypatch):
+    monkeypatch.setattr("rebut.core.caller._FIRST_BACKOFF", 0)
+    desk.agent("codex", {"exit": 1})
+    desk.configure("codex", command=desk.config["agents"]["codex"]["command"])
+    rebut('chat "Why?"', code=1)
+    assert len(desk.calls()) == 3
+
+
 def test_the_record_of_a_vote(rebut, desk):
     for name, answers in {"codex": (1, 2), "claude": (1, 2), "opencode": (2, 2)}.items():
         desk.agent(name, *(f"ANSWER: {answer}" for answer in answers))
