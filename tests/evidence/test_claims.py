@@ -313,3 +313,15 @@ def test_a_claim_too_long_to_read_is_not_accused_of_the_figure_that_was_cut():
     claim = "All is well. " * 152 + "Its sales were $2,412.5 million."
     assert read_claim(claim, [SALES]) == Reading(traced=False)
     assert read_claim(f"Sales were $9 billion. {claim}", [SALES]).problems
+
+
+@pytest.mark.parametrize(
+    "quote",
+    [
+        Excerpt("We issued $500 million of notes that are due in 2030.", after="\n41\nLiquidity"),
+        Excerpt("Notes of $500 million at par 498,120 497,300", before=ACCOUNTS),
+    ],
+)
+def test_a_figure_ahead_of_a_page_number_or_of_cells_is_read(quote):
+    assert read_claim("It has $500 million of notes.", [quote]) == Reading(traced=True)
+    assert read_claim("It has $600 million of notes.", [quote]).problems

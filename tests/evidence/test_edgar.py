@@ -1,3 +1,5 @@
+import asyncio
+import time
 from datetime import date
 
 import pytest
@@ -61,6 +63,13 @@ async def test_a_busy_edgar_is_asked_again_with_the_contact(edgar, monkeypatch):
     edgar.faults = [429, 503]
     assert await resolve_ticker("LNTF") == COMPANY
     assert [agent.partition(" ")[2] for _, agent in edgar.requests] == ["Ann Lee ann@example.com"] * 3
+
+
+async def test_even_first_requests_wait_in_line(edgar, monkeypatch):
+    monkeypatch.setattr(client._sec, "spacing", 0.1)
+    started = time.monotonic()
+    await asyncio.gather(*(resolve_ticker("LNTF") for _ in range(4)))
+    assert time.monotonic() - started >= 0.29
 
 
 @pytest.mark.parametrize(

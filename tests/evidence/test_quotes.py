@@ -149,7 +149,7 @@ def test_what_is_absent_or_trivial_is_not_found(quote):
         ("The coupon is 4.125% a year.", "coupon is 4.125%", "coupon is 4,125%"),
         ("Sales 100 200\n% of total 5 9", "Sales 100 200", "Sales 100 200%"),
         ("Выручка не выросла за год.", "ВЫРУЧКА НЕ ВЫРОСЛА", "выросла за год"),
-        ("公司收入增长１２．５％，达到30亿元。", "收入增长12.5%", "达到30"),
+        ("公司收入增长１２．５％，达到30亿元。", "收入增长12.5%", "收入增长12.5%，达到30"),
         ("公司没有出售任何资产。", "没有出售任何资产", "出售任何资产"),
         ("営業利益は△120百万円でした。", "営業利益は-120百万円", "営業利益は120百万円"),
         ("ارتفعت الإيرادات ١٢٪ هذا العام", "ارتفعت الإيرادات 12%", "ارتفعت الإيرادات 21%"),
@@ -164,7 +164,7 @@ def test_what_is_absent_or_trivial_is_not_found(quote):
 )
 def test_other_notations_and_scripts(text, honest, false):
     assert cite(honest, text).status == "verified"
-    assert cite(false, text).status != "verified"
+    assert cite(false, text).status == "altered"
 
 
 @pytest.mark.parametrize(
@@ -319,11 +319,12 @@ def test_any_changed_digit_point_or_sign_matters(sentence, data):
     ),
     st.data(),
 )
-def test_any_text_gets_a_status(text, data):
+def test_whatever_is_quoted_only_real_words_are_shown(text, data):
     start, end = sorted(data.draw(st.integers(0, len(text))) for _ in range(2))
     for quote in (text[start:end], text[:start] + "…" + text[end:], text[::-1]):
         citation = cite(quote, text.replace("\ud800", ""))
-        assert (citation.status == "verified") == (not citation.problems)
+        real = " ".join(text.replace("\ud800", "").split())
+        assert all(part in real for part in (citation.found or "").split(" … "))
 
 
 @pytest.mark.parametrize("joint", ["", "… "])

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -61,7 +63,7 @@ def test_equal_answers_get_one_spelling(plain, spellings):
     ],
 )
 def test_different_answers_stay_apart(one, other):
-    assert not same(tidy(one), tidy(other))
+    assert tidy(one) and tidy(other) and not same(tidy(one), tidy(other))
 
 
 def test_a_bare_number_joins_its_measure_and_words_ignore_case():
@@ -139,9 +141,9 @@ def test_choices_are_found_in_a_line_but_not_in_prose():
 
 
 @given(st.text("0123456789.,/-$% kAb()=\\{}²½:\n", max_size=30) | st.text(max_size=30))
-def test_any_text_is_read_without_an_error_and_equals_itself(text):
+def test_any_text_is_read_and_a_number_in_it_keeps_its_spelling(text):
     answer = declared_answer(f"ANSWER: {text}")
-    assert answer is None or same(answer, answer)
+    assert not re.fullmatch(r"-?[0-9./]+", answer or "") or tidy(answer) == answer
 
 
 @given(st.decimals(-(10**12), 10**12, places=2))

@@ -15,7 +15,7 @@ from rebut.evidence.check.claims.periods import (
     spans_in,
     years_of,
 )
-from rebut.evidence.check.claims.statements import Statement
+from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.claims.units import any_of, words
 
 _CURRENCY = any_of(units.CURRENCIES)
@@ -107,7 +107,9 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
         own_scale = scale_in(about) or scale
         for figure, sure in _readings(replace(cell, currency=cell.currency or currency), about, own_scale):
             statements.append(replace(base, figure=figure, sure=sure))
-    return _ordered(statements)
+    # A label may have figures of its own: "$500 million of 4.5% notes".
+    named = [fact for fact in read_sentence(label, decimal_comma=decimal_comma) if not fact.figure.bare]
+    return _ordered(statements) + named
 
 
 def name_of(row: str) -> str:
@@ -132,8 +134,13 @@ def _cells(row: str, decimal_comma: bool) -> tuple[str, list[tuple[int, Figure]]
 def _label_and_cells(line: str) -> tuple[str, list[str]]:
     """Of a row whose cells are set apart by spaces alone."""
     tokens = line.split()
-    cut = next((n for n in range(len(tokens), 0, -1) if not _CELL.fullmatch(tokens[n - 1])), 0)
+    cut = next((n for n in range(len(tokens), 0, -1) if not _is_cell(tokens[n - 1])), 0)
     return " ".join(tokens[:cut]), tokens[cut:]
+
+
+def _is_cell(token: str) -> bool:
+    """In "due in 2030. 41", a sentence ends and a page number follows."""
+    return bool(_CELL.fullmatch(token)) and not re.search(r"\d\.$", token)
 
 
 def _header(above: list[str]) -> list[str]:
