@@ -46,8 +46,10 @@ def _read_english(text: str, evidence: Evidence, worked: Worked) -> list[Reading
     readings: list[Reading] = []
     for start, end in split_sentences(text):
         sentence = text[start:end]
+        if len(sentence) > MAX_SENTENCE:
+            return [*readings, UNKNOWN]
         claims = [s for s in read_sentence(sentence) if not is_name(s.figure, sentence)]
-        if len(sentence) > MAX_SENTENCE or len(readings) + len(claims) > MAX_FIGURES:
+        if len(readings) + len(claims) > MAX_FIGURES:
             return [*readings, UNKNOWN]
         free = {mention.name for mention in wording.metrics_in(sentence)} - {s.metric for s in claims}
         found = [_calculated(judge(s, sentence, evidence.facts, free), s, worked, evidence) for s in claims]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rebut.evidence.check.claims.figures import MONTH
 from rebut.evidence.check.claims.units import words
@@ -50,6 +51,7 @@ def years_of(match: re.Match[str]) -> frozenset[int]:
     return frozenset({year, year - 1} if early else {year})
 
 
+@lru_cache(maxsize=64)  # a clause is asked about again for each of its figures
 def read_period(text: str, *, with_base_years: bool = False) -> Period:
     """A base year is one that something is compared with: "up 4% on 2021"."""
     years = frozenset(

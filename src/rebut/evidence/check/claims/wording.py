@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.units import words
@@ -10,6 +11,7 @@ _METRICS = {name: words(pattern) for name, pattern in v.METRICS.items()}
 _MOVES = {"up": v.UP, "down": v.DOWN, "better": v.BETTER, "worse": v.WORSE, "pace": v.PACE}
 _DENOMINATOR = re.compile(r"(?:%|percent|per cent|percentage|share|proportion) of (?:\w+ )?$|/ ?$")
 _ENGLISH = v.FUNCTION_WORDS - {"a", "in", "million", "billion", "per", "on"}
+_once_for_a_clause = lru_cache(maxsize=64)  # it is asked about again for each of its figures
 _WORD = re.compile(r"[^\W\d_][^\W_]+")
 
 
@@ -47,12 +49,14 @@ def moves_in(text: str) -> list[Mention]:
     return sorted(found, key=lambda mention: mention.start)
 
 
+@_once_for_a_clause
 def sign_in(text: str) -> int:
     """-1 for a loss, 1 for a profit, and 0 for neither or both."""
     gain = v.GAIN.search(re.sub(r"(?i)income tax|negative \w+", "", text))
     return bool(gain) - bool(v.LOSS.search(text))
 
 
+@_once_for_a_clause
 def subject_words(text: str) -> frozenset[str]:
     """Rough stems of the words that say what is spoken of."""
     found = (word for word in _WORD.findall(text.lower()) if word not in v.FUNCTION_WORDS)
@@ -69,5 +73,6 @@ def is_foreign(text: str) -> bool:
     return sum(word in v.FOREIGN_WORDS or not word.isascii() for word in found) > english
 
 
+@_once_for_a_clause
 def is_forecast(text: str) -> bool:
     return bool(v.FORECAST.search(v.AGAINST_FORECAST.sub("", text)))
