@@ -133,6 +133,11 @@ def test_a_bad_json_line_is_named_and_kept():
     assert reading.gaps == ("not JSON, so read as text: line 3",)
 
 
+def test_json_lines_that_were_joined_keep_their_records():
+    reading = read_document("a.jsonl", '{"a": 1}\n'.encode("utf-8-sig") * 2)
+    assert (reading.passages[0].text, reading.gaps) == ("a: 1\na: 1\n", ())
+
+
 def test_markdown_is_cut_at_headings_and_its_rows_keep_their_head():
     text = (
         "# Plan\n\n" + "Words. " * 40 + "\n\n```\n# code\n```\n## Costs\n\nIn euros\n\n| A | B |\n|--|--|\n"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from rebut.core.errors import UsageError
 from rebut.evidence.gather import MAX_FOUND, gather
-from rebut.evidence.readers import Unreadable, limits, read
+from rebut.evidence.readers import Unreadable, read
 from rebut.evidence.readers.package import Package
 from tests.support.documents import SCAN, ods, pdf, saved, xlsx, zipped
 
@@ -23,7 +23,6 @@ REPEATED = '<t:table-row t:number-rows-repeated="999999999"><t:table-cell o:valu
         ("scan.pdf", lambda: pdf(SCAN, SCAN), "a PDF with no text, likely a scan"),
         ("locked.pdf", lambda: pdf("a", locked=True), "an encrypted PDF"),
         ("cut.pdf", lambda: pdf("a")[:99], "a corrupt PDF"),
-        ("long.pdf", lambda: pdf(*[""] * 5001), "over the limit of 5,000 pages"),
         ("empty.pdf", bytes, "empty"),
         ("cut.xlsx", lambda: BOOK[:999], "a corrupt Excel workbook"),
         ("cut.xls", lambda: COMPOUND, "a corrupt Excel workbook"),
@@ -39,9 +38,9 @@ REPEATED = '<t:table-row t:number-rows-repeated="999999999"><t:table-cell o:valu
         (
             "far.xlsx",
             lambda: xlsx(lambda b: b.add_worksheet().write("XFD1048576", 1)),
-            "over the limit of 5,000,000 cells",
+            "over the limit of 2,000,000 cells",
         ),
-        ("far.ods", lambda: ods(REPEATED), "over the limit of 5,000,000 cells"),
+        ("far.ods", lambda: ods(REPEATED), "over the limit of 2,000,000 cells"),
         (
             "wordy.xlsx",
             lambda: xlsx(lambda b: b.add_worksheet().write_column("A1", ["x" * 30_000] * 2000)),
@@ -54,13 +53,6 @@ def test_a_bad_document_is_an_error_in_files_and_a_skip_in_context(tmp_path, nam
     with pytest.raises(UsageError, match=f"{name}: it is {cause}"):
         gather(files=[name], context=[], diff=None, folder=tmp_path)
     assert gather(files=[], context=[name], diff=None, folder=tmp_path).skipped == [f"{name}: {cause}"]
-
-
-def test_unpacked_size_counts_all_but_pictures(monkeypatch):
-    monkeypatch.setattr(limits, "MAX_UNPACKED", limits.MB)
-    assert read("a.xlsx", zipped({"xl/media/a.bmp": bytes(2 * limits.MB)}, BOOK)) == read("a.xlsx", BOOK)
-    with pytest.raises(Unreadable, match="1 MB when unpacked"):
-        read("a.xlsx", zipped({"xl/sharedStrings.xml": bytes(2 * limits.MB)}, BOOK))
 
 
 def test_a_folder_takes_a_large_document_and_lists_its_gaps(tmp_path):
@@ -80,6 +72,10 @@ def test_a_damaged_workbook_gives_text_or_a_cause(part, data):
         assert error.cause in ("a corrupt Excel workbook", "empty")
 
 
-def test_a_small_file_of_endless_tags_is_refused_before_it_fills_the_memory():
-    with pytest.raises(Unreadable, match="10,000,000 XML tags"):
-        Package(zipped({"word/document.xml": "<a/>" * 10_000_001})).xml("word/document.xml")
+def test_a_lack_of_memory_is_not_called_corruption(monkeypatch):
+    def exhausted(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(Package, "xml", exhausted)
+    with pytest.raises(MemoryError):
+        read("a.xlsx", BOOK)

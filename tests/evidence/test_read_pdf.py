@@ -1,5 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -53,6 +54,27 @@ def test_a_passage_starts_at_a_heading_and_a_running_header_is_none():
 def test_a_broken_word_is_mended_and_a_compound_keeps_its_hyphen():
     (passage,) = read("a.pdf", pdf("Our manu-\nfacturing is long-\nterm manufacturing."))
     assert passage.text == "Our manufacturing is long-term manufacturing.\n"
+
+
+@pytest.mark.parametrize("text", ["7\n7", "78\n7\n%", "1\n2\n3\nx", "Units\n7", "-\n7"])
+def test_a_lone_character_keeps_its_own_line(text):
+    assert read("a.pdf", pdf(text))[0].text == f"{text}\n"
+
+
+@pytest.mark.parametrize(
+    ("drawing", "text"),
+    [
+        (b"1 0 0 1 99 99 Tm (1) Tj (2) Tj (3) Tj", "123"),
+        (b"0 1 -1 0 99 99 Tm (123) Tj", "123"),
+        (b"0 -1 1 0 99 99 Tm (123) Tj", "123"),
+        (b".7 .7 -.7 .7 99 99 Tm (123456) Tj", "123456"),
+        (b"1 0 0 1 99 99 Tm (H) Tj -2 Ts /F 5 Tf (2) Tj 0 Ts /F 8 Tf (O m) Tj 4 Ts /F 5 Tf (2) Tj", "H2O m2"),
+        (b"1 0 0 1 99 99 Tm (7) Tj 0 -8 Td (8) Tj", "7\n8"),
+    ],
+    ids=["glyph by glyph", "upwards", "downwards", "slanted", "raised and lowered", "closely set"],
+)
+def test_only_a_true_line_break_parts_characters(drawing, text):
+    assert read("a.pdf", pdf(b"BT /F 8 Tf %s ET" % drawing))[0].text == f"{text}\n"
 
 
 def test_scanned_pages_are_named():

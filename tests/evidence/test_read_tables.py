@@ -143,6 +143,7 @@ def test_an_old_workbook():
 
 def test_an_export_that_only_calls_itself_xls():
     assert text("a.xls", b"a\t1\n") == text("a.xls", b"<table><tr><td>a<td>1</table>") == "a | 1\n"
+    assert text("a.xls", "a\t1\r\n".encode("utf-16")) == "a | 1\n"
 
 
 def test_an_opendocument_sheet():

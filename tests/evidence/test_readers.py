@@ -69,12 +69,15 @@ def test_utf8_that_was_cut_short_stays_utf8():
         ),
         ("Café sales\0 rose.\n", "Café sales  rose.\n"),
         ("started\n" + "\0" * 4096 + "restarted\n", "started\n restarted\n"),
-        ("\0" * 9000 + "rotated\n", " rotated\n"),
     ],
-    ids=range(5),
+    ids=range(4),
 )
 def test_a_few_stray_nuls_leave_text_text(saved, text, encoding):
     assert decode(saved.encode(encoding)) == text
+
+
+def test_a_log_that_was_emptied_while_open_is_text():
+    assert decode(bytes(9000) + b"rotated\n") == " rotated\n"
 
 
 def test_a_coloured_log_is_text():

@@ -7,7 +7,7 @@ SCAN = None  # a page that holds only a picture
 
 
 def pdf(*pages, locked=False):
-    """Each page is a string of cp1252 lines, or SCAN. A locked file asks for a password."""
+    """Each page is a string of cp1252 lines, its own operators as bytes, or SCAN. A locked file asks for a password."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         b"<</Type/Catalog/Pages 2 0 R>>",
@@ -36,6 +36,8 @@ def pdf(*pages, locked=False):
 
 
 def _content(page):
+    if isinstance(page, bytes):
+        return page
     if page is SCAN:
         return b"612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI"
     lines = (b"<%s> Tj T*" % line.encode("cp1252").hex().encode() for line in page.splitlines())

@@ -48,9 +48,9 @@ def select(sources: Sequence[Source], tokens: int, queries: Sequence[str]) -> Fa
     others = [position for position, source in enumerate(sources) if source.kind != "diff"]
     other_sizes = [sizes[position] for position in others]
     shares = other_sizes if sum(other_sizes) <= room else fair_shares(other_sizes, room * 2 // 3)
-    long = [position for position, share in zip(others, shares, strict=True) if share < sizes[position]]
+    long = {position for position, share in zip(others, shares, strict=True) if share < sizes[position]}
     room -= sum(sizes[position] for position in others if position not in long)
-    chosen = _choose(sources, long, room, queries) if long else {}
+    chosen = _choose(sources, sorted(long), room, queries) if long else {}
     documents, left_out = [], []
     for position, source in enumerate(sources):
         numbers = sorted(chosen.get(position, ())) if position in long else range(len(source.passages))
@@ -67,13 +67,13 @@ def show(source: Source, numbers: Sequence[int] | None = None) -> Material:
         text = "".join(passage.text for passage in source.passages).rstrip("\n")
         return Material("diff", f"{source.id} {source.name}", text, whole=True)
     numbers = range(len(source.passages)) if numbers is None else numbers
-    blocks, earlier = [], ""
+    blocks, earlier, following = [], "", 0
     for number in numbers:
         passage = source.passages[number]
-        known = all(line in earlier for line in passage.context.splitlines()) and number - 1 in numbers
+        known = number == following and all(line in earlier for line in passage.context.splitlines())
         context = "" if known or not passage.context else passage.context.strip() + "\n"
         blocks.append(f"[{source.id}.{number + 1}] {passage.locator}\n{context}{passage.text.strip(chr(10))}")
-        earlier = passage.context + passage.text
+        earlier, following = passage.context + passage.text, number + 1
     extract = " (extracts)" if len(numbers) < len(source.passages) else ""
     return Material("document", f"{source.id} {source.name}{extract}", "\n\n".join(blocks))
 

@@ -3,12 +3,13 @@
 import re
 import sqlite3
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 
 from rebut.core.types import Passage
 
 # Scripts without spaces are indexed a character at a time, and searched in pairs.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _STOP_WORDS = frozenset(
     """a about after all an and any are as at be been before being but by can could did do does for from had has
     have how i if in into is it its keep less likely may me might more most much my no not of on or our over really
@@ -55,10 +56,10 @@ _MOST_HITS = 2000
 
 class PassageIndex:
     def __init__(self, passages: Sequence[Passage], names: Sequence[str]) -> None:
-        self._weights = [_worth(passage.text) for passage in passages]
+        self._weight = cache(lambda number: _worth(passages[number].text))  # slow, so for hits only
         self._index = sqlite3.connect(":memory:")
         self._index.execute(
-            "CREATE VIRTUAL TABLE passages USING fts5(text, context, name, tokenize = porter)"
+            "CREATE VIRTUAL TABLE passages USING fts5(text, context, name, tokenize = porter, content = '')"
         )
         self._index.executemany(
             "INSERT INTO passages (rowid, text, context, name) VALUES (?, ?, ?, ?)",
@@ -78,14 +79,14 @@ class PassageIndex:
             "ORDER BY score LIMIT ?",
             (" OR ".join(f'"{term}"' for term in terms), _MOST_HITS),
         )
-        return [number for number, _ in sorted(scored, key=lambda hit: hit[1] * self._weights[hit[0]])]
+        return [number for number, _ in sorted(scored, key=lambda hit: hit[1] * self._weight(hit[0]))]
 
     def close(self) -> None:
         self._index.close()
 
 
 def _spaced(text: str) -> str:
-    return text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)
+    return text if text.isascii() else _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", text)
 
 
 def _terms(query: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Turns a file's bytes into passages."""
 
+from codecs import BOM_UTF16_LE
 from importlib import import_module
 from pathlib import PurePath
 
@@ -53,7 +54,8 @@ def read_document(name: str, data: bytes, *, as_code: bool = False) -> Reading:
     if not any(passage.text.strip() for passage in reading.passages):
         cause = f"empty: {'; '.join(reading.gaps)}" if reading.gaps else "empty"
         raise Unreadable(cause, "Check that it was saved, or leave it out.")
-    limits.check_text(sum(len(passage.text) for passage in reading.passages))
+    limits.check_text(reading.size)
+    limits.check_passages(len(reading.passages))
     return reading
 
 
@@ -82,7 +84,7 @@ def _true_suffix(suffix: str, data: bytes) -> str:
             old = suffix[:4]
             raise Unreadable(f"in the old {_LEGACY[old]} format", f"Save it as {old}x or PDF.")
         return ".xls" if is_office or "Workbook".encode("utf-16-le") in data else suffix
-    if suffix == ".xls" and b"\0" not in data[:512]:
+    if suffix == ".xls" and (data.startswith(BOM_UTF16_LE) or b"\0" not in data[:512]):
         return ".html" if b"<" in data[:16] else ".csv"
     return suffix
 
@@ -92,7 +94,7 @@ def _read_binary(suffix: str, data: bytes) -> Reading:
     reader = import_module(f"{__name__}.{module}")
     try:
         reading: Reading = reader.read(data)
-    except Unreadable:
+    except (Unreadable, MemoryError):
         raise
     except Exception as error:  # damage can surface as any error of the ZIP, XML or format libraries
         raise corrupt(kind) from error
@@ -100,6 +102,7 @@ def _read_binary(suffix: str, data: bytes) -> Reading:
 
 
 def _read_text(suffix: str, data: bytes, as_code: bool) -> Reading:
+    limits.check_size(len(data), limits.MAX_PLAIN)  # an export that calls itself .xls may be of any size
     text = decode(data)
     module = _TEXT.get(suffix)
     if module and not (as_code and module in _ALSO_CODE):

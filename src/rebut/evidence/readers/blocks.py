@@ -7,7 +7,8 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from rebut.core.types import Passage
-from rebut.evidence.readers.text import line_range, split
+from rebut.evidence.readers import limits
+from rebut.evidence.readers.text import cut
 
 _SHORTEST = 400
 _LONGEST = 900
@@ -27,6 +28,11 @@ class Reading:
     passages: tuple[Passage, ...]
     gaps: tuple[str, ...] = ()  # the parts that gave no text, and why
 
+    @property
+    def size(self) -> int:
+        """Of the text, in bytes."""
+        return sum(len(passage.text.encode(errors="replace")) for passage in self.passages)
+
 
 class Block(NamedTuple):
     kind: Literal["heading", "prose", "table"]
@@ -35,7 +41,7 @@ class Block(NamedTuple):
     places: Sequence[int] = ()  # each line's number, where the locator needs it
 
 
-@dataclass
+@dataclass(slots=True)
 class Piece:
     """A passage that lacks only its locator."""
 
@@ -48,7 +54,9 @@ class Piece:
 
     def passage(self, locator: str, page: int | None = None) -> Passage:
         text = "\n".join(self.lines) + "\n"
-        missing = dict.fromkeys(line for line in self.context if line not in self.lines)
+        missing = dict.fromkeys(
+            line[: _LONGEST_CONTEXT + 1] for line in self.context if line not in self.lines
+        )
         context = "\n".join(filter(None, missing))
         if len(context) > _LONGEST_CONTEXT:
             context = context[:_LONGEST_CONTEXT].rsplit(" ", 1)[0] + " …"
@@ -69,6 +77,7 @@ def pack(blocks: Iterable[Block]) -> list[Piece]:
             size = sum(map(len, lines)) + len(lines)
             if not pieces or number or _is_full(pieces[-1], block, size):
                 pieces.append(Piece(context=block.context))
+                limits.check_passages(len(pieces))
             piece = pieces[-1]
             if block.kind == "table":
                 piece.context, piece.has_table = block.context, True
@@ -77,10 +86,6 @@ def pack(blocks: Iterable[Block]) -> list[Piece]:
             piece.places += places
             piece.size += size
     return pieces
-
-
-def by_lines(pieces: Iterable[Piece]) -> tuple[Passage, ...]:
-    return located(pieces, line_range)
 
 
 def spans(noun: str, numbers: Sequence[int]) -> str:
@@ -107,10 +112,13 @@ def _is_full(piece: Piece, block: Block, size: int) -> bool:
     return piece.has_table or (piece.size >= _LEAD_IN and piece.size + size > _LONGEST)
 
 
-def _parts(block: Block) -> Iterator[tuple[list[str], list[int]]]:
+def _parts(block: Block) -> Iterator[tuple[Sequence[str], Sequence[int]]]:
     """The block whole, or else cut between lines into parts of about one size."""
     is_table = block.kind == "table"
     left = sum(map(len, block.lines)) + len(block.lines)
+    if 0 < left < _LONGEST:
+        yield block.lines, block.places
+        return
     aim = left if is_table and left <= _WHOLE_TABLE else left / (left // _LONGEST + 1)
     longest = max(aim, _LONGEST)
     lines: list[str] = []
@@ -118,7 +126,7 @@ def _parts(block: Block) -> Iterator[tuple[list[str], list[int]]]:
     size = 0
     for index, whole in enumerate(block.lines):
         fits = len(whole) < (_LONGEST_ROW if is_table else _LONGEST)
-        for line in (whole,) if fits else (part.text.rstrip() for part in split(whole)):
+        for line in (whole,) if fits else map(str.rstrip, cut(whole)):
             is_due = size >= aim or (size + len(line) >= longest and size >= _LEAD_IN)
             # A label such as "Current assets:" stays with the rows under it.
             if is_due and left >= _LEAD_IN / 2 and not (lines[-1].endswith(":") and size < _WHOLE_TABLE):

@@ -7,10 +7,10 @@ from collections import Counter
 from itertools import islice
 
 from rebut.evidence.readers import limits, tables
-from rebut.evidence.readers.blocks import Reading, by_lines, pack, tidy
+from rebut.evidence.readers.blocks import Reading, located, pack, tidy
 from rebut.evidence.readers.decimals import use_decimal_points
 from rebut.evidence.readers.tables import Row
-from rebut.evidence.readers.text import is_template
+from rebut.evidence.readers.text import is_template, line_range
 
 _DELIMITERS = "\t;,|"  # on a tie the first wins: `a;1,5` has two fields either way
 _DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*(?=\n)', re.IGNORECASE)
@@ -24,7 +24,7 @@ def read(text: str) -> Reading | None:
     except (csv.Error, ValueError):
         return None
     use_decimal_points(rows, infer=True)
-    return Reading(by_lines(pack(tables.table(table) for table in tables.separate(rows))))
+    return Reading(located(pack(map(tables.table, tables.separate(rows))), line_range))
 
 
 def separated(text: str) -> tuple[str, str]:
@@ -46,9 +46,10 @@ def _rows(text: str, delimiter: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     rows, line, width = [], 1, 0
     for fields in reader:
+        limits.check(len(fields), limits.MAX_CELLS, "cells")
         if cells := {column: cell for column, field in enumerate(fields) if (cell := tidy(field))}:
             width = max(width, max(cells) + 1)
             rows.append(Row(line, cells))
-            limits.check_cells(len(rows) * width)
+            limits.check_grid(len(rows), len(rows) * width, limits.MAX_CELLS)
         line = reader.line_num + 1
     return rows

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rebut.core.types import Passage
-from rebut.evidence.readers import tables
+from rebut.evidence.readers import limits, tables
 from rebut.evidence.readers.blocks import Block, Piece, pack, tidy
 
 _CAPTION = 200
@@ -16,25 +16,29 @@ class Flow:
         self._blocks: list[Block] = []
         self._headings: list[str] = []  # the one that each block stands under
         self._heading = ""
+        self._tables = 0
 
     def heading(self, text: str) -> None:
         if line := tidy(text):
             self._heading = line
-            self._add(Block("heading", [line]))
+            self._add(Block("heading", (line,)))
 
     def paragraph(self, text: str) -> None:
-        if lines := [line for line in map(tidy, text.splitlines()) if line]:
+        if lines := tuple(filter(None, map(tidy, text.splitlines()))):
             self._add(Block("prose", lines, (self._heading,)))
 
     def table(self, cells: Sequence[Sequence[tables.Cell]]) -> None:
         if rows := tables.align(cells):
+            self._tables += 1
+            limits.check_passages(self._tables)
             self._add(tables.table(rows, caption(self._blocks, self._heading)))
 
     def passages(self, locator: str = "") -> tuple[Passage, ...]:
         return tuple(piece.passage(locator or self._locate(piece)) for piece in pack(self._blocks))
 
     def _add(self, block: Block) -> None:
-        self._blocks.append(block._replace(places=[len(self._blocks)] * len(block.lines)))
+        places = (len(self._blocks),) * len(block.lines)
+        self._blocks.append(Block(block.kind, block.lines, block.context, places))
         self._headings.append(self._heading)
 
     def _locate(self, piece: Piece) -> str:

@@ -1,33 +1,32 @@
 """Reads JSON as `path: value` lines, and a list of like records as a table."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Block, Reading, located, pack, tidy
 
+_STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')
+
 
 class _Object(tuple[tuple[str, Any], ...]):
     """Pairs, since a dict would drop a repeated key."""
 
+    __slots__ = ()
+
+
+_NESTED = (list, _Object)
+# Numbers stay as they are written.
+parse = json.JSONDecoder(object_pairs_hook=_Object, parse_float=str, parse_int=str, parse_constant=str).decode
+
 
 def read(text: str) -> Reading | None:
+    check_values(text)
     paths: list[str] = []
-    blocks, size = [], 0
     try:
-        for path, value in _parts(parse(text), "", keep_tables=True):
-            first = len(paths)
-            if isinstance(value, list) and _is_table(value):
-                head = [*filter(None, [path]), " | ".join(tidy(key) for key, _ in value[0])]
-                lines = [*head, *(" | ".join(_scalar(cell) for _, cell in record) for record in value)]
-                paths += [f"{path}[{index}]" for index in [0] * len(head) + list(range(len(value)))]
-                blocks.append(Block("table", lines, head, range(first, len(paths))))
-            else:
-                paths.append(path)
-                blocks.append(Block("prose", [_entry(path, value)], places=[first]))
-            size += len(path) * (len(paths) - first)
-            limits.check_text(size)
+        pieces = pack(_blocks(parse(text), paths))
     except (ValueError, RecursionError):
         return None
 
@@ -35,16 +34,39 @@ def read(text: str) -> Reading | None:
         ends = dict.fromkeys((paths[first], paths[last]))
         return " to ".join(f"${path}" if path[:1] in "[" else f"$.{path}" for path in ends)
 
-    return Reading(located(pack(blocks), locate))
+    return Reading(located(pieces, locate))
 
 
-def parse(text: str) -> Any:
-    """Numbers stay as they are written."""
-    return json.loads(text, object_pairs_hook=_Object, parse_float=str, parse_int=str, parse_constant=str)
+def check_values(text: str) -> None:
+    """Counts before parsing, since parsing is what fills the memory."""
+
+    def count(part: str) -> int:
+        return sum(map(part.count, ",[{"))
+
+    if count(text) > limits.MAX_VALUES:
+        limits.check(count(_STRING.sub("", text)), limits.MAX_VALUES, "JSON values")
 
 
 def entries(value: Any) -> Iterator[str]:
     return (_entry(path, leaf) for path, leaf in _parts(value, "", keep_tables=False))
+
+
+def _blocks(root: Any, paths: list[str]) -> Iterator[Block]:
+    """Adds each line's path to `paths`, where the line's place finds it."""
+    size = 0
+    for path, value in _parts(root, "", keep_tables=True):
+        first = len(paths)
+        is_table = not _is_scalar(value)
+        size += len(path) * (len(value) if is_table else 1)
+        limits.check_text(size)
+        if is_table:
+            head = [*filter(None, [path]), " | ".join(tidy(key) for key, _ in value[0])]
+            lines = [*head, *(" | ".join(_scalar(cell) for _, cell in record) for record in value)]
+            paths += [f"{path}[{index}]" for index in [0] * len(head) + list(range(len(value)))]
+            yield Block("table", lines, head, range(first, len(paths)))
+        else:
+            paths.append(path)
+            yield Block("prose", [_entry(path, value)], (), [first])
 
 
 def _parts(value: Any, path: str, *, keep_tables: bool) -> Iterator[tuple[str, Any]]:
@@ -59,7 +81,7 @@ def _parts(value: Any, path: str, *, keep_tables: bool) -> Iterator[tuple[str, A
 
 
 def _is_scalar(value: Any) -> bool:
-    return not (value and isinstance(value, list | _Object))
+    return not (value and isinstance(value, _NESTED))
 
 
 def _is_table(records: list[Any]) -> bool:

@@ -1,41 +1,45 @@
-"""How large a document may be. Each limit is far above a real filing."""
+"""How large a document may be. Whatever these admit is read in about half a minute and 1 GB."""
 
 from rebut.core.text import Unreadable
 
 MB = 1_000_000
+MAX_DOCUMENT = 100 * MB  # a PDF or an Office file
+MAX_PLAIN = 20 * MB  # any other file, stdin, or the diff
+MAX_TEXT = 40 * MB  # that one document gives
+MAX_PASSAGES = 100_000  # each table takes one, however small it is
 MAX_PAGES = 5_000  # or slides
-MAX_CELLS = 5_000_000  # of a workbook, counting the empty ones from A1 to each sheet's last value
+MAX_CELLS = 5_000_000  # of a table, counting the empty ones between them
+MAX_WORKBOOK_CELLS = 2_000_000  # each takes several times as long to read
+MAX_ROWS = 1_048_576  # a full sheet in Excel
+MAX_VALUES = 2_000_000  # in JSON
 MAX_UNPACKED = 200 * MB  # the parts of an Office file, pictures aside
-MAX_TAGS = 10_000_000  # in an XML part that is read whole, where each takes some hundred bytes of memory
-MAX_TEXT = 40 * MB  # characters that one document gives
+MAX_HTML_TAGS = 1_000_000
+# Of XML, counting tags and attributes. One that is held in a tree takes over 200 bytes.
+MAX_TREE_TAGS = 3_000_000
+MAX_DECK_TAGS = 6_000_000
+MAX_WORKBOOK_TAGS = 15_000_000
+
+_FIX = "Split it, or pass the part that matters."
 
 
-def check_pages(count: int, unit: str = "pages") -> None:
-    if count > MAX_PAGES:
-        raise too_large(f"{MAX_PAGES:,} {unit}")
+def check(count: int, limit: int, unit: str, fix: str = _FIX) -> None:
+    if count > limit:
+        raise Unreadable(f"over the limit of {limit:,} {unit}", fix)
 
 
-def check_cells(count: int) -> None:
-    if count > MAX_CELLS:
-        raise too_large(
-            f"{MAX_CELLS:,} cells", "Delete stray cells far from the data, or pass the part that matters."
-        )
-
-
-def check_unpacked(size: int) -> None:
-    if size > MAX_UNPACKED:
-        raise too_large(f"{MAX_UNPACKED // MB} MB when unpacked")
-
-
-def check_tags(xml: bytes) -> None:
-    if xml.count(b"<") > MAX_TAGS:
-        raise too_large(f"{MAX_TAGS:,} XML tags")
+def check_size(size: int, limit: int, unit: str = "MB") -> None:
+    if size > limit:
+        raise Unreadable(f"over the limit of {limit / MB:g} {unit}", _FIX)
 
 
 def check_text(size: int) -> None:
-    if size > MAX_TEXT:
-        raise too_large(f"{MAX_TEXT // MB} MB of text")
+    check_size(size, MAX_TEXT, "MB of text")
 
 
-def too_large(limit: str, fix: str = "Pass the part that matters.") -> Unreadable:
-    return Unreadable(f"over the limit of {limit}", fix)
+def check_passages(count: int) -> None:
+    check(count, MAX_PASSAGES, "tables and passages")
+
+
+def check_grid(rows: int, cells: int, most_cells: int) -> None:
+    check(cells, most_cells, "cells", "Delete stray cells far from the data, or pass the part that matters.")
+    check(rows, MAX_ROWS, "rows")

@@ -3,22 +3,33 @@
 from itertools import pairwise
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from rebut.evidence.readers.blocks import Block, Reading, pack, tidy
 from rebut.evidence.readers.flow import caption
 from rebut.evidence.readers.text import line_range
 
-_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+_PARSER = MarkdownIt("commonmark").enable("table")
+# The parser is slow, and a token takes some 400 bytes. Past either, the file is read as plain text.
+_MOST_LINES = 300_000
+_MOST_TOKENS = 900_000  # a heading, a paragraph or a cell has three
 
 
-def read(text: str) -> Reading:
+class _Tokens(list[Token]):
+    def append(self, token: Token) -> None:
+        if len(self) >= _MOST_TOKENS:
+            raise OverflowError
+        super().append(token)
+
+
+def read(text: str) -> Reading | None:
+    if text.count("\n") > _MOST_LINES:
+        return None
+    try:
+        starts = _starts(text)
+    except OverflowError:
+        return None
     lines = text.removesuffix("\n").split("\n")
-    tokens = _PARSER.parse(text)
-    starts = {0: ("", "")}
-    for index, token in enumerate(tokens):
-        if token.map and (token.level == 0 or token.type == "table_open"):
-            title = tidy(tokens[index + 1].content) if token.type == "heading_open" else ""
-            starts[token.map[0]] = (token.type, title)
     blocks: list[Block] = []
     heading, headings = "", []
     for start, end in pairwise([*starts, len(lines)]):
@@ -42,3 +53,15 @@ def read(text: str) -> Reading:
             piece.context = [line for line in piece.context if line != title]
         passages.append(piece.passage(line_range(first, last) + (f" ({title[:80]})" if title else "")))
     return Reading(tuple(passages))
+
+
+def _starts(text: str) -> dict[int, tuple[str, str]]:
+    """By its first line, each block's kind and any title."""
+    tokens = _Tokens()
+    _PARSER.block.parse(text, _PARSER, {}, tokens)
+    starts = {0: ("", "")}
+    for index, token in enumerate(tokens):
+        if token.map and (token.level == 0 or token.type == "table_open"):
+            title = tidy(tokens[index + 1].content) if token.type == "heading_open" else ""
+            starts[token.map[0]] = (token.type, title)
+    return starts

@@ -15,17 +15,19 @@ _TOKEN = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].|[#0?][#0?,]*(?:\.[#0?]*,*)?|\.[
 class _Format(NamedTuple):
     before: str
     after: str
-    decimals: int
-    optional: int  # decimals that show only if not zero
+    step: Decimal  # what the number is rounded to
+    fixed: int  # decimals that show even if zero
     whole: int  # digits before the point, padded with zeros
     grouped: bool
     exponent: int
 
 
 def shown(value: object, code: str = "") -> str:
+    if isinstance(value, str):
+        return tidy(value)
     if isinstance(value, bool):
         return str(value).upper()
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return _number(value, code)
     if isinstance(value, datetime):
         value = (value + timedelta(milliseconds=500)).replace(microsecond=0)
@@ -42,16 +44,13 @@ def _number(value: float, code: str) -> str:
     plain = f"{value:.15g}"  # a spreadsheet keeps 15 digits; the rest is noise
     if not math.isfinite(value) or abs(value) >= 1e15:
         return plain
-    number = Decimal(plain)
     formats = _sections(code)
     form = formats[1] if value < 0 and len(formats) > 1 else formats[0]
     if form is None:
-        return f"{number:f}" if abs(value) > 1e-15 else plain
-    step = Decimal(1).scaleb(-form.decimals)
-    number = abs(number).scaleb(form.exponent).quantize(step, ROUND_HALF_UP)
+        return f"{Decimal(plain):f}" if "e" in plain and abs(value) > 1e-15 else plain
+    number = abs(Decimal(plain)).scaleb(form.exponent).quantize(form.step, ROUND_HALF_UP)
     whole, _, fraction = f"{number:{',' * form.grouped}f}".partition(".")
-    fixed = form.decimals - form.optional
-    fraction = fraction[:fixed] + fraction[fixed:].rstrip("0")
+    fraction = fraction[: form.fixed] + fraction[form.fixed :].rstrip("0")
     text = tidy(f"{form.before}{whole.zfill(form.whole)}{'.' * bool(fraction)}{fraction}{form.after}")
     # A format may show a negative number by colour alone.
     needs_sign = (
@@ -85,8 +84,8 @@ def _format(tokens: list[str]) -> _Format | None:
     return _Format(
         before="".join(map(_literal, tokens[: found[0]])),
         after="".join(map(_literal, tokens[found[0] + 1 :])),
-        decimals=len(fraction),
-        optional=len(fraction) - len(fraction.rstrip("#?")),
+        step=Decimal(1).scaleb(-len(fraction)),
+        fixed=len(fraction.rstrip("#?")),
         whole=whole.count("0"),
         grouped="," in whole,
         exponent=2 * tokens.count("%") - 3 * (len(digits) - len(digits.rstrip(","))),

@@ -2,6 +2,7 @@
 
 import re
 
+from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading, tidy
 from rebut.evidence.readers.faults import encrypted
 from rebut.evidence.readers.numbers import shown
@@ -13,7 +14,7 @@ _MANIFEST = "META-INF/manifest.xml"
 
 
 def read(data: bytes) -> Reading:
-    package = Package(data)
+    package = Package(data, limits.MAX_WORKBOOK_TAGS)
     if package.has(_MANIFEST) and package.xml(_MANIFEST).find(".//{*}encryption-data") is not None:
         raise encrypted("OpenDocument spreadsheet")
     book = Workbook()
@@ -46,18 +47,20 @@ def read(data: bytes) -> Reading:
 
 def _text(cell: Element, facts: dict[str, str]) -> str:
     """A number comes from its value, since the text beside it is in the author's locale."""
-    text = tidy(" ".join(map(_words, cell.iterfind("{*}p"))))
     if "date-value" in facts:
         return tidy(facts["date-value"].replace("T", " ").removesuffix(" 00:00:00"))
+    text = tidy(" ".join([_words(child) for child in cell if tag(child) == "p"]))
     if "value" not in facts or text.startswith("#"):
         return text or tidy(facts.get("string-value") or facts.get("boolean-value", ""))
     value = float(facts["value"])
     if facts.get("value-type") == "percentage":
         decimals = re.search(r"[.,](\d+)", text)
         return shown(value, f"0.{'0' * len(decimals[1])}%" if decimals else "0%" if text else "0.####%")
-    return tidy(f"{facts.get('currency', '')} {shown(value)}")
+    return tidy(f"{facts['currency']} {shown(value)}") if "currency" in facts else shown(value)
 
 
 def _words(element: Element) -> str:
-    inner = "".join(_words(child) + (child.tail or "") for child in element)
-    return " " if tag(element) in ("s", "tab", "line-break") else (element.text or "") + inner
+    words: str = element.text or ""
+    for child in element:
+        words += (" " if tag(child) in ("s", "tab", "line-break") else _words(child)) + (child.tail or "")
+    return words

@@ -15,34 +15,47 @@ from rebut.evidence.readers.faults import encrypted
 Element = Any  # lxml has no type information
 _FOLDERS = {"word/": ".docx", "ppt/": ".pptx", "xl/": ".xlsx"}
 _UNREAD = ("/media/", "/embeddings/", "/fonts/", "/Pictures/")
+_CHUNK = 1 << 16
+_TAGS = "XML tags and attributes"
 
 
 class Package:
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, most_tags: int) -> None:
         self._zip = zipfile.ZipFile(io.BytesIO(data))
+        self._most_tags = most_tags
+        self._tags = self._size = 0  # so far; a part counts each time that it is read
         parts = self._zip.infolist()
         if any(part.flag_bits & 1 for part in parts):
             raise encrypted("ZIP file")
         # zipfile unpacks no more than a part declares.
-        limits.check_unpacked(
+        _check_unpacked(
             sum(part.file_size for part in parts if not any(name in f"/{part.filename}" for name in _UNREAD))
         )
 
     def xml(self, part: str) -> Element:
-        limits.check_unpacked(self._zip.getinfo(part).file_size)
-        content = self._zip.read(part)
-        limits.check_tags(content)
-        return etree.fromstring(content, etree.XMLParser(resolve_entities=False, remove_comments=True))
+        parser = etree.XMLParser(resolve_entities=False, remove_comments=True)
+        held = 0
+        for chunk, tags in self._chunks(part):
+            held += tags
+            limits.check(held, limits.MAX_TREE_TAGS, _TAGS)
+            parser.feed(chunk)
+        return parser.close()
 
     def stream(self, part: str, tag: str) -> Iterator[Element]:
         """Each element of one kind, dropped after use, since a sheet's whole tree can fill the memory."""
-        limits.check_unpacked(self._zip.getinfo(part).file_size)
-        with self._zip.open(part) as file:
-            for _, element in etree.iterparse(file, tag=tag, resolve_entities=False):
+        parser = etree.XMLPullParser(tag=tag, resolve_entities=False, remove_comments=True)
+        held = 0
+        for chunk, tags in self._chunks(part):
+            held += tags
+            limits.check(held, limits.MAX_TREE_TAGS, _TAGS)
+            parser.feed(chunk)
+            for _, element in parser.read_events():
                 yield element
                 element.clear()
                 while element.getprevious() is not None:
                     del element.getparent()[0]
+                held = 0
+        parser.close()
 
     def links(self, part: str, kind: str = "") -> dict[str, str]:
         """The parts that `part` refers to, by their ids. `kind` is the last word of the relation's type."""
@@ -64,6 +77,21 @@ class Package:
     def has(self, part: str) -> bool:
         return part in self._zip.NameToInfo
 
+    def _chunks(self, part: str) -> Iterator[tuple[bytes, int]]:
+        """A part's bytes, a few at a time, and how many tags and attributes they hold."""
+        self._size += self._zip.getinfo(part).file_size
+        _check_unpacked(self._size)
+        with self._zip.open(part) as file:
+            while chunk := file.read(_CHUNK):
+                tags = chunk.count(b"<") - chunk.count(b"</") + chunk.count(b"=")
+                self._tags += tags
+                limits.check(self._tags, self._most_tags, _TAGS)
+                yield chunk, tags
+
+
+def _check_unpacked(size: int) -> None:
+    limits.check_size(size, limits.MAX_UNPACKED, "MB when unpacked")
+
 
 def suffix_of(data: bytes) -> str | None:
     if b"opendocument.spreadsheet" in data[:128]:
@@ -77,7 +105,8 @@ def suffix_of(data: bytes) -> str | None:
 
 def tag(element: Element) -> str:
     """Without its namespace, which differs between strict and transitional files."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
+    name = element.tag
+    return name.rpartition("}")[2] if isinstance(name, str) else ""
 
 
 def attributes(element: Element) -> dict[str, str]:

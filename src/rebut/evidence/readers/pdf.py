@@ -12,10 +12,10 @@ from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading, pack, spans, tidy
 from rebut.evidence.readers.faults import corrupt, encrypted
 from rebut.evidence.readers.layout import lay_out
+from rebut.evidence.readers.pdf_lines import HYPHEN, text_of
 
 _LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents
-_HYPHEN = "\ufffe"  # pdfium's mark for a hyphen and the line break after it
-_BROKEN_WORD = re.compile(rf"\b(\w*){_HYPHEN}(?=(\w*))")
+_BROKEN_WORD = re.compile(rf"\b(\w*){HYPHEN}(?=(\w*))")
 _STAMP = 40  # a scan often has a page number or a scanner's name as its only text
 
 
@@ -43,7 +43,7 @@ def _extract(data: bytes) -> tuple[list[str], list[int]]:
         raise corrupt("PDF") from error
     pages, unread, size = [], [], 0
     with closing(document):
-        limits.check_pages(len(document))
+        limits.check(len(document), limits.MAX_PAGES, "pages")
         for index in range(len(document)):
             text, is_read = _page_text(document, index)
             pages.append(text)
@@ -57,7 +57,7 @@ def _extract(data: bytes) -> tuple[list[str], list[int]]:
 def _page_text(document: pdfium.PdfDocument, index: int) -> tuple[str, bool]:
     try:
         with closing(document[index]) as page, closing(page.get_textpage()) as layer:
-            text: str = layer.get_text_range().strip()
+            text: str = text_of(layer).strip()
             if len(text) >= _STAMP:
                 return text, True
             pictures = page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_IMAGE])
@@ -68,7 +68,7 @@ def _page_text(document: pdfium.PdfDocument, index: int) -> tuple[str, bool]:
 
 def _unhyphenated(pages: list[str]) -> list[str]:
     """A broken word is joined if the document spells it so elsewhere. If not, the hyphen may be its own."""
-    if not any(_HYPHEN in page for page in pages):
+    if not any(HYPHEN in page for page in pages):
         return pages
     words = {word.strip(string.punctuation).lower() for word in set().union(*map(str.split, pages))}
 
@@ -76,4 +76,4 @@ def _unhyphenated(pages: list[str]) -> list[str]:
         whole = found[1] + found[2]
         return found[1] if whole.isalpha() and whole.lower() in words else f"{found[1]}-"
 
-    return [_BROKEN_WORD.sub(mend, page) if _HYPHEN in page else page for page in pages]
+    return [_BROKEN_WORD.sub(mend, page) if HYPHEN in page else page for page in pages]

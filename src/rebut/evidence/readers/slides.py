@@ -12,16 +12,19 @@ _TITLES = ("title", "ctrTitle")
 
 
 def read(data: bytes) -> Reading:
-    package = Package(data)
+    package = Package(data, limits.MAX_DECK_TAGS)
     main = package.main()
     parts = package.links(main)
     slides = [parts[link_id(slide)] for slide in package.xml(main).iterfind("{*}sldIdLst/{*}sldId")]
-    limits.check_pages(len(slides), "slides")
+    limits.check(len(slides), limits.MAX_PAGES, "slides")
     passages: list[Passage] = []
-    unread = []
+    unread, size = [], 0
     for number, part in enumerate(slides, 1):
         found = _slide(package, part).passages(f"slide {number}")
         passages += found
+        size += sum(len(passage.text) for passage in found)
+        limits.check_text(size)
+        limits.check_passages(len(passages))
         if not found:
             unread.append(number)
     return Reading(tuple(passages), (f"no text on {spans('slide', unread)}",) if unread else ())
@@ -35,11 +38,11 @@ def _slide(package: Package, part: str) -> Flow:
         if next(shape.iterancestors("{*}Fallback"), None) is None
     ]
     for shape in sorted(shapes, key=lambda shape: _role(shape) not in _TITLES):
-        if (table := shape.find(".//{*}tbl")) is not None:
+        if (table := _first(shape, "tbl")) is not None:
             flow.table([_cells(row) for row in table.iterfind("{*}tr")])
-        elif (chart := shape.find(".//{*}chart")) is not None:
+        elif (chart := _first(shape, "chart")) is not None:
             _add_chart(flow, package.xml(links[link_id(chart)]))
-        elif (diagram := shape.find(".//{*}relIds")) is not None:
+        elif (diagram := _first(shape, "relIds")) is not None:
             flow.paragraph(_text(package.xml(links[attributes(diagram)["dm"]])))
         else:
             (flow.heading if _role(shape) in _TITLES else flow.paragraph)(_text(shape))
@@ -52,8 +55,12 @@ def _slide(package: Package, part: str) -> Flow:
     return flow
 
 
+def _first(shape: Element, name: str) -> Element:
+    return next(shape.iter(f"{{*}}{name}"), None)
+
+
 def _role(shape: Element) -> str | None:
-    return attributes(shape.find(".//{*}ph")).get("type")
+    return attributes(_first(shape, "ph")).get("type")
 
 
 def _text(shape: Element) -> str:
@@ -64,8 +71,9 @@ def _run(run: Element) -> str:
     if tag(run) == "br":
         return "\n"
     text = "".join(part.text or "" for part in run.iter("{*}t"))
-    is_raised = attributes(run.find("{*}rPr")).get("baseline", "0") != "0"
-    return f" {text}" if is_raised and text[:1].isdigit() else text
+    # Run together, a raised note number would change the figure before it.
+    is_raised = text[:1].isdigit() and attributes(_first(run, "rPr")).get("baseline", "0") != "0"
+    return f" {text}" if is_raised else text
 
 
 def _cells(row: Element) -> list[Cell]:

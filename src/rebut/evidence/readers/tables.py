@@ -29,7 +29,7 @@ class Cell(NamedTuple):
 
 def table(rows: Sequence[Row], title: Sequence[str] = ()) -> Block:
     columns = sorted({column for row in rows for column in row.cells})
-    limits.check_cells(len(rows) * len(columns))
+    limits.check_grid(len(rows), len(rows) * len(columns), limits.MAX_CELLS)
     head = _head_size(rows)
     lines = [_line(row, columns, is_head=index < head) for index, row in enumerate(rows)]
     return Block("table", lines, (*title, *lines[:head]), [row.number for row in rows])
@@ -87,6 +87,8 @@ def _join_signs(cells: list[Cell]) -> list[Cell]:
 def _line(row: Row, columns: list[int], *, is_head: bool) -> str:
     if is_head and len(row.cells) == 1 and not _is_period(row):
         return next(iter(row.cells.values()))
+    if len(row.cells) == len(columns):
+        return " | ".join(map(row.cells.__getitem__, columns))
     last = max(row.cells)
     return " | ".join([row.cells.get(column, "") for column in columns if column <= last]).strip()
 

@@ -1,6 +1,7 @@
 """Splits text and code into passages that a citation can point to."""
 
 import re
+from collections.abc import Iterator
 
 from rebut.core.types import Passage
 
@@ -21,14 +22,19 @@ _BREAKS = (
 def split(text: str) -> tuple[Passage, ...]:
     """Passages that join to give `text` again."""
     passages = []
-    start, line = 0, 1
-    while start < len(text):
-        piece = text[start : _end(text, start)]
-        last = line + piece.count("\n", 0, -1)
-        passages.append(Passage(text=piece, locator=line_range(line, last)))
-        start += len(piece)
+    line = 1
+    for piece in cut(text):
+        passages.append(Passage(text=piece, locator=line_range(line, line + piece.count("\n", 0, -1))))
         line += piece.count("\n")
     return tuple(passages)
+
+
+def cut(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = _end(text, start)
+        yield text[start:end]
+        start = end
 
 
 def line_range(first: int, last: int) -> str:

@@ -4,6 +4,7 @@ import re
 
 from lxml import etree
 
+from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading, tidy
 from rebut.evidence.readers.flow import Flow
 from rebut.evidence.readers.package import Element
@@ -13,36 +14,12 @@ from rebut.evidence.readers.text import is_template
 _UNSEEN = {"script", "style", "template", "ix:header"}
 _HEADINGS = ("title", "h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = {
-    *(
-        "address",
-        "article",
-        "aside",
-        "blockquote",
-        "body",
-        "button",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "div",
-    ),
-    *(
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "hr",
-        "legend",
-        "li",
-        "main",
-        "nav",
-    ),
-    *("ol", "option", "p", "pre", "section", "summary", "table", "td", "text", "textarea", "th", "tr", "ul"),
     *_HEADINGS,
+    *"""address article aside blockquote body button caption center dd details div dt fieldset figcaption figure
+    footer form header hr legend li main nav ol option p pre section summary table td text textarea th tr
+    ul""".split(),  # noqa: SIM905
 }
+_SHOWN_INPUTS = ("text", "number", "date", "submit", "button")
 _HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 _BOLD = re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)", re.IGNORECASE)
 _RAISED = re.compile(r"vertical-align\s*:\s*super|top\s*:\s*-", re.IGNORECASE)
@@ -53,6 +30,7 @@ _PROSE_CELL = 900  # a table with a longer cell lays out a page
 def read(text: str) -> Reading | None:
     if not re.search("<[a-zA-Z]", text) or is_template(_QUOTED_CODE.sub("", text)):
         return None
+    limits.check(text.count("<") - text.count("</"), limits.MAX_HTML_TAGS, "HTML tags")
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The parser drops what follows these tags, which a browser shows.
     source = re.sub(r"(?i)</(?:body|html)\s*>", "", text)
@@ -87,7 +65,8 @@ class _Page:
             is_bold = (
                 is_bold or element.tag in ("b", "strong") or bool(_BOLD.search(element.get("style", "")))
             )
-            self._words.append(_opening(element))
+            if opening := _opening(element):
+                self._words.append(opening)
             self._add(element.text, is_bold)
             for child in element:
                 self.visit(child, is_bold=is_bold)
@@ -96,6 +75,8 @@ class _Page:
                 self.end_paragraph()
 
     def end_paragraph(self) -> None:
+        if not self._words:
+            return
         text = "".join(self._words).strip()
         # Filings have no heading tags: they set a short line in bold.
         is_heading = self._is_bold and len(text) < 120 and text[:1].isalpha() and not text.endswith(".")
@@ -160,13 +141,7 @@ def _opening(element: Element) -> str:
         return "\n"
     if element.tag == "img":
         return f" {element.get('alt', '')} "
-    if element.tag == "input" and element.get("type", "text") in (
-        "text",
-        "number",
-        "date",
-        "submit",
-        "button",
-    ):
+    if element.tag == "input" and element.get("type", "text") in _SHOWN_INPUTS:
         return f" {element.get('value', '')} "
     is_raised = element.tag == "sup" or _RAISED.search(element.get("style", ""))
     return " " if is_raised and "".join(element.itertext())[:1].isdigit() else ""

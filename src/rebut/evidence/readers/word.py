@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rebut.core.text import Unreadable
+from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading, tidy
 from rebut.evidence.readers.flow import Flow
 from rebut.evidence.readers.package import Element, Package, attributes, tag
@@ -16,7 +17,7 @@ _HEADING = re.compile(r"heading ?\d|title", re.IGNORECASE)
 
 
 def read(data: bytes) -> Reading:
-    package = Package(data)
+    package = Package(data, limits.MAX_TREE_TAGS)
     main = package.main()
     headings = {"Title", *(f"Heading{level}" for level in range(1, 10))}
     for part in package.links(main, "styles").values():
@@ -44,7 +45,15 @@ def _is_heading_style(style: Element) -> bool:
 
 
 def _has_outline_level(element: Element) -> bool:
-    return attributes(element.find("{*}pPr/{*}outlineLvl")).get("val", "9") != "9"
+    return _setting(element, "pPr", "outlineLvl") not in ("", "9")
+
+
+def _setting(element: Element, group: str, name: str) -> str:
+    """Much faster than `find`, which parses a path."""
+    for settings in element:
+        if tag(settings) == group:
+            return next((attributes(child).get("val", "") for child in settings if tag(child) == name), "")
+    return ""
 
 
 def _add(flow: Flow, parent: Element, headings: set[str]) -> None:
@@ -52,9 +61,9 @@ def _add(flow: Flow, parent: Element, headings: set[str]) -> None:
         if tag(element) == "tbl":
             flow.table([_cells(row) for row in _find(element, "tr")])
             continue
-        style = attributes(element.find("{*}pPr/{*}pStyle")).get("val")
-        is_heading = style in headings or _has_outline_level(element)
-        (flow.heading if is_heading else flow.paragraph)(_text(element, boxes=False))
+        if text := _text(element, boxes=False):
+            is_heading = _setting(element, "pPr", "pStyle") in headings or _has_outline_level(element)
+            (flow.heading if is_heading else flow.paragraph)(text)
         for box in _find(element, "txbxContent"):
             _add(flow, box, headings)
 
@@ -62,17 +71,17 @@ def _add(flow: Flow, parent: Element, headings: set[str]) -> None:
 def _find(parent: Element, *names: str) -> Iterator[Element]:
     """The outermost elements so named, through content controls and other wrappers."""
     for child in parent:
-        if tag(child) in names:
+        if (name := tag(child)) in names:
             yield child
-        elif tag(child) not in _GONE:
+        elif name not in _GONE:
             yield from _find(child, *names)
 
 
 def _cells(row: Element) -> list[Cell]:
     cells = []
-    column = int(attributes(row.find("{*}trPr/{*}gridBefore")).get("val", 0))
+    column = int(_setting(row, "trPr", "gridBefore") or 0)
     for cell in _find(row, "tc"):
-        width = int(attributes(cell.find("{*}tcPr/{*}gridSpan")).get("val", 1))
+        width = int(_setting(cell, "tcPr", "gridSpan") or 1)
         cells.append(Cell(column, width, tidy(_text(cell, boxes=True))))
         column += width
     return cells
@@ -97,7 +106,7 @@ def _text(parent: Element, *, boxes: bool) -> str:
             text = _text(child, boxes=boxes)
             # Run together, a raised note number would change the figure before it.
             is_raised = (
-                name == "r" and attributes(child.find("{*}rPr/{*}vertAlign")).get("val") == "superscript"
+                name == "r" and text[:1].isdigit() and _setting(child, "rPr", "vertAlign") == "superscript"
             )
-            parts.append(f" {text}" if name == "p" or (is_raised and text[:1].isdigit()) else text)
+            parts.append(f" {text}" if name == "p" or is_raised else text)
     return "".join(parts)

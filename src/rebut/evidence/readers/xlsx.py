@@ -3,12 +3,13 @@
 import io
 from functools import lru_cache
 
-from python_calamine import CalamineWorkbook
+from lxml.etree import tostring
+from python_calamine import CalamineSheet, CalamineWorkbook
 
 from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading
 from rebut.evidence.readers.numbers import shown
-from rebut.evidence.readers.package import Package, link_id
+from rebut.evidence.readers.package import Element, Package, link_id
 from rebut.evidence.readers.tables import Row
 from rebut.evidence.readers.workbook import Workbook
 
@@ -22,11 +23,12 @@ _BUILT_IN = {
     **dict.fromkeys((5, 6, 37, 38, 41, 42), "#,##0;(#,##0)"),  # the currency sign depends on the locale
     **dict.fromkeys((7, 8, 39, 40, 43, 44), "#,##0.00;(#,##0.00)"),
 }
-Cells = dict[tuple[int, int], str]
+_COLUMNS = 16_384
+Cells = dict[int, str]  # by row * _COLUMNS + column, which takes far less memory than a pair
 
 
 def read(data: bytes) -> Reading:
-    package = Package(data)
+    package = Package(data, limits.MAX_WORKBOOK_TAGS)
     main = package.main()
     parts, codes = package.links(main, "worksheet"), _codes(package, main)
     book, lengths = Workbook(), _string_lengths(package, main)
@@ -36,23 +38,30 @@ def read(data: bytes) -> Reading:
             if part is None:  # a chart on a sheet of its own
                 continue
             formats, errors = _survey(package, part, name, codes, lengths, book)
-            sheet = source.get_sheet_by_name(name)
-            top, left = sheet.start or (0, 0)
-            rows = []
-            for number, values in enumerate(sheet.to_python(skip_empty_area=True), top + 1):
-                cells = {
-                    column: text
-                    for column, value in enumerate(values, left)
-                    if (
-                        text := errors.get((number, column))
-                        if value == ""
-                        else shown(value, formats.get((number, column), ""))
-                    )
-                }
-                if cells:
-                    rows.append(Row(number, cells))
+            rows = _rows(source.get_sheet_by_name(name), formats, errors)
+            formats.clear()
             book.add(name, rows)
     return book.reading()
+
+
+def _rows(sheet: CalamineSheet, formats: Cells, errors: Cells) -> list[Row]:
+    top, left = sheet.start or (0, 0)
+    rows = []
+    for number, values in enumerate(sheet.to_python(skip_empty_area=True), top + 1):
+        start = number * _COLUMNS
+        cells = {
+            column: text
+            for column, value in enumerate(values, left)
+            if (
+                text := errors.get(start + column)
+                if value == ""
+                else shown(value, formats.get(start + column, ""))
+            )
+        }
+        values.clear()
+        if cells:
+            rows.append(Row(number, cells))
+    return rows
 
 
 def _codes(package: Package, main: str) -> dict[str, str]:
@@ -72,7 +81,11 @@ def _codes(package: Package, main: str) -> dict[str, str]:
 def _string_lengths(package: Package, main: str) -> list[int]:
     """A string is stored once, and copied for each cell that uses it."""
     parts = filter(package.has, package.links(main, "sharedStrings").values())
-    return [sum(map(len, item.itertext())) for part in parts for item in package.stream(part, "{*}si")]
+    return [
+        len(tostring(item, method="text", encoding=str))
+        for part in parts
+        for item in package.stream(part, "{*}si")
+    ]
 
 
 def _survey(
@@ -92,22 +105,32 @@ def _survey(
                 column += 1
             if not len(cell):
                 continue
-            height, width = max(height, number), max(width, column + 1)
-            if code := codes.get(cell.get("s", "0")):
-                formats[number, column] = code
-            if cell.get("t") == "s" and (index := cell.findtext("{*}v")):
+            if number > height or column >= width:
+                height, width = max(height, number), max(width, column + 1)
+            kind = cell.get("t")
+            if kind == "s" and (index := _value(cell)):
                 size += lengths[int(index)]
-            elif cell.get("t") == "e":
-                errors[number, column] = shown(cell.findtext("{*}v", ""))
+                continue
+            if code := codes.get(cell.get("s", "0")):
+                formats[number * _COLUMNS + column] = code
+            if kind == "e":
+                errors[number * _COLUMNS + column] = shown(_value(cell) or "")
             elif cell[0].tag.endswith("}f"):
-                value = cell.findtext("{*}v")
-                if value is None or (not value and cell.get("t") != "str"):
+                value = _value(cell)
+                if value is None or (not value and kind != "str"):
                     book.lacks_value(name, number, column)
         book.check_extent(height, width)
         limits.check_text(size)
     return formats, errors
 
 
-@lru_cache(maxsize=1024)
+def _value(cell: Element) -> str | None:
+    for child in cell:
+        if child.tag.endswith("}v"):
+            return child.text or ""
+    return None
+
+
+@lru_cache(maxsize=_COLUMNS)
 def _column(letters: str) -> int:
     return sum(26**place * (ord(letter) - 64) for place, letter in enumerate(reversed(letters.upper()))) - 1
