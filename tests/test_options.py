@@ -20,6 +20,7 @@ from rebut.mcp.limits import Limits
 from rebut.mcp.tools import Tools
 from rebut.protocols import protocol_named
 from rebut.service import Service
+from rebut.tui.commands import OPTIONS
 from tests.support.screens import at_home
 
 PROTOCOLS = ("debate", "ask", "stress", "panel", "chat", "vote")
@@ -130,9 +131,9 @@ def test_each_default_can_be_saved_by_its_flag():
 
 
 def test_the_guide_passes_its_flags_on(values, jobs, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO("ask\nAdopt it?\n\n\ny\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("ask\nAdopt it?\none\n\ny\n"))
     dispatch(["new", "--max-cost", "0", "--timeout", "9", "--terminal"])
-    assert [(job.max_cost, job.timeout) for job in jobs] == [(0, 9)]
+    assert (jobs[-1].max_cost, jobs[-1].timeout) == (0, 9)
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -199,28 +200,35 @@ def test_a_batch_and_an_evaluation_pass_their_flags_to_each_run(desk, values, jo
     assert all(getattr(question, name) == getattr(first, name) for name in shared)
 
 
-async def test_the_home_screen(desk, values, jobs):
-    """It has the seats, the documents and the limits. Turns, language and folder are settings; the rest are flags."""
-    limits = {name: values[name] for name in ("max_cost", "timeout")}
-    common = limits | {name: values[name] for name in ("files", "context")}
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+async def test_the_home_screen(protocol, desk, values, jobs):
+    """Each option is a command of its own name, but for the seats and the files. A model follows its agent."""
     summed_up = {"role_a": "critic", "role_b": "scout", "summary_agent": "one"}
-    modes = {
-        "/debat": ("debate", "two one", {"agent_a": "two", "agent_b": "one", **summed_up}),
-        "/ask": ("ask", "two one two", {"agents": ["two", "one", "two"], **summed_up}),
-        "/vote": ("vote", "two one", {"agents": ["two", "one"], "role_a": "critic", "role_b": "scout"}),
-        "/stress": ("stress", "two one two", {"bull": "two", "bear": "one", "market": "two"}),
-        "/panel": ("panel", "two", {"model": "two"}),
-        "/chat": ("chat", "two", {"agent": "two", "role_a": "critic"}),
-    }
-    async with at_home(desk, limits=limits) as user:
+    agents, seats = {
+        "debate": ("two one", {"agent_a": "two", "agent_b": "one", **summed_up}),
+        "ask": ("two one two", {"agents": ["two", "one", "two"], **summed_up}),
+        "vote": ("two one", {"agents": ["two", "one"], "role_a": "critic", "role_b": "scout"}),
+        "stress": ("two one two", {"bull": "two", "bear": "one", "market": "two"}),
+        "panel": ("two", {"model": "two"}),
+        "chat": ("two", {"agent": "two", "role_a": "critic"}),
+    }[protocol]
+    otherwise = {*seats, "files", "context", "no_summary", "model_a", "model_b", "summary_model"}
+    options, job = given(protocol, values, otherwise | IGNORED.get(protocol, set()))
+    commands = {"/" + name.replace("_", "-"): value for name, value in options.items()}
+    assert commands.keys() == {name for name, command in OPTIONS.items() if command.suits(protocol)}
+    documents = {name: values[name] for name in ("files", "context")}
+    async with at_home(desk) as user:
         submit = user.app.host.submit
-        for typed in ("/roles critic scout", "/summary one", "/home"):
+        for typed in ("/debat", "/roles critic scout", "/summary one", f"/{protocol}", f"/agents {agents}"):
             await submit(typed)
         await submit(f'/files "{values["files"][0]}" "{values["context"][0]}"')
-        for command, (protocol, agents, options) in modes.items():
-            for typed in (command, f"/agents {agents}", "Adopt it?"):
-                await submit(typed)
-            await user.sees_the_end("reached its protocol")
-            assert jobs[-1] == parse(
-                protocol_named(protocol).JOB, {"subject": "Adopt it?"} | common | options
-            )
+        for name in filter(commands.__contains__, OPTIONS):
+            for each in commands[name] if isinstance(commands[name], list) else [commands[name]]:
+                await submit(name if each is True else f"{name} {each}")
+        trusted = any(getattr(seen, "trust_config", False) for seen in jobs)
+        assert trusted == ("trust_config" in options)
+        jobs.clear()
+        await submit("Adopt it?")
+        await user.sees_the_end("reached its protocol")
+    options.pop("trust_config", None)  # it was granted at once
+    assert jobs == [parse(type(job), {"subject": "Adopt it?", **options, **seats, **documents})]

@@ -11,7 +11,7 @@ import threading
 import time
 from contextlib import asynccontextmanager, suppress
 
-from rebut.tui.app import Launch, make_app
+from rebut.tui.app import HomeApp, Launch
 
 
 class User:
@@ -42,13 +42,15 @@ class User:
 
     async def sees_the_end(self, *words):
         await self.sees(*words)
+        deadline = time.monotonic() + 30
         while self.app.busy:
+            assert time.monotonic() < deadline, f"The run never ended:\n{self.text}"
             await asyncio.sleep(0.03)
 
 
 @asynccontextmanager
 async def at_home(desk, size=(80, 24), **launch):
-    app = make_app(Launch(desk.folder, **launch))
+    app = HomeApp(Launch(desk.folder, **launch))
     try:
         async with app.run_test(size=size) as pilot:
             await app.loaded.wait()

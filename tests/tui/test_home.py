@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
-from rebut.tui.completion import split
+from rebut.tui.arguments import split
 from tests.support.screens import at_home
 
 
@@ -19,7 +19,7 @@ async def test_the_choices_on_the_home_screen_are_those_of_the_run(desk):
         await user.enter("/files my")
         await user.sees("There is no file or folder 'my'")
         await user.pilot.press("tab", "tab", "enter")
-        await user.sees("three vs one", "A: critic, B: the CFO's eye", "my notes/[b]plan.md")
+        await user.sees("three vs one", "A: critic · B: the CFO's eye", "my notes/[b]plan.md")
         await user.enter("Adopt it?")
         await user.sees_the_end("complete", "Report:")
     assert desk.speakers() == ["three", "one", "three", "one", "two"]
@@ -35,10 +35,18 @@ async def test_a_wrong_command_or_agent_is_explained_and_reaches_no_model(desk):
             "/agents one two one": "Debate seats 2, not 3",
             "/consult two": "no conversation yet",
             "/config turns 99": "cannot have 99 turns",
-            "/config max_cost lots": "Give a number",
+            "/config max_cost lots": "should be a valid number",
+            "/config bull one tow": "Did you mean 'two'?",
+            "/turns 21": "cannot have 21 turns",
+            "/turns four": "should be a valid integer",
+            "/max-cost -1": "greater than or equal to 0",
+            "/no-early-stop please": "'no_early_stop' cannot be 'please'",
+            "--tickr ACME": "Did you mean '/ticker'?",
+            "/ticker ACME": "does not apply to debate. Switch with /stress.",
+            "/agent one": "or choose who speaks",
         }.items():
             await user.enter(typed)
-            await user.sees(answer)
+            await user.sees(answer, "Options   none")
             assert user.typed == typed.strip()
     assert desk.calls() == []
 

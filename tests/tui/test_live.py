@@ -5,6 +5,7 @@ import pytest
 
 from rebut.core.types import Turn, Usage
 from rebut.store.runs import Store
+from rebut.tui.app import ChatLaunch
 from rebut.tui.live.card import Card
 from rebut.tui.live.screen import RunScreen
 from tests.support.desk import alive
@@ -41,13 +42,15 @@ async def test_eight_agents_stream_in_view_at_80_by_24_and_stop_resumably(desk):
 
 async def test_replies_stay_text_and_a_retry_voids_what_was_streamed(desk):
     reply = "[bold red]loud[/] [/nope] \x1b]0;title\x07 [safe](http://example.test/x) <b>tag</b> &#x202e;"
-    desk.agent("one", {"say": "Void words", "sleep": 0.3, "exit": 1}, reply, retries=1)
+    desk.agent("one", {"say": "Void words", "sleep": 0.3, "exit": 1}, {**desk.hang, "say": reply}, retries=1)
     desk.defaults(turns=1)
     async with at_home(desk, size=(140, 40)) as user:
         await user.enter("Is [/b] [@click=app.quit]fine[/]?")
-        await user.sees_the_end("complete", "Is [/b] [@click=app.quit]fine[/]?", "Retrying with one")
-        assert reply.replace("\x1b", "␛").replace("\x07", "�") in user.text
-        assert "Void words" not in user.text
+        shown = reply.replace("\x1b", "␛").replace("\x07", "�")
+        await user.sees("Is [/b] [@click=app.quit]fine[/]?", "Retrying with one", shown)
+        assert "Void words" not in user.text  # a finished turn would replace them in any case
+        desk.release()
+        await user.sees_the_end("complete", shown)
 
 
 async def test_a_bad_citation_shows_the_words_of_the_source(desk):
@@ -82,7 +85,7 @@ async def test_a_failed_run_is_found_in_history_resumed_and_followed_up(desk):
     desk.agent("two", {"stderr": "out of [credit]", "exit": 1}, "Two is back {n}.")
     async with at_home(desk, size=(100, 40)) as user:
         await user.enter("Adopt the queue?")
-        await user.sees_the_end("● failed", "out of [credit]")
+        await user.sees_the_end("● failed", "out of [credit]", "/resume OLD=NEW")
         assert user.text.count("out of [credit]") == 1
         await user.enter("/debate Another matter")
         await user.sees_the_end("● complete")
@@ -137,7 +140,7 @@ async def test_a_vote_shows_its_count_live_and_in_history(desk):
     async with at_home(desk) as user:
         await user.pilot.press(*"/vo", "tab", "enter")
         await user.enter("/agents one")
-        await user.sees("Mode      Vote", "A vote needs two agents")
+        await user.sees("Mode      Vote", "A vote needs from 2 to 8 agents")
         await user.enter("/agents one two one")
         await user.enter("Six times seven?")
         await user.sees_the_end("● complete", *result)
@@ -188,3 +191,32 @@ async def test_full_lanes_take_more_text_without_a_layout(desk):
         await user.app.screen.query(Card).first().write("\n- Another\n- The last")
         await user.sees("The last")
         assert layouts == []
+
+
+async def test_a_resumed_chat_stays_the_same_conversation(desk):
+    desk.agent("one", {"stderr": "no credit", "exit": 1}, "Back {n}.")
+    async with at_home(desk, size=(80, 40), chat=ChatLaunch()) as user:
+        await user.pilot.press("ctrl+r")
+        await user.sees_the_end("This chat has not begun")
+        await user.enter("Hello")
+        await user.sees_the_end("● failed")
+        await user.pilot.press("ctrl+r")
+        await user.sees_the_end("Back 2.", "● complete", "▌ Hello")
+        await user.enter("And now?")
+        await user.sees_the_end("Back 3.")
+        await user.app.host.submit("/end")
+        assert user.app.return_code == 0
+    assert [turn["text"] for turn in desk.record()["turns"]] == ["Back 2.", "Back 3."]
+
+
+async def test_a_wide_subject_is_shown_whole_and_a_wait_is_not_asked_for_after_the_end(desk):
+    desk.agent("one", desk.hang)
+    async with at_home(desk, size=(80, 40)) as user:
+        await user.enter("/debate " + "計画" * 22 + "終わり")
+        await user.sees("Half a thought", "終わり")
+        await user.enter("Too soon")
+        await user.sees("A run is still going")
+        await user.pilot.press("escape")
+        await user.sees_the_end("● interrupted")
+        await user.pilot.pause()
+        assert "still going" not in user.text and user.typed == "Too soon"

@@ -53,3 +53,14 @@ def test_more_text_does_not_draw_a_long_list_or_program_again(opening, line):
     prose.write(line.format(100))
     kept = sum(old is new for old, new in zip(before, prose.lines(30), strict=False))
     assert kept > 85
+
+
+@pytest.mark.parametrize(
+    "nested",
+    ["> " * 30 + "Deepest", "".join("  " * n + "- x\n" for n in range(12)) + "  " * 12 + "- Deepest"],
+)
+def test_deep_nesting_loses_no_words(nested):
+    prose = Prose()
+    prose.write(f"{nested}\n\nConclusion")
+    shown = " ".join(line.text for line in prose.lines(36))
+    assert "Deepest" in shown and "Conclusion" in shown

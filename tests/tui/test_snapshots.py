@@ -10,7 +10,7 @@ from rebut.core import events
 from rebut.core.record import Run
 from rebut.core.types import Citation, Plan, Turn, Usage
 from rebut.protocols.stress.result import Item, Point
-from rebut.tui.app import Launch, make_app
+from rebut.tui.app import HomeApp, Launch
 from rebut.tui.consent import ConsentScreen
 from rebut.tui.history import HistoryScreen
 from rebut.tui.live.screen import RunScreen
@@ -170,7 +170,7 @@ def looks_right(desk, snap_compare, monkeypatch):
             await act(User(pilot))
             await pilot.pause(0.2)
 
-        return snap_compare(make_app(Launch(folder)), run_before=run_before)
+        return snap_compare(HomeApp(Launch(folder)), run_before=run_before)
 
     return compare
 
@@ -184,6 +184,21 @@ def test_screen(looks_right, command, shown):
     async def act(user):
         await user.enter(command)
         await user.sees(shown)
+
+    assert looks_right(act)
+
+
+def test_options(looks_right):
+    async def act(user):
+        for typed in (
+            "/stress",
+            "/ticker ACME",
+            "/as-of 2025-12-31",
+            "/max-cost 2",
+            "/fact Net debt is $40 million.",
+        ):
+            await user.enter(typed)
+        await user.sees("Net debt")
 
     assert looks_right(act)
 

@@ -29,12 +29,13 @@ def open_home(flags: "SessionFlags | None" = None) -> int:
 
 
 def home_app(flags: "SessionFlags | None", chat: "ChatLaunch | None" = None) -> "HomeApp":
-    from rebut.tui.app import Launch, make_app
+    from rebut.tui.app import HomeApp, Launch
 
     if not flags:
-        return make_app(Launch(Path.cwd()))
-    limits = {"max_cost": flags.max_cost, "timeout": flags.timeout}
-    return make_app(Launch(Path.cwd(), flags.config, flags.trust_config, flags.yes, limits, chat))
+        return HomeApp(Launch(Path.cwd()))
+    given = {"max_cost": flags.max_cost, "timeout": flags.timeout}
+    limits = {key: value for key, value in given.items() if value is not None}
+    return HomeApp(Launch(Path.cwd(), flags.config, flags.trust_config, flags.yes, limits, chat))
 
 
 async def show(app: "HomeApp") -> int:

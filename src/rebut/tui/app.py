@@ -34,7 +34,7 @@ class Launch:
     config: Path | None = None
     trust_config: bool = False
     yes: bool = False
-    limits: Mapping[str, float | None] = field(default_factory=dict)  # options for every run
+    limits: Mapping[str, float] = field(default_factory=dict)  # options for every run
     chat: ChatLaunch | None = None  # opened in place of the home screen
 
 
@@ -57,19 +57,23 @@ class HomeApp(Shell):
 
     async def _load(self) -> None:
         await asyncio.to_thread(import_module, "rebut.tui.host")
-        from rebut.tui.host import open_host
+        from rebut.core.errors import RebutError
+        from rebut.tui.host import Host
 
-        if host := await open_host(self):
-            self.host = host
-            for text in self._typed_ahead:
-                await host.submit(text)
-            self.loaded.set()
+        try:
+            self.host = Host(self)
+            await self.host.open()
+        except RebutError as error:
+            return self.give_up(error)
+        while self._typed_ahead:
+            await self.host.submit(self._typed_ahead.pop(0))
+        return self.loaded.set()
 
     def suggest(self, text: str) -> list[Suggestion]:
         return complete_command(text) or (self.host.suggest(text) if self.host else [])
 
     async def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
-        if self.host:
+        if self.host and self.loaded.is_set():
             await self.host.submit(message.text)
         else:
             self._typed_ahead.append(message.text)
@@ -105,12 +109,10 @@ class HomeApp(Shell):
             self.exit()
 
     def action_interrupt(self) -> None:
-        if self.busy:
-            self.cancel()
-        elif isinstance(self.focused, Prompt) and self.focused.text:
+        if not self.busy and isinstance(self.focused, Prompt) and self.focused.text:
             self.focused.put("")
         else:
-            self.exit()
+            super().action_interrupt()
 
     async def wind_up(self) -> None:
         try:
@@ -118,7 +120,3 @@ class HomeApp(Shell):
         finally:
             if self.host:
                 await self.host.close()
-
-
-def make_app(launch: Launch) -> HomeApp:
-    return HomeApp(launch)

@@ -1,120 +1,122 @@
 """What the user has chosen for the next run. It lasts until they leave; /config saves defaults."""
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from rebut.config.roster import Roster
-from rebut.config.schema import MOST_ASK_AGENTS
-from rebut.core.errors import RebutError, UsageError
+from rebut.core.errors import UsageError
+from rebut.core.types import Seat
 from rebut.core.validation import parse
 from rebut.protocols import protocol_named
-from rebut.reports.wording import one_line, seat_name
-from rebut.tui.home import short_path
+from rebut.protocols.base import Job
+from rebut.tui.arguments import CLEARING, agent_names, one_value, split
+from rebut.tui.commands import COMMANDS
 
 # The option that each agent named in /agents fills. Ask and vote take a list.
-_SEATS = {
+SEATS = {
     "debate": ("agent_a", "agent_b"),
     "stress": ("bull", "bear", "market"),
     "panel": ("model",),
     "chat": ("agent",),
 }
-_SUMMED_UP = ("debate", "ask")
-_WITH_ROLES = (*_SUMMED_UP, "vote", "chat")
 
 
 @dataclass
 class Choices:
     folder: Path
     mode: str = "debate"
-    agents: dict[str, list[str]] = field(default_factory=dict)  # by mode
+    shared: dict[str, Any] = field(default_factory=dict)  # options of every mode
+    own: dict[str, dict[str, Any]] = field(default_factory=lambda: defaultdict(dict))  # the rest, by mode
+    agents: dict[str, dict[str, Any]] = field(default_factory=dict)  # as options, by mode
     roles: list[str] = field(default_factory=list)
     summary: str = "auto"
     files: list[str] = field(default_factory=list)
 
-    def choose_agents(self, names: list[str], roster: Roster) -> None:
-        if names == ["auto"]:
-            self.agents.pop(self.mode, None)
-            return
+    def choose(self, name: str, text: str, roster: Roster) -> None:
+        """`name` is a command that sets something. What is refused changes nothing."""
+        match name:
+            case "/agents":
+                self._choose_agents(agent_names(text), roster)
+            case "/roles":
+                self._choose_roles(split(text))
+            case "/summary":
+                self.summary = text if text in CLEARING else roster.agent(text).name
+            case "/files":
+                self.files = [] if text in CLEARING else self._with_files(split(text))
+            case _:
+                self._choose_option(name, text)
+
+    def _choose_agents(self, names: list[str], roster: Roster) -> None:
         if len(names) == 1 and not roster.knows(names[0]):
+            if names[0] in CLEARING:
+                self.agents.pop(self.mode, None)
+                return
             names = list(roster.pair(names[0]) or names)
-        most = len(_SEATS[self.mode]) if self.mode in _SEATS else MOST_ASK_AGENTS
-        if len(names) > most:
+        seats = SEATS.get(self.mode)
+        if seats and len(names) > len(seats):
             raise UsageError(
-                f"{self.mode.capitalize()} seats {most}, not {len(names)}.", "Name fewer agents."
+                f"{self.mode.capitalize()} seats {len(seats)}, not {len(names)}.", "Name fewer agents."
             )
-        if self.mode == "vote" and len(names) < 2:
-            raise UsageError("A vote needs two agents or more.", "One may be repeated.")
+        options: dict[str, Any] = dict(zip(seats, names, strict=False)) if seats else {"agents": names}
+        self._job(options)
         for name in names:
             roster.agent(name)
-        self.agents[self.mode] = names
+        self.agents[self.mode] = options
 
-    def choose_roles(self, roles: list[str]) -> None:
-        if self.mode not in _WITH_ROLES:
-            raise UsageError(f"The roles of a {self.mode} run are fixed.", "Switch with /debate or /ask.")
+    def _choose_roles(self, roles: list[str]) -> None:
         if len(roles) > 2:
             raise UsageError("Roles go to the first two agents.", 'Put a role of your own in "quotes".')
         self.roles = roles
 
-    def choose_summary(self, name: str, roster: Roster) -> None:
-        if self.mode not in _SUMMED_UP:
-            raise UsageError("Summary agents are for debate and ask.", "Switch with /debate or /ask.")
-        if name not in ("auto", "none"):
-            roster.agent(name)
-        self.summary = name
-
-    def add_files(self, paths: Sequence[str]) -> None:
-        if list(paths) == ["none"]:
-            self.files = []
-            return
+    def _with_files(self, paths: list[str]) -> list[str]:
         for path in paths:
-            if not os.path.exists(self._place(path)):  # noqa: PTH110  (Path.exists raises on too long a name)
-                raise UsageError(f"There is no file or folder '{path}'.", "Tab completes a path.")
-        self.files = list(dict.fromkeys([*self.files, *paths]))
+            if not os.path.exists(self.place(path)):  # noqa: PTH110  (Path.exists raises on too long a name)
+                raise UsageError(f"There is no file or folder '{path}'.", "Check its name and its folder.")
+        return list(dict.fromkeys([*self.files, *paths]))
 
-    def _place(self, path: str) -> Path:
+    def _choose_option(self, name: str, text: str) -> None:
+        key = name[1:].replace("-", "_")
+        held = self.own[self.mode] if COMMANDS[name].modes else self.shared
+        value: object = False
+        if text not in CLEARING:
+            value = one_value(key, text) if text else True
+            value = getattr(self._job({key: [*held.get(key, ()), value] if key == "fact" else value}), key)
+        if value is False:
+            held.pop(key, None)
+        else:
+            held[key] = value
+        if key == "project":  # these were said of another one
+            for stale in ("agent", "allow_shell", "allow_post", "allow_private"):
+                held.pop(stale, None)
+
+    def _job(self, options: Mapping[str, Any]) -> Job:
+        return parse(protocol_named(self.mode).JOB, {"subject": "…", **options})
+
+    def place(self, path: str) -> Path:
         return self.folder / os.path.expanduser(path)
 
-    def documents(self) -> dict[str, Any]:
-        folders = [path for path in self.files if self._place(path).is_dir()]
-        return {"files": [path for path in self.files if path not in folders], "context": folders}
+    @property
+    def flags(self) -> dict[str, Any]:
+        """The options that were set by their own names, for this mode."""
+        return self.own[self.mode] | self.shared
 
     def options(self) -> dict[str, Any]:
-        names = self.agents.get(self.mode, [])
-        options: dict[str, Any] = dict(zip(_SEATS.get(self.mode, ()), names, strict=False))
-        if self.mode not in _SEATS and names:
-            options["agents"] = names
-        if self.mode in _WITH_ROLES:
+        options = self.flags | self.agents.get(self.mode, {})
+        if COMMANDS["/roles"].suits(self.mode):
             alone = self.mode == "chat" or len(options.get("agents", ())) == 1
             roles = zip(("role_a", "role_b"), self.roles[: 1 if alone else 2], strict=False)
-            options |= {key: role for key, role in roles if role != "none"}
-        if self.mode in _SUMMED_UP and self.summary != "auto":
+            options |= {key: role for key, role in roles if role not in CLEARING}
+        if COMMANDS["/summary"].suits(self.mode) and self.summary != "auto":
             options |= {"no_summary": True} if self.summary == "none" else {"summary_agent": self.summary}
-        return options | self.documents()
+        folders = [path for path in self.files if self.place(path).is_dir()]
+        return options | {"files": [path for path in self.files if path not in folders], "context": folders}
 
-    async def facts(self, roster: Roster) -> tuple[dict[str, str], str]:
-        """The rows of the home screen, from the protocol's own casting, and why it cannot be cast."""
-        protocol, seats, problem = protocol_named(self.mode), [], ""
-        try:
-            seats = (
-                await protocol.cast(parse(protocol.JOB, {"subject": "…", **self.options()}), roster)
-            ).seats
-        except RebutError as error:
-            problem = str(error)
-        summary = [seat.agent.name for seat in seats if seat.name == "summary"]
-        seats = [seat for seat in seats if seat.name != "summary"]
-        named = self.mode in ("stress", "panel")
-        facts = {
-            "Agents": (" vs " if self.mode == "debate" else ", ").join(
-                f"{seat.name}: {seat.agent.name}" if named else seat.agent.name for seat in seats
-            ),
-            "Roles": ", ".join(
-                f"{seat_name(seat.name)}: {one_line(seat.role, 28)}" for seat in seats if seat.role
-            ),
-            "Summary": "".join(summary),
-            "Folder": short_path(self.folder),
-            "Files": ", ".join(self.files),
-        }
-        return {label: one_line(value) or "none" for label, value in facts.items()}, problem
+    async def cast(self, roster: Roster) -> list[Seat]:
+        """The seats that a run would have. Nobody is asked about a ticker until it starts."""
+        options = {key: value for key, value in self.options().items() if key != "ticker"}
+        self.own[self.mode].pop("trust_config", None)  # this casting grants it, for the file as it is now
+        return (await protocol_named(self.mode).cast(self._job(options), roster)).seats

@@ -1,46 +1,54 @@
-"""Splits a command's arguments, and completes the last: an agent, a role, a path or a setting."""
+"""Completes a command's last argument: an agent, a role, a path or a setting."""
 
 import os
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from rebut.config.roster import Roster
 from rebut.config.schema import Defaults
+from rebut.core.errors import UsageError
 from rebut.protocols.roles import ROLES
 from rebut.reports.wording import printable
-from rebut.tui.commands import Suggestion
-
-# Not shlex: an apostrophe or a Windows path is no syntax, and a quote may still be open.
-_WORD = re.compile(r"""(?:"([^"]*)"?|'([^']*)'(?!\S)|((?:\\ |\S)+))""")
-
-
-def split(arguments: str) -> list[str]:
-    return [_unquoted(word) for word in _WORD.finditer(arguments)]
+from rebut.tui.arguments import WORD, unquoted
+from rebut.tui.choices import Choices
+from rebut.tui.commands import ALIASES, OPTIONS, Suggestion
 
 
-def _unquoted(word: re.Match[str]) -> str:
-    return (word[1] or word[2] or word[3] or "").replace("\\ ", " ")
-
-
-def complete_argument(text: str, roster: Roster) -> list[Suggestion]:
+def complete_argument(text: str, choices: Choices, roster: Roster) -> list[Suggestion]:
     if not text.startswith("/") or "\n" in text or " " not in text:
         return []
-    command, *words = _WORD.finditer(text)
+    command, *words = WORD.finditer(text)
     last = words.pop() if words and words[-1].end() == len(text) else None
-    head, typed = (text[: last.start()], _unquoted(last)) if last else (text, "")
-    match command[0].lower(), len(words):
-        case "/files", _:
-            return _paths(head, typed, roster.folder)
+    head, typed = (text[: last.start()], unquoted(last)) if last else (text, "")
+    name = ALIASES.get(command[0].lower(), command[0].lower())
+    offered: list[Suggestion] = []
+    known: dict[str, str] = {}
+    match name, len(words):
+        case ("/files", _) | ("/track-record", 0):
+            offered = _paths(head, typed, choices.folder)
+        case "/project" | "/output-dir", 0:
+            offered = [each for each in _paths(head, typed, choices.folder) if each.label.endswith("/")]
         case ("/agents", _) | ("/use" | "/consult" | "/summary", 0):
-            known = {name: _about(name, roster) for name in roster.names}
-        case "/roles", 0 | 1:
-            known = {name: role.partition(".")[0] for name, role in ROLES.items()} | {"none": ""}
+            known = {agent: _about(agent, roster) for agent in roster.names}
+        case ("/roles", 0 | 1) | ("/ask-role", 0):
+            known = {role: about.partition(".")[0] for role, about in ROLES.items()}
+        case "/agent", 0 if choices.mode == "panel":
+            known = _members(choices.place(choices.flags.get("project", ".")))
         case "/config", 0:
             known = dict.fromkeys(Defaults.model_fields, "")
-        case _:
-            known = {}
-    return _starting(head, typed, known)
+    if not words:
+        known |= _ways_back(name, choices)
+    return offered + _starting(head, typed, known)
+
+
+def _ways_back(name: str, choices: Choices) -> dict[str, str]:
+    if name in OPTIONS and name[1:].replace("-", "_") in choices.flags:
+        return {"none": "Clear it"}
+    return {
+        "/agents": {"auto": "The defaults"},
+        "/roles": {"none": "The default"},
+        "/summary": {"auto": "The default", "none": "Write no summary"},
+    }.get(name, {})
 
 
 def _starting(head: str, typed: str, known: Mapping[str, str]) -> list[Suggestion]:
@@ -54,6 +62,16 @@ def _starting(head: str, typed: str, known: Mapping[str, str]) -> list[Suggestio
 def _about(name: str, roster: Roster) -> str:
     settings = roster.config.agents.get(name)
     return (settings.model or "from your config") if settings else "built in"
+
+
+def _members(project: Path) -> dict[str, str]:
+    from rebut.agentfiles.project import load_project
+
+    try:
+        agents = load_project(project).agents
+    except (UsageError, OSError):
+        return {}
+    return {name: agent.member.pattern if agent.member else "" for name, agent in agents.items()}
 
 
 def _paths(head: str, typed: str, folder: Path) -> list[Suggestion]:

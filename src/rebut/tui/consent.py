@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from rebut.core.events import Preview
 from rebut.reports.preview import describe, needs_consent
-from rebut.tui.home import keys
+from rebut.tui.text import keys
 
 
 class ConsentScreen(ModalScreen[bool]):

@@ -31,12 +31,6 @@ class RunApp(Shell):
         finally:
             self.exit()
 
-    def action_interrupt(self) -> None:
-        if self.busy:
-            self.cancel()
-        else:
-            self.exit()
-
     async def action_back(self) -> None:
         self.action_interrupt()
 

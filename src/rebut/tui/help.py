@@ -7,8 +7,8 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
-from rebut.tui.commands import COMMANDS
-from rebut.tui.home import keys
+from rebut.tui.commands import ACTIONS, OPTIONS, Command
+from rebut.tui.text import keys
 
 _KEYS = {
     "enter": "Start, or ask a follow-up under a result",
@@ -21,16 +21,25 @@ _KEYS = {
     "ctrl+c": "Stop the run; else clear the prompt; else quit",
     "ctrl+d": "Quit, from an empty prompt",
 }
+_ON_OPTIONS = "Each option is the flag of that name, and none clears it: /ticker none"
+
+
+def _usage(commands: dict[str, Command]) -> dict[str, str]:
+    return {f"{name} {command.takes}": command.does for name, command in commands.items()}
+
+
+def _table(rows: dict[str, str]) -> Static:
+    lines = (Content.assemble((name.ljust(27), "$primary"), does) for name, does in rows.items())
+    return Static(Content("\n").join(lines), classes="table")
 
 
 class HelpScreen(Screen[None]):
     BINDINGS = [Binding("escape,q,enter", "app.pop_screen")]
 
     def compose(self) -> ComposeResult:
-        commands = {f"{name} {command.takes}": command.does for name, command in COMMANDS.items()}
         yield Static("Commands and keys", classes="title")
         with VerticalScroll():
-            for table in (commands, _KEYS):
-                rows = (Content.assemble((name.ljust(27), "$primary"), does) for name, does in table.items())
-                yield Static(Content("\n").join(rows), classes="table")
+            yield from (_table(_usage(ACTIONS)), _table(_KEYS))
+            yield Static(_ON_OPTIONS, classes="table note")
+            yield _table(_usage(OPTIONS))
         yield Static(keys(("↑↓", "scroll"), ("esc", "back")), classes="keys")

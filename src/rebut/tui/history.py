@@ -11,10 +11,8 @@ from textual.widgets.option_list import Option
 
 from rebut.core.record import Run
 from rebut.reports.wording import one_line
-from rebut.tui.home import keys
-from rebut.tui.live.status import STATUS_STYLES
+from rebut.tui.text import NO_CONTROLS, STATUS_STYLES, keys
 
-NO_CONTROLS = r"[^\x00-\x1f\x7f-\x9f]*"
 _MOST_LISTED = 200
 
 

@@ -1,8 +1,8 @@
 """The home screen: what typing a subject will start, and the commands that change it."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 
+from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
@@ -10,43 +10,50 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Static
 
-from rebut.tui.commands import COMMANDS
+from rebut.tui.commands import COMMANDS, MODES, OPTIONS
 from rebut.tui.composer import Composer
+from rebut.tui.text import keys
 
-MODES = {
-    "debate": "What should they debate?",
-    "ask": "What should each of them answer?",
-    "vote": "Which question, with a short answer, should they vote on?",
-    "stress": "Which thesis should be tested?",
-    "panel": "What should the panel take up?",
-    "chat": "What would you like to say?",
-}
 _SHORTCUTS = {
-    "Start": ("/debate", "/ask", "/vote", "/stress", "/panel", "/chat"),
+    "Start": tuple(f"/{mode}" for mode in MODES),
     "Set up": ("/agents", "/roles", "/summary", "/files", "/config"),
+    "Options": tuple(OPTIONS),
     "More": ("/history", "/resume", "/help", "/quit"),
 }
-_LABEL = 10
+_LABEL, _VALUE = 10, 56  # columns
+_MOST_LINES = {"Agents": 3, "Files": 2, "Facts": 2}  # no option is ever hidden
 
 
-def keys(*pairs: tuple[str, str]) -> Content:
-    """A line of hints, each a key and what it does."""
-    return Content("   ").join(Content.assemble(key, (f" {does}", "$text-muted")) for key, does in pairs)
+def _row(label: str, items: Sequence[str], between: str, style: str = "") -> Content:
+    """It wraps between items."""
+    packed: list[list[str]] = []
+    for item in items:
+        if packed and cell_len(between.join([*packed[-1], item])) < _VALUE:
+            packed[-1].append(item)
+        else:
+            packed.append([item])
+    most = _MOST_LINES.get(label, len(packed))
+    lines = [Content.styled(between.join(line), style) for line in packed[:most]]
+    if hidden := sum(map(len, packed[most:])):
+        more = Content.styled(f" and {hidden} more", "$text-muted")
+        lines[-1] = lines[-1].truncate(_VALUE - len(more), ellipsis=True) + more
+    return Content.styled(label.ljust(_LABEL), "$text-muted") + Content("\n" + " " * _LABEL).join(lines)
 
 
-def short_path(path: Path) -> str:
-    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)
-
-
-def _row(label: str, value: Content | str) -> Content:
-    return Content.assemble((label.ljust(_LABEL), "$text-muted"), value)
-
-
-def _card(mode: str, facts: Mapping[str, str]) -> Content:
+def _card(mode: str, rows: Mapping[str, Sequence[str]]) -> Content:
     about = Content.assemble(
-        (mode.capitalize(), "bold $accent"), (f"  {COMMANDS[f'/{mode}'].does}", "$text-muted")
+        ("Mode".ljust(_LABEL), "$text-muted"),
+        (mode.capitalize(), "bold $accent"),
+        (f"  {COMMANDS[f'/{mode}'].does}", "$text-muted"),
     )
-    return Content("\n").join([_row("Mode", about), *(_row(*fact) for fact in facts.items())])
+    return Content("\n").join([about, *(_row(*row, " · ") for row in rows.items())])
+
+
+def _shortcuts(mode: str) -> Content:
+    return Content("\n").join(
+        _row(label, [name for name in names if COMMANDS[name].suits(mode)], "  ", "$primary")
+        for label, names in _SHORTCUTS.items()
+    )
 
 
 class HomeScreen(Screen[None]):
@@ -56,23 +63,20 @@ class HomeScreen(Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self.composer = Composer(MODES["debate"])
-        waiting = dict.fromkeys(("Agents", "Roles", "Summary", "Folder", "Files"), "…")
+        waiting = dict.fromkeys(("Agents", "Roles", "Summary", "Folder", "Files", "Options"), ("…",))
         self._card = Static(_card("debate", waiting), id="card")
+        self._shortcuts = Static(_shortcuts("debate"), id="shortcuts")
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(id="welcome", can_focus=False):
             yield Static(Content.assemble(("re", "bold $primary"), ("but", "bold $accent")), id="name")
             yield Static("Models argue. Code checks their evidence.", id="motto")
-            yield self._card
-            rows = (
-                _row(label, Content.styled("".join(name.ljust(10) for name in names).rstrip(), "$primary"))
-                for label, names in _SHORTCUTS.items()
-            )
-            yield Static(Content("\n").join(rows), id="shortcuts")
+            yield from (self._card, self._shortcuts)
         yield self.composer
         hints = keys(("enter", "start"), ("/", "commands"), ("ctrl+j", "new line"), ("ctrl+c", "quit"))
         yield Static(hints, classes="keys")
 
-    def describe(self, mode: str, facts: Mapping[str, str]) -> None:
-        self._card.update(_card(mode, facts))
+    def describe(self, mode: str, rows: Mapping[str, Sequence[str]]) -> None:
+        self._card.update(_card(mode, rows))
+        self._shortcuts.update(_shortcuts(mode))
         self.composer.prompt.placeholder = MODES[mode]

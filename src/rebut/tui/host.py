@@ -9,74 +9,70 @@ from typing import TYPE_CHECKING
 
 from rebut.config.load import load_config
 from rebut.config.schema import Config
-from rebut.core.errors import RebutError, UsageError, suggest
+from rebut.core.errors import RebutError, UsageError, explain, suggest
 from rebut.service import Service
+from rebut.tui.arguments import first_word, split
 from rebut.tui.choices import Choices
-from rebut.tui.commands import ALIASES, COMMANDS, Suggestion
-from rebut.tui.completion import complete_argument, split
+from rebut.tui.commands import ALIASES, COMMANDS, MODES, Suggestion
+from rebut.tui.completion import complete_argument
 from rebut.tui.help import HelpScreen
 from rebut.tui.history import HistoryScreen
-from rebut.tui.home import MODES
+from rebut.tui.overview import overview
 from rebut.tui.runs import Runs
-from rebut.tui.settings import SettingsScreen, save_setting
+from rebut.tui.saving import save_default
+from rebut.tui.settings import SettingsScreen
 
 if TYPE_CHECKING:
     from rebut.tui.app import HomeApp
 
-_NEED_AN_ARGUMENT = ("/agents", "/roles", "/summary", "/files", "/use", "/consult")
-
-
-async def open_host(app: "HomeApp") -> "Host | None":
-    try:
-        host = Host(app)
-    except RebutError as error:
-        app.give_up(error)
-        return None
-    await host.open()
-    return host
+# The engine's messages name flags, so what they say to type is a command too.
+_FLAG = re.compile(r"\A--([a-z][a-z-]*)(?:[=\s]|\Z)")
 
 
 class Host:
     def __init__(self, app: "HomeApp") -> None:
         self._app, self._launch = app, app.launch
         self._service = Service(self._config(trust=app.launch.trust_config), app.launch.folder)
-        self._choices = Choices(app.launch.folder, self._service.roster.config.defaults.mode)
-        self._runs = Runs(app, self._service)
+        mode = self._service.roster.config.defaults.mode
+        self._choices = Choices(app.launch.folder, mode, shared=dict(app.launch.limits))
+        if app.launch.trust_config:
+            self._choices.own["panel"]["trust_config"] = True
+        self._runs = Runs(app, self._service, self._choices)
 
     def _config(self, *, trust: bool = False) -> Config:
         return load_config(self._launch.folder, self._launch.config, trust=trust)
 
     async def open(self) -> None:
-        await self.describe()
+        await self._describe()
         if chat := self._launch.chat:
-            try:
-                await self._runs.open_chat(chat)
-            except RebutError as error:
-                return self._app.give_up(error)
+            await self._runs.open_chat(chat)
             if chat.message is not None:
                 self._begin(partial(self._runs.open_with, chat.message), chat.message)
-        return None
 
     async def close(self) -> None:
         await self._service.__aexit__()
 
     def suggest(self, text: str) -> list[Suggestion]:
-        return complete_argument(text, self._service.roster)
+        return complete_argument(text, self._choices, self._service.roster)
 
-    async def describe(self) -> None:
-        facts, problem = await self._choices.facts(self._service.roster)
-        self._app.home.describe(self._choices.mode, facts)
+    async def _describe(self) -> None:
+        try:
+            seats, problem = await self._choices.cast(self._service.roster), ""
+        except (RebutError, OSError) as error:
+            seats, problem = [], explain(error)
+        self._app.home.describe(self._choices.mode, overview(self._choices, seats))
         self._app.home.composer.tell(problem, problem=True)
 
     async def submit(self, text: str) -> None:
         self._app.composer.tell("")
+        line = _FLAG.sub(r"/\1 ", text)
         try:
-            if text.startswith("/") and not text.startswith("//"):
-                await self._command(text)
+            if line.startswith("/") and not line.startswith("//"):
+                await self._command(line)
             else:
                 self._require_rest()
                 self._say(text.removeprefix("/"), text)
-        except (RebutError, OSError) as error:
+        except Exception as error:
             self._refuse(error, text)
 
     def _require_rest(self) -> None:
@@ -84,9 +80,7 @@ class Host:
             raise UsageError("A run is still going.", "Wait for it, or stop it with esc.")
 
     def _refuse(self, error: Exception, typed: str) -> None:
-        composer = self._app.composer
-        known = isinstance(error, RebutError | OSError)
-        composer.tell(str(error) if known else f"rebut itself failed: {error!r}", problem=True)
+        self._app.composer.tell(explain(error), problem=True)
         self._give_back(typed)
 
     def _give_back(self, typed: str) -> None:
@@ -109,76 +103,75 @@ class Host:
         self._app.begin(guarded)
 
     def _say(self, subject: str, typed: str) -> None:
-        runs, choices = self._runs, self._choices
-        if runs.on_screen:
-            self._begin(partial(runs.follow_up, subject), typed)
-        elif choices.mode == "chat":
-            self._begin(partial(runs.chat, subject, choices.options()), typed)
-        else:
-            self._begin(partial(runs.start, choices.mode, {"subject": subject, **choices.options()}), typed)
+        work = self._runs.follow_up if self._runs.on_screen else self._runs.start
+        self._begin(partial(work, subject), typed)
 
     async def _command(self, text: str) -> None:
-        typed, rest = _first_word(text)
-        name = ALIASES.get(typed.lower(), typed.lower())
+        typed, rest = first_word(text)
+        name, runs = self._named(typed), self._runs
+        if name not in ("/quit", "/help") and not (name == "/end" and runs.in_launched_chat):
+            self._require_rest()
+        match name:
+            case _ if COMMANDS[name].needs_more and not rest:
+                self._app.composer.tell(f"{name} {COMMANDS[name].takes} · {COMMANDS[name].does}")
+                self._app.composer.prompt.put(f"{name} ")
+            case "/quit":
+                self._app.exit()
+            case "/end" if runs.in_launched_chat:
+                self._app.exit()
+            case "/end" | "/home":
+                await self._home()
+            case "/help":
+                await self._app.push_screen(HelpScreen())
+            case "/history":
+                past = await self._service.store.history()
+                await self._app.push_screen(HistoryScreen(past, rest, self._open))
+            case "/config":
+                await self._configure(*first_word(rest))
+            case "/resume":
+                self._begin(partial(runs.resume, None, _replacements(rest)))
+            case "/consult":
+                agent, question = first_word(rest)
+                self._begin(partial(runs.consult, agent, question or None), text)
+            case "/use":
+                runs.use(rest)
+            case _ if name[1:] in MODES:
+                self._choices.mode = name[1:]
+                await self._home()
+                if rest:
+                    self._say(rest, rest)
+            case _:
+                await self._choose(name, rest)
+
+    def _named(self, typed: str) -> str:
+        """The command that is meant, if it can be used here."""
+        name, mode = ALIASES.get(typed.lower(), typed.lower()), self._choices.mode
+        if mode == "chat" and name in ("/agent", "/use") and not self._runs.on_screen:
+            return "/agents"
         if name not in COMMANDS:
             near = suggest(name, COMMANDS)
             hint = near if near.startswith("Did") else "See /help. To begin a subject with a slash, type two."
             raise UsageError(f"There is no command {typed[:40]}.", hint)
-        if name == "/quit" or (
-            name == "/end" and self._app.chat and self._runs.conversation is self._app.chat
-        ):
-            return self._app.exit()
-        if name == "/help":
-            return await self._app.push_screen(HelpScreen())
-        self._require_rest()
-        if name in _NEED_AN_ARGUMENT and not rest:
-            self._app.composer.tell(f"{name} {COMMANDS[name].takes} · {COMMANDS[name].does}")
-            return self._app.composer.prompt.put(f"{name} ")
-        if name[1:] in MODES:
-            self._choices.mode = name[1:]
-            await self._home()
-            return self._say(rest, rest) if rest else None
-        match name:
-            case "/history":
-                runs = await self._service.store.history()
-                await self._app.push_screen(HistoryScreen(runs, rest, self._open))
-            case "/config":
-                await self._configure(*_first_word(rest))
-            case "/resume":
-                self._begin(partial(self._runs.resume, None, _replacements(rest)))
-            case "/consult":
-                agent, question = _first_word(rest)
-                self._begin(partial(self._runs.consult, agent, question or None), text)
-            case "/use" if self._runs.on_screen:
-                self._runs.use(rest)
-            case "/use" if self._choices.mode != "chat":
-                raise UsageError("/use is for a chat.", "Start one with /chat, or choose seats with /agents.")
-            case "/agents" | "/roles" | "/summary" | "/files" if self._runs.conversation:
-                self._choose(name, rest)
-                await self.describe()
-                self._app.composer.tell(
-                    "Set for the next run. This conversation keeps its agent and sources."
-                )
-            case _:
-                self._choose(name, rest)
-                await self._home()
-        return None
+        if not COMMANDS[name].suits(mode):
+            ways = " or ".join(f"/{other}" for other in COMMANDS[name].modes)
+            seats = ", or choose who speaks with /agents" * (name == "/agent")
+            raise UsageError(f"{name} does not apply to {mode}.", f"Switch with {ways}{seats}.")
+        return name
 
-    def _choose(self, name: str, rest: str) -> None:
-        choices, roster = self._choices, self._service.roster
-        match name:
-            case "/agents" | "/use":
-                choices.choose_agents(split(rest.replace(",", " ")), roster)
-            case "/roles":
-                choices.choose_roles(split(rest))
-            case "/summary":
-                choices.choose_summary(rest, roster)
-            case "/files":
-                choices.add_files(split(rest))
+    async def _choose(self, name: str, rest: str) -> None:
+        self._choices.choose(name, rest, self._service.roster)
+        if self._runs.on_screen and name in ("/max-cost", "/timeout"):
+            said = "Set for the next run, and for a resume."
+        elif self._runs.conversation:
+            said = "Set for the next run. This conversation keeps its agent and sources."
+        else:
+            return await self._home()
+        await self._describe()
+        return self._app.composer.tell(said)
 
     async def _home(self) -> None:
         await self._app.go_home()
-        await self.describe()
+        await self._describe()
 
     def _open(self, run: str, resume: bool) -> None:
         self._begin(partial(self._runs.resume, run, {}) if resume else partial(self._runs.open, run))
@@ -194,15 +187,10 @@ class Host:
             self._app.composer.tell(await self._save(key, value))
 
     async def _save(self, key: str, value: str) -> str:
-        said = save_setting(key, value, self._service.roster, self._launch.config)
+        said = save_default(key, value, self._service.roster, self._launch.config)
         self._service.roster = replace(self._service.roster, config=self._config())
-        await self.describe()
+        await self._describe()
         return said
-
-
-def _first_word(text: str) -> tuple[str, str]:
-    first, rest = re.split(r"\s", f"{text} ", maxsplit=1)
-    return first, rest.strip()
 
 
 def _replacements(arguments: str) -> dict[str, str]:

@@ -6,11 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from rebut.core.errors import RebutError, UsageError
-from rebut.core.events import Event, OnEvent, Preview, RunStarted
+from rebut.core.events import Event, OnEvent, Preview, RunFinished, RunStarted
+from rebut.protocols.chat import messages
 from rebut.reports.preview import Declined
 from rebut.service import Service
 from rebut.service.chat import Conversation
-from rebut.tui.commands import CHAT_HELP
+from rebut.tui.choices import Choices
 from rebut.tui.consent import ask_consent
 from rebut.tui.live.screen import RunScreen
 from rebut.tui.live.stored import stored_events
@@ -18,11 +19,12 @@ from rebut.tui.live.stored import stored_events
 if TYPE_CHECKING:
     from rebut.tui.app import ChatLaunch, HomeApp
 
+_CHAT_HELP = "/use AGENT changes agent · /consult AGENT gets a second opinion · /end stops"
+
 
 class Runs:
-    def __init__(self, app: "HomeApp", service: Service) -> None:
-        self._app, self._service = app, service
-        self._limits = {key: value for key, value in app.launch.limits.items() if value is not None}
+    def __init__(self, app: "HomeApp", service: Service, choices: Choices) -> None:
+        self._app, self._service, self._choices = app, service, choices
         self.accepted = 0  # how many subjects and messages have begun a run
         self._screen: RunScreen | None = None
         self._conversation: Conversation | None = None
@@ -35,47 +37,64 @@ class Runs:
     def conversation(self) -> Conversation | None:
         return self._conversation if self.on_screen else None
 
-    async def start(self, protocol: str, options: Mapping[str, Any]) -> None:
+    @property
+    def in_launched_chat(self) -> bool:
+        """Whether the screen shows the conversation that `rebut chat` opened."""
+        return self._app.chat is not None and self.conversation is self._app.chat
+
+    async def start(self, subject: str) -> None:
+        mode, options = self._choices.mode, self._choices.options()
+        if mode == "chat":
+            return await self._chat(subject, options)
         with self._preparing():
-            prepared = await self._service.prepare(protocol, {**self._limits, **options})
+            prepared = await self._service.prepare(mode, {"subject": subject, **options})
             await self._approve(prepared.preview)
         async with self._screen_for_a_run():
-            await self._follow(partial(self._service.start, prepared))
+            return await self._follow(partial(self._service.start, prepared))
 
     async def open(self, run: str) -> None:
         record = await self._service.load(run)
         async with self._screen_for_a_run():
             for event in stored_events(record):
                 self._shown().receive(event)
+        self._advise()
 
     async def resume(self, run: str | None, replace: Mapping[str, str]) -> None:
-        run = run or (self.on_screen and self.on_screen.run) or "last"
-        async with self._service.reopen(run, replace=replace, **self._limits) as (record, prepared):
+        run = run or (self.on_screen.run if self.on_screen else "last")
+        if run is None:
+            raise UsageError("This chat has not begun.", "Find a run to resume in /history.")
+        conversation, shared = self.conversation, self._choices.shared
+        async with self._service.reopen(
+            run, replace=replace, max_cost=shared.get("max_cost"), timeout=shared.get("timeout")
+        ) as (record, prepared):
             if not record.resumable:
                 raise UsageError(f"Run {record.run.id} has no turn left to take.", "Find others in /history.")
             await self._approve(prepared.preview)
-            async with self._screen_for_a_run():
-                await self._follow(partial(self._service.resume, record, prepared))
+            chat = record.run.plan.protocol == "chat"
+            unanswered = messages(record.run.plan)[len(record.journal.turns) :] if chat else []
+            async with self._screen_for_a_run(chat=chat):
+                if conversation and conversation.run == record.run.id:
+                    self._conversation = conversation
+                said = unanswered[0].text if unanswered else None
+                await self._follow(partial(self._service.resume, record, prepared), said)
 
-    async def chat(self, message: str, options: dict[str, Any]) -> None:
-        agent = options.pop("agent", None)
-        conversation = Conversation(
-            self._service, agent=agent, options=self._limits | options, approve=self._approve
-        )
-        async with self._screen_for_a_run():
-            self._conversation = conversation
+    async def _chat(self, message: str, options: Mapping[str, Any]) -> None:
+        async with self._screen_for_a_run(chat=True):
+            self._conversation = Conversation(
+                self._service, agent=options.get("agent"), options=options, approve=self._approve
+            )
             await self.follow_up(message)
 
     async def open_chat(self, chat: "ChatLaunch") -> None:
         if chat.earlier:
             await self.open(chat.earlier)
         else:
-            await self._new_screen("Chat")
+            await self._new_screen(chat=True)
         earlier = self._shown().run
         self._app.chat = self._conversation = Conversation(
             self._service, agent=chat.agent, earlier=earlier, options=chat.options, approve=self._approve
         )
-        self._app.composer.tell(CHAT_HELP)
+        self._app.composer.tell(_CHAT_HELP)
 
     async def open_with(self, message: str) -> None:
         """What is wrong with the command line cannot be put right on the screen."""
@@ -107,8 +126,10 @@ class Runs:
 
     def _talking(self) -> Conversation:
         screen = self._shown()
+        # The run on screen lends its own sources.
+        options = {key: value for key, value in self._choices.shared.items() if key != "diff"}
         self._conversation = self._conversation or Conversation(
-            self._service, earlier=screen.run, options=self._limits, approve=self._approve
+            self._service, earlier=screen.run, options=options, approve=self._approve
         )
         return self._conversation
 
@@ -118,25 +139,33 @@ class Runs:
         def on_event(event: Event) -> None:
             if isinstance(event, RunStarted):
                 self.accepted += 1
-                if said:
-                    screen.receive(said)
             screen.receive(event)
+            if said and isinstance(event, RunStarted):  # after any turns that a resume brings back
+                screen.receive(said)
 
-        await run(on_event)
+        try:
+            await run(on_event)
+        finally:
+            self._advise()
+
+    def _advise(self) -> None:
+        """Say how to go on from the run on screen."""
+        if self._app.is_running and (screen := self.on_screen):
+            self._app.composer.tell(_way_on(screen.finished) or _CHAT_HELP * self.in_launched_chat)
 
     @asynccontextmanager
-    async def _screen_for_a_run(self) -> AsyncIterator[None]:
+    async def _screen_for_a_run(self, *, chat: bool = False) -> AsyncIterator[None]:
         """If the run is refused or stopped before it begins, no empty screen is left."""
         try:
-            await self._new_screen()
+            await self._new_screen(chat=chat)
             yield
         finally:
             if self._app.is_running and self.on_screen and self.on_screen.run is None:
                 await self._app.go_home()
 
-    async def _new_screen(self, title: str = "") -> None:
+    async def _new_screen(self, *, chat: bool = False) -> None:
         await self._app.go_home()
-        self._screen, self._conversation = RunScreen(stays=True, title=title), None
+        self._screen, self._conversation = RunScreen(stays=True, chat=chat), None
         await self._app.push_screen(self._screen)
 
     async def _approve(self, preview: Preview) -> None:
@@ -152,3 +181,11 @@ class Runs:
         finally:
             if self._app.is_running:
                 composer.tell("")
+
+
+def _way_on(end: RunFinished | None) -> str:
+    if not end or not end.resumable or end.status not in ("failed", "partial"):
+        return ""
+    if end.status == "partial" and end.error:
+        return "/max-cost USD sets a new limit, and then ctrl+r goes on"
+    return "ctrl+r tries again · /resume OLD=NEW seats another agent"

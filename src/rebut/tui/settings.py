@@ -1,7 +1,6 @@
 """The saved defaults, changed in place."""
 
 from collections.abc import Awaitable, Callable
-from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -9,20 +8,11 @@ from textual.containers import HorizontalGroup, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import Input, Static
 
-from rebut.config.edit import set_defaults
-from rebut.config.load import FOLDER_CONFIG, parse_config, read_bytes
-from rebut.config.paths import user_config
-from rebut.config.roster import Roster
 from rebut.config.schema import Defaults
-from rebut.core.errors import RebutError, UsageError, suggest
-from rebut.core.validation import parse
+from rebut.core.errors import RebutError, explain
 from rebut.reports.wording import one_line, printable
-from rebut.tui.history import NO_CONTROLS
-from rebut.tui.home import keys, short_path
+from rebut.tui.text import NO_CONTROLS, keys
 
-_AGENT = ("agent_a", "agent_b", "summary_agent", "ask_summary_agent")
-_AGENTS = ("ask_agents", "bull", "bear", "market")
-_NUMBERS = {"turns": int, "max_cost": float}
 _ABOUT = {
     "mode": "The mode at the start",
     "agent_a": "Who opens a debate",
@@ -41,36 +31,6 @@ _ABOUT = {
     "output_dir": "Where reports go",
     "max_cost": "US dollars for each run",
 }
-
-
-def save_setting(key: str, text: str, roster: Roster, named: Path | None) -> str:
-    """Write to the file whose value counts, and say where. No text, or `auto`, removes the setting."""
-    key = key.lstrip("-").replace("-", "_")
-    if key not in Defaults.model_fields:
-        raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
-    value = None if text in ("", "auto") else _value(key, text, roster)
-    if value is not None:
-        parse(Defaults, {key: value})
-    target, local = named or user_config(), roster.folder / FOLDER_CONFIG
-    if (
-        not named
-        and local.exists()
-        and key in parse_config(read_bytes(local), local).defaults.model_fields_set
-    ):
-        target = local
-    set_defaults(target, {key: value})
-    return f"{'Removed' if value is None else 'Saved'} {key} in {short_path(target)}"
-
-
-def _value(key: str, text: str, roster: Roster) -> object:
-    if key in _AGENTS:
-        return [roster.agent(name).name for name in text.replace(",", " ").split()]
-    if key in _AGENT:
-        return roster.agent(text).name
-    try:
-        return _NUMBERS[key](text) if key in _NUMBERS else text
-    except ValueError:
-        raise UsageError(f"{key} cannot be '{text}'.", "Give a number.") from None
 
 
 def _shown(value: object) -> str:
@@ -108,7 +68,7 @@ class SettingsScreen(Screen[None]):
             said, problem = await self._save(str(event.input.id), event.value.strip()), False
             self._reset(event.input)
         except (RebutError, OSError) as error:
-            said, problem = str(error), True
+            said, problem = explain(error), True
         self._answer.update(printable(said))
         self._answer.set_class(problem, "problem")
 

@@ -73,7 +73,10 @@ class Shell(App[None]):
                 await self._work
 
     def action_interrupt(self) -> None:
-        self.cancel()
+        if self.busy:
+            self.cancel()
+        else:
+            self.exit()
 
     async def show(self) -> bool:
         """Run until the app exits or this task is cancelled, and say whether it was. No work outlives it."""

@@ -26,6 +26,7 @@ _STYLES = {
 }
 _CONSOLE = Console(theme=Theme({f"markdown.{name}": style for name, style in _STYLES.items()}), width=80)
 _CODE_LINES = 12
+_DEEPEST = 13  # a list six deep. Further in, a lane has no room left, and the parser drops the rest.
 
 
 class _WholeTable(TableElement):
@@ -72,7 +73,7 @@ class Block:
 
 def elements(source: str) -> list[list[Token]]:
     """The tokens of each outermost element: a paragraph, a whole list, a table."""
-    found = _grouped(_PARSER.parse(source), 0)
+    found = [_shallow(element, source) for element in _grouped(_PARSER.parse(source), 0)]
     for token in (token for element in found for token in element):
         if token.tag == "h1":
             token.tag = "h2"  # or it would be centred
@@ -80,6 +81,14 @@ def elements(source: str) -> list[list[Token]]:
             if child.type == "softbreak":
                 child.type = "hardbreak"  # a model means its new lines
     return found
+
+
+def _shallow(element: list[Token], source: str) -> list[Token]:
+    """What is nested too deep to draw is shown as it was written."""
+    if (span := element[0].map) and any(token.level > _DEEPEST for token in element):
+        written = "\n".join(source.split("\n")[span[0] : span[1]])
+        return [Token("fence", "code", 0, map=span, content=written.rstrip(), block=True)]
+    return element
 
 
 def blocks(element: list[Token]) -> list[Block]:

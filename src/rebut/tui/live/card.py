@@ -15,6 +15,7 @@ from rebut.reports.outline import is_structured, outline
 from rebut.reports.wording import one_line, printable, turn_footer, turn_title
 from rebut.tui.live.growing import GrowingGroup
 from rebut.tui.live.prose import Prose
+from rebut.tui.text import labelled
 
 _CITATION_STYLES = {
     "verified": "$success",
@@ -129,10 +130,6 @@ def _so_far(text: str) -> Content:
 
 def _outlined(data: dict[str, Any]) -> Content:
     return labelled("\n".join(map(one_line, outline(data))))
-
-
-def labelled(lines: str) -> Content:
-    return Content(lines).highlight_regex(r"(?m)^\w[\w -]{0,30}:", style="bold")
 
 
 def _marked(citation: Citation) -> Static:

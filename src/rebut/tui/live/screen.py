@@ -37,7 +37,7 @@ class RunScreen(Screen[None]):
         Binding("ctrl+end", "move('scroll_end')", priority=True),
     ]
 
-    def __init__(self, *, stays: bool, title: str = "") -> None:
+    def __init__(self, *, stays: bool, chat: bool = False) -> None:
         """A screen that `stays` after the run has a prompt, for follow-ups."""
         super().__init__()
         self.run: str | None = None
@@ -45,9 +45,9 @@ class RunScreen(Screen[None]):
         self._titled = False
         self._queue: list[Queued] = []
         self._arrived = asyncio.Event()
-        self._header = Static(title, classes="title")
+        self._header = Static("Chat" * chat, classes="title")
         self._transcript, self._status = Transcript(), StatusBar()
-        invitation = "Write a message" if title else "Ask a follow-up"
+        invitation = "Write a message" if chat else "Ask a follow-up"
         self._composer = Composer(f"{invitation}, or type / for commands") if stays else None
 
     def compose(self) -> ComposeResult:

@@ -10,15 +10,7 @@ from textual.widgets import Static
 from rebut.core import events
 from rebut.core.types import Usage
 from rebut.reports.wording import count, dollars
-from rebut.tui.home import keys
-
-STATUS_STYLES = {
-    "running": "$primary",
-    "complete": "$success",
-    "partial": "$warning",
-    "interrupted": "$warning",
-    "failed": "$error",
-}
+from rebut.tui.text import STATUS_STYLES, keys
 
 
 class StatusBar(HorizontalGroup):

@@ -3,6 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
+from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.content import Content
@@ -14,14 +15,15 @@ from rebut.core.types import Turn
 from rebut.reports.outline import result_lines
 from rebut.reports.preview import describe
 from rebut.reports.wording import one_line, printable
-from rebut.tui.home import short_path
-from rebut.tui.live.card import Card, labelled
+from rebut.tui.live.card import Card
 from rebut.tui.live.growing import Growing, GrowingGroup
 from rebut.tui.live.ledger import Ledger
 from rebut.tui.live.round import Round
+from rebut.tui.text import labelled, short_path
 
 _TONES = 4
 _BAR = 24
+_TITLE_ROOM = 60  # columns of the subject that the header is sure to show
 _MOST_SUBJECT = 2000
 _MOST_EARLIER = 40  # turns; each adds to the time of every layout
 
@@ -95,7 +97,7 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
             if line not in self._previewed and (first or not line.startswith("Estimated"))
         ]
         self._previewed.update(lines)
-        if first and event.protocol != "chat" and len(event.subject) > 60:
+        if first and event.protocol != "chat" and cell_len(event.subject) > _TITLE_ROOM:
             subject = printable(event.subject[:_MOST_SUBJECT]) + "…" * (len(event.subject) > _MOST_SUBJECT)
             await self._add(Static(Content(subject), classes="said"))
         if fresh:

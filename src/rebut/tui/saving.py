@@ -1,0 +1,36 @@
+"""Saves a default that was typed."""
+
+from pathlib import Path
+
+from rebut.config.edit import set_defaults
+from rebut.config.load import FOLDER_CONFIG, parse_config, read_bytes
+from rebut.config.paths import user_config
+from rebut.config.roster import Roster
+from rebut.config.schema import Defaults
+from rebut.core.errors import UsageError, suggest
+from rebut.core.validation import parse
+from rebut.tui.arguments import CLEARING, agent_names, one_value
+from rebut.tui.text import short_path
+
+_LISTS = ("ask_agents", "bull", "bear", "market")
+
+
+def save_default(key: str, text: str, roster: Roster, named: Path | None) -> str:
+    """Write to the file whose value counts, and say where. No text, `auto` or `none` removes the setting."""
+    key = key.lstrip("-").replace("-", "_")
+    if key not in Defaults.model_fields:
+        raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
+    value = None
+    if text and text not in CLEARING:
+        new = parse(Defaults, {key: agent_names(text) if key in _LISTS else one_value(key, text)})
+        for name in new.named_agents:
+            roster.agent(name)
+        value = new.model_dump(mode="json")[key]
+    target = named or _file_that_counts(key, roster.folder / FOLDER_CONFIG)
+    set_defaults(target, {key: value})
+    return f"{'Removed' if value is None else 'Saved'} {key} in {short_path(target)}"
+
+
+def _file_that_counts(key: str, local: Path) -> Path:
+    sets_it = local.exists() and key in parse_config(read_bytes(local), local).defaults.model_fields_set
+    return local if sets_it else user_config()

@@ -1,0 +1,27 @@
+"""Pieces of text that several screens show."""
+
+from pathlib import Path
+
+from textual.content import Content
+
+NO_CONTROLS = r"[^\x00-\x1f\x7f-\x9f]*"  # what a one-line field accepts
+STATUS_STYLES = {
+    "running": "$primary",
+    "complete": "$success",
+    "partial": "$warning",
+    "interrupted": "$warning",
+    "failed": "$error",
+}
+
+
+def keys(*pairs: tuple[str, str]) -> Content:
+    """A line of hints, each a key and what it does."""
+    return Content("   ").join(Content.assemble(key, (f" {does}", "$text-muted")) for key, does in pairs)
+
+
+def labelled(lines: str) -> Content:
+    return Content(lines).highlight_regex(r"(?m)^\w[\w -]{0,30}:", style="bold")
+
+
+def short_path(path: Path) -> str:
+    return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)

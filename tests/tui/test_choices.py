@@ -1,0 +1,103 @@
+"""Options on the home screen. That each reaches its job is in tests/test_options.py."""
+
+import json
+import shutil
+from pathlib import Path
+
+from tests.support.edgar import EdgarServer
+from tests.support.environment import CLOSED_URL
+from tests.support.screens import at_home
+from tests.support.stress import THESIS, seat_stress
+
+PROJECT = Path(__file__).parents[2] / "examples" / "design-review"
+
+
+async def enter_all(user, *lines):
+    for line in lines:
+        await user.app.host.submit(line)
+
+
+async def test_a_stress_test_takes_research_and_facts_and_asks_nobody_before_it_starts(desk, monkeypatch):
+    seat_stress(desk)
+    with EdgarServer() as edgar:
+        monkeypatch.setenv("REBUT_EDGAR_URL", edgar.url)
+        async with at_home(desk) as user:
+            await enter_all(user, "/stress", "/files memo.txt", "/fact Wrong.", "/fact none", "/web")
+            await enter_all(user, '/fact "Debt is $40 million."', '/fact It\'s "so".', "/ticker NOPE")
+            await enter_all(user, "--as-of=2023-06-30", "/as-of soon")
+            await user.sees("'soon' is not a date", "web · ticker NOPE · as-of 2023-06-30")
+            await user.sees('Facts     Debt is $40 million. · It\'s "so".')
+            assert edgar.requests == []
+            await enter_all(user, "/web off", "/ask")
+            await user.sees("Mode      Ask", "Options   none")
+            await enter_all(user, f"/stress {THESIS}")
+            await user.sees_the_end("'NOPE'")
+            await enter_all(user, "/ticker LNTF", THESIS)
+            await user.sees_the_end("● complete", "As of 2023-06-30")
+    prompt = desk.calls()[0]["prompt"]
+    assert "Debt is $40 million." in prompt and "Lanternfish" in prompt and "Wrong." not in prompt
+
+
+async def test_a_vote_takes_a_track_record_and_rounds(desk):
+    record = {"format": 1, "weights": {"one": 0.1, "two": 2.0}, "nobody": -1.0, "questions": 3}
+    desk.write("my record.json", json.dumps(record))
+    desk.agent("one", "ANSWER: 41")
+    desk.agent("two", "ANSWER: 42")
+    async with at_home(desk) as user:
+        await enter_all(user, "/vote", "/track-record absent.json")
+        await user.sees("Agents    none", "Cannot read")
+        await user.pilot.press(*"/tra", "tab", "m", "tab", "enter")
+        await user.sees("track-record my record.json", "one · two")
+        await enter_all(user, "/rounds 3", "/rounds 11")
+        await user.sees("cannot have 11 rounds", "rounds 3")
+        await enter_all(user, "/rounds none", "Six times seven?")
+        await user.sees_the_end("● complete", "Answer: 42")
+    assert len(desk.calls()) == 2 and desk.record()["result"]["confidence_kind"] == "calibrated"
+
+
+async def test_trust_and_permissions_hold_for_one_project_as_it_is(desk):
+    risky = '\n[providers.openai]\nbase_url = "{}/v1"\n'
+    for name in (".", "other"):
+        shutil.copytree(PROJECT, desk.folder / name, dirs_exist_ok=True)
+        settings = desk.write(
+            f"{name}/tama.toml", (PROJECT / "tama.toml").read_text() + risky.format(CLOSED_URL)
+        )
+    async with at_home(desk, size=(100, 30), trust_config=True) as user:
+        await enter_all(user, "/panel", "/allow-shell")
+        await user.sees("chair: one", "Options   allow-shell")
+        await enter_all(user, "/project other")
+        await user.sees("trusted.", "Options   project other", "Agents    none")
+        await enter_all(user, "/trust-config")
+        await user.sees("chair: one")
+        settings.write_text(settings.read_text().replace("v1", "v2"))
+        await user.enter("Adopt it?")
+        await user.sees_the_end("trusted.")
+        user.app.composer.prompt.put("/agent ch")
+        await user.pilot.press("tab", "enter")
+        await enter_all(user, "/trust-config", "Adopt it?")
+        await user.sees_the_end("● complete")
+    assert [call["seat"] for call in desk.calls()] == ["chair"]
+
+
+async def test_a_run_that_met_its_limit_goes_on_under_a_higher_one(desk):
+    desk.agent("two", price={"input": 0, "output": 200})
+    async with at_home(desk, limits={"max_cost": 0.01}) as user:
+        await user.sees("max-cost 0.01")
+        await enter_all(user, "/turns 2", "/language Czech", "Adopt it?")
+        await user.sees_the_end("● partial", "/max-cost USD sets a new limit")
+        await user.enter("/max-cost 1")
+        await user.pilot.press("ctrl+r")
+        await user.sees_the_end("● complete")
+        await user.enter("Why?")
+        await user.sees_the_end("two says point 3.")
+    assert desk.speakers() == ["one", "two", "two", "two"] and "Czech" in desk.calls()[-1]["prompt"]
+
+
+async def test_auto_and_none_clear_alike_and_never_become_a_role(desk):
+    desk.write("plan.md", "A plan.")
+    async with at_home(desk) as user:
+        for word in ("none", "auto"):
+            await enter_all(user, "/agents two one", "/roles critic", "/files plan.md", "/diff")
+            await user.sees("two vs one", "A: critic", "plan.md", "diff HEAD")
+            await enter_all(user, *(f"/{name} {word}" for name in ("agents", "roles", "files", "diff")))
+            await user.sees("one vs two", "Roles     none", "Files     none", "Options   none")
