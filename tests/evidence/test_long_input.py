@@ -9,7 +9,9 @@ from rebut.tools.calls import finish_value
 
 
 @pytest.mark.parametrize(
-    "lead", ["\n" * 100_000, "[S1" + " " * 100_000, "[S1:a" * 20_000, '[S1: "a ' * 10_000], ids=range(4)
+    "lead",
+    ["\n" * 100_000, "[S1" + " " * 100_000, "[S1:a" * 20_000, '[S1: "a ' * 10_000, "[S1]" * 20_000],
+    ids=range(5),
 )
 def test_a_citation_is_found_after_a_loop(lead):
     assert cited_claims(f"{lead}x\nTolls rose [S2.1].") == [("Tolls rose.", [Quote("", "S2", 1)])]

@@ -13,12 +13,13 @@ _OPENING = re.compile(
     r"(?:\\?\[|[(【])\s*+(?:(?:document(?:-[0-9a-f]+)?|passage|source|see):? )?(?=[*`]{0,2}S\d)",
     re.IGNORECASE,
 )
+_LONGEST_QUOTE = 1500
 _NOT_ANOTHER = r"(?![\[【]S\d)"
 _ITEM = re.compile(
     rf"""{_ID}(?:\s*+[-–]\s*+(?:S\d+\.)?(?P<last>\d{{1,6}}))?
     (?:,?\s*+(?:pages?|p\.|lines?|slide)\s*+\d[\d–-]*+)?
-    (?:\s*+[:：,]?\s*+["“„«「'‘](?P<quoted>(?:{_NOT_ANOTHER}.){{0,1500}}?)["”“»」'’][.,]?
-      |\s*+[:：]\s*+(?P<bare>(?:{_NOT_ANOTHER}[^\]】\n]){{0,1500}}+)(?=[\]】]))?
+    (?:\s*+[:：,]?\s*+["“„«「'‘](?P<quoted>(?:{_NOT_ANOTHER}.){{0,{_LONGEST_QUOTE}}}?)["”“»」'’][.,]?
+      |\s*+[:：]\s*+(?P<bare>(?:{_NOT_ANOTHER}[^\]】\n]){{0,{_LONGEST_QUOTE}}}+)(?=[\]】]))?
     \s*+(?:(?P<close>\\?\]|[)】])|(?:[;,]|and)\s*+(?=[*`]{{0,2}}S\d))""",
     re.VERBOSE | re.DOTALL | re.IGNORECASE,
 )
@@ -57,14 +58,19 @@ def _mark(text: str) -> tuple[str, list[list[Quote]]]:
             continue
         quotes, close = _read_group(text, opening.end())
         if quotes:
-            before = text[end : opening.start()]
-            if len(quotes) == 1 and not quotes[0].text and (words := _QUOTE_BEFORE.search(before[-1500:])):
-                quotes = [Quote(words[1], quotes[0].source, quotes[0].passage)]
+            before = text[max(end, opening.start() - _LONGEST_QUOTE) : opening.start()]
+            if len(quotes) == 1 and not quotes[0].text and (words := _quote_ending(before)):
+                quotes = [Quote(words, quotes[0].source, quotes[0].passage)]
             if quotes := [quote for quote in quotes if quote.text or quote.passage is not None]:
-                rest.append(f"{before}{_HOLE}{len(groups)}{_HOLE}")
+                rest.append(f"{text[end : opening.start()]}{_HOLE}{len(groups)}{_HOLE}")
                 groups.append(quotes)
                 end = close
     return "".join(rest) + text[end:], groups
+
+
+def _quote_ending(text: str) -> str:
+    found = re.search('["”]', text[-4:]) and _QUOTE_BEFORE.search(text)  # the first spares most the second
+    return found[1] if found else ""
 
 
 def _read_group(text: str, position: int) -> tuple[list[Quote], int]:
