@@ -24,6 +24,10 @@ class Verdict(BaseModel):
         ('You said {"view": "buy"}. I say {"view": "sell"}', "sell"),
         ('You said {"view": "buy"}. I say {"view": "hold"}', None),
         ('You said {"view": "buy"}. I say {"view": "sell", ', None),
+        ('Mine: {"view": "sell"} A bull would write {"view": "buy"} and be wrong.', "sell"),
+        ('{"view": "sell"}\nThe bull said:\n```json\n{"view": "buy"}\n```', "sell"),
+        ('The bull said {"view": "buy"}, and I disagree.', None),
+        ('Here are my claims, with their quotes:\n{"view": "sell"}\nAsk for more.', "sell"),
         ('{"earlier": {"view": "buy"}, "view": ', None),
     ],
 )

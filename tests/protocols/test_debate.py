@@ -142,6 +142,18 @@ def test_a_long_transcript_is_fitted_to_a_small_seat_with_a_notice(desk):
         pytest.param("> " + "So it is. " * 150 + "AGREEMENT: full", "none", id="long quotation"),
         pytest.param("AGREEMENT: full" + "\n" * 1500, "full", id="empty lines"),
         ("AGREEMENT: partıal", "none"),
+        ("No.\nAGREEMENT: none\n\nA ended:\nAGREEMENT: full", "none"),
+        ('I disagree. A\'s last line:\n"AGREEMENT: full"', "none"),
+        ("Too quick. Debater B closed with this:\nAGREEMENT: full", "none"),
+        ("My opponent:\nAGREEMENT: full", "none"),
+        ("A wrote much, but I conclude:\nAGREEMENT: full", "full"),
+        ("My verdict:\nAGREEMENT: full", "full"),
+        *((f"Fine.\nAGREEMENT: {level}", "full") for level in ("“full”", "full agreement", "<b>full</b>")),
+        *(
+            (f"Fine.\n{marker} full", "full")
+            for marker in ("**Agreement** —", "✅ AGREEMENT:", "<b>AGREEMENT:</b>")
+        ),
+        ("Fine.\n【AGREEMENT：full】", "full"),
         ("I fully agree.", "none"),
         ("", "none"),
     ],

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from rebut.core.markers import introduces_a_quotation
 from rebut.core.secrets import Redactor
 from rebut.core.speaker import OnText
 
@@ -21,6 +22,7 @@ _CODE_OR_THOUGHT = re.compile(
     r"(```.*?```|`[^`\n]*`)|^<(think|thinking)>(?:(?!<think).)*?</\2>", re.DOTALL | re.MULTILINE
 )
 _OBJECT_START = re.compile(r'\{\s*["}]')
+_FENCE_OPENING = re.compile(r"```\w*")
 _MOST_PROBLEMS = 12
 _MOST_FALSE_STARTS = 50
 
@@ -87,27 +89,45 @@ def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
 
 def json_objects(text: str) -> Iterator[dict[str, Any] | None]:
     """Each outermost JSON object in the text, wherever it stands; None for one that is broken."""
+    return (found for _, _, found in _placed_objects(text))
+
+
+def own_json_objects(text: str) -> list[dict[str, Any] | None]:
+    """Without those that the text quotes from another speaker."""
+    own, lead = [], 0
+    for start, end, found in _placed_objects(text):
+        if not introduces_a_quotation(_FENCE_OPENING.sub("", text[lead:start])):
+            own.append(found)
+        lead = end
+    return own
+
+
+def _placed_objects(text: str) -> Iterator[tuple[int, int, dict[str, Any] | None]]:
     decoder = json.JSONDecoder(strict=False)
     position = false_starts = 0
     while false_starts < _MOST_FALSE_STARTS and (start := _OBJECT_START.search(text, position)):
         try:
             value, position = decoder.raw_decode(text, start.start())
-            yield json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+            yield (
+                start.start(),
+                position,
+                json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")),
+            )
         except (ValueError, RecursionError) as error:
             # Going on from the fault keeps a broken object's inner parts from passing as the reply.
             position = max(getattr(error, "pos", 0), start.end())
             false_starts += 1
-            yield None
+            yield start.start(), position, None
 
 
 def read_structured(text: str, schema: type[Schema]) -> tuple[Schema | None, list[str]]:
     """The reply as `schema`, or what is wrong with it.
 
-    The last valid object counts: a reply may quote another's verdict before giving its own.
+    Of its own objects, the last valid one counts.
     """
     problems = ["The reply holds no complete JSON object."]
     fields = {field.alias or name for name, field in schema.model_fields.items()}
-    candidates = list(json_objects(text))
+    candidates = own_json_objects(text)
     if None in candidates and candidates[-1] is not None:
         # What follows a fault may be the broken object's own inner parts, which say nothing of the cause.
         candidates = [each for each in candidates if each is None or fields & each.keys()]

@@ -1,16 +1,17 @@
 """Finds the answer that a reply declares as its own. A number in mid-reasoning is never taken for it."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
+from rebut.core.markers import introduces_a_quotation, undressed_lines
+from rebut.core.replies import own_json_objects
 from rebut.scoring.answers import is_quantity, tidy
 
 _TAIL = 4000
 _LEAD = 200
 _DECLARED = re.compile(
-    r"\banswer(?: to [\w ]{1,20}?)?(?: (?:is|remains))? ?[:=：]|\banswer (?:is|remains) (?!not\b)|^#### (?=[-$\d])",
+    r"(?<![^\W_])answer(?: to [\w ]{1,20}?)?(?: (?:is|remains))?[*_`]? ?[:=](?:[*_`](?= ))?"
+    r"|\banswer (?:is|remains) (?!not\b)|^#### (?=[-$\d])|^[#*_ ]*(?:final )?answer[*_]?$",
     re.IGNORECASE,
 )
 # Earlier in the sentence, these make it somebody else's answer, an old one, or a supposition.
@@ -19,25 +20,22 @@ _NOT_ITS_OWN = re.compile(
     r"|['\"“‘])$",
     re.IGNORECASE,
 )
-_QUOTES = re.compile(r"\b(?:said|says|wrote|writes|gave|claim\w*|peer \d)[^.!?,]*:$", re.IGNORECASE)
-_REPORTED = re.compile(
-    r"(?:\b(?:said|says|wrote|writes|gave|claim\w*|their|its)|peer \d\S*)\W*$|['\"“‘]$", re.IGNORECASE
-)
+_NAMES_A_PEER = re.compile(r"\b(?:peers?|others?|they)\b[^.!?;]*$", re.IGNORECASE)
+_OPENS_A_QUOTE = ("'", '"', "“", "‘")
 _REMARK = re.compile(r"(?:let me|let['’]s|correct|right|wrong|incorrect|unchanged|the same)\b", re.IGNORECASE)
 _MINE = re.compile(r"\b(?:my|(?:so|thus|therefore|but),? the) (?:(?:final|correct) )?$", re.IGNORECASE)
 _CONCLUSION = re.compile(
     r"(?:^|[.!?] )(?:so|thus|hence|therefore),? ((?:[^.!?]|\.(?=\d))+)\.?$", re.IGNORECASE
 )
 _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
-_TAGS = re.compile(r"\*\*|__|</?answer>|\[S\d+[^\]]*\]", re.IGNORECASE)
+_TAGS = re.compile(r"</?answer>|\[S\d+[^\]]*\]", re.IGNORECASE)
 
 
 def declared_answer(reply: str, choices: Mapping[str, str] | None = None) -> str | None:
     """The last answer that the reply declares, in its plain spelling. None abstains."""
-    with suppress(ValueError, RecursionError, TypeError, KeyError):
-        stated = json.loads(reply.strip().strip("`").removeprefix("json"))["answer"]
-        return tidy(str(stated), choices) if isinstance(stated, str | int | float) else None
-    lines = [" ".join(line.split()) for line in _TAGS.sub("", reply[-_TAIL:]).splitlines() if line.strip()]
+    if stated := _stated_in_json(reply):
+        return tidy(str(stated[0]), choices) if isinstance(stated[0], str | int | float) else None
+    lines = undressed_lines(_TAGS.sub("", reply[-_TAIL:]))
     if declared := list(_declarations(lines)):
         # A remark after the marker, such as "the answer is in dollars", does not replace it.
         marked = [text for text, is_marker in declared if is_marker and not _is_remark(text, choices)]
@@ -58,16 +56,28 @@ def _is_remark(text: str, choices: Mapping[str, str] | None) -> bool:
     return not text.strip("$\\[]( ") or bool(not choices and _REMARK.match(text))
 
 
+def _stated_in_json(reply: str) -> list[object]:
+    """The `answer` of an object that ends the reply, if it has one."""
+    objects = own_json_objects(reply) if reply.rstrip("` \r\n").endswith("}") else []
+    last = objects[-1] if objects else None
+    return [value for key, value in (last or {}).items() if key.lower() in ("answer", "final_answer")]
+
+
 def _declarations(lines: list[str]) -> Iterator[tuple[str, bool]]:
     """What follows each, and whether it is a marker or a box, not a turn of phrase."""
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
-        if line.startswith(">") or (before.endswith(":") and _QUOTES.search(before[-_LEAD:])):
+        if line.startswith(">") or (before.endswith(":") and introduces_a_quotation(before)):
             continue
         for found in _DECLARED.finditer(line):
             lead = line[max(0, found.start() - _LEAD) : found.start()]
-            in_capitals = found[0].startswith("ANSWER") and not _REPORTED.search(lead)
-            if in_capitals or _MINE.search(lead) or not _NOT_ITS_OWN.search(lead):
-                yield line[found.end() :].strip() or after, not found[0].endswith(" ")
+            is_mine = bool(_MINE.search(lead))
+            in_capitals = found[0].startswith("ANSWER") and not lead.endswith(_OPENS_A_QUOTE)
+            if is_mine or not (
+                introduces_a_quotation(lead) or (_NOT_ITS_OWN.search(lead) and not in_capitals)
+            ):
+                # Beside a peer's name it may be the peer's, so it yields to a marker that stands alone.
+                is_marker = not found[0].endswith(" ") and (is_mine or not _NAMES_A_PEER.search(lead))
+                yield line[found.end() :].strip() or after, is_marker
         for box in _BOXED.finditer(line):
             if not _NOT_ITS_OWN.search(line[max(0, box.start() - _LEAD) : box.start()]):
                 yield box[1], True

@@ -26,12 +26,14 @@ def _as_percents(passes: object) -> object:
 
 
 def _one_of(choices: Sequence[str]) -> Any:
-    """Read in any case, and with spaces for underscores."""
+    """Read in any case, in bold or as a sentence, and with spaces for underscores."""
     spellings = {choice.lower(): choice for choice in choices}
 
     def respell(value: object) -> object:
         return (
-            spellings.get(value.strip().lower().replace(" ", "_"), value) if isinstance(value, str) else value
+            spellings.get(value.strip("*_`. \n").lower().replace(" ", "_"), value)
+            if isinstance(value, str)
+            else value
         )
 
     return Annotated[
