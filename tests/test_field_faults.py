@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import sys
 
 import pytest
 from lxml import html
@@ -146,3 +147,32 @@ def test_an_agent_that_runs_rebut_starts_no_debate(desk):
     desk.run("chat", "Adopt?", "--agent", "host")
     reply = desk.record()["result"]["reply"]
     assert "inside a debate" in reply and reply.endswith("exit 2") and desk.calls() == []
+
+
+def test_a_host_that_drops_our_variable_starts_no_debate_either(desk):
+    host = """import asyncio, os, sys
+from mcp import Client, StdioServerParameters
+async def main():
+    kept = {name: value for name, value in os.environ.items() if name != "REBUT_INSIDE"}
+    async with Client(StdioServerParameters(command=sys.executable, args=["-m", "rebut", "mcp"], env=kept)) as client:
+        print((await client.call_tool("debate", {"subject": "Inner", "turns": 1})).content[0].text)
+asyncio.run(main())"""
+    desk.configure("host", command=[sys.executable, "-c", host], retries=0)
+    desk.run("chat", "Adopt?", "--agent", "host")
+    assert "inside a debate" in desk.record()["result"]["reply"] and desk.calls() == []
+
+
+def test_an_unpriced_attempt_that_fails_is_not_free(desk):
+    with Vendor(Say("Half", finish="length")) as vendor:
+        desk.configure("x", model=f"{COMPATIBLE}:m", base_url=vendor.base_url(COMPATIBLE), retries=0)
+        output = desk.run("chat", "Why?", "--agent", "x", code=1).stdout
+    usage = desk.record()["usage"]
+    assert usage["input_tokens"] and usage["cost_usd"] is None and "cost unknown" in output
+
+
+@pytest.mark.parametrize("written", ["**Do Not Proceed**", "Do not proceed."])
+def test_a_recommendation_is_read_however_it_is_dressed(desk, written):
+    arguments = seat_stress(desk)
+    desk.agent("market", {"fill": SOUND | {"recommendation": written}})
+    desk.run(*arguments)
+    assert desk.record()["result"]["recommendation"] == "do_not_proceed"

@@ -13,6 +13,7 @@ from rebut.cli.flags import ConfigFlags
 from rebut.cli.parser import flag
 from rebut.cli.signals import until_stopped
 from rebut.core.errors import UsageError
+from rebut.core.process_tree import ancestor_has
 from rebut.core.wire import is_loopback
 from rebut.mcp.arguments import LONGEST_WAIT
 from rebut.mcp.http import listen, serve_http, url_of
@@ -69,6 +70,8 @@ def mcp(
             raise UsageError(f"{name} cannot be {value:g}.", f"Give {bounds}.")
     limits = Limits(folder, _roots(root, folder), max_runs, max_cost, wait)
     token = _take_token(token_env)
+    if ancestor_has("REBUT_INSIDE"):  # most hosts give their servers only a few variables
+        os.environ["REBUT_INSIDE"] = "1"
 
     async def serve() -> int:
         async with Service(config, folder) as service:

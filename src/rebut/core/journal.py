@@ -73,17 +73,20 @@ class Replay:
 
     @property
     def usage(self) -> Usage:
-        """A failed attempt adds what it reported, and does not make the total unknown."""
+        """A failed attempt adds what it reported. It makes the cost unknown only if it used unpriced tokens."""
         if self.attempts and not any(attempt.usage for attempt in self.attempts):
             return Usage()
-        nothing = Usage.total([])
         return Usage.total(
-            nothing.but(**attempt.usage.model_dump(exclude_none=True)) if attempt.error else attempt.usage
+            _reported(attempt.usage) if attempt.error else attempt.usage
             for attempt in self.attempts
             if attempt.usage
         )
 
 
-def notice_memo(message: str) -> Memo:
+def _reported(usage: Usage) -> Usage:
+    filled = Usage.total([]).but(**usage.model_dump(exclude_none=True))
+    return filled.but(cost_usd=usage.cost_usd) if usage.input_tokens or usage.output_tokens else filled
 
+
+def notice_memo(message: str) -> Memo:
     return Memo(key=NOTICE + sha256(message.encode()).hexdigest()[:16], value=message)

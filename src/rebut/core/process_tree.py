@@ -55,6 +55,17 @@ class ProcessTree:
                     _sweep(trees)
 
 
+def ancestor_has(variable: str) -> bool:
+    """Whether a process above this one was started with the variable, which one in between may have dropped."""
+    import psutil
+
+    for ancestor in psutil.Process().parents():
+        with suppress(psutil.Error, OSError):
+            if ancestor.environ().get(variable):
+                return True
+    return False
+
+
 def _sweep(trees: dict[ProcessTree, bool]) -> None:
     import psutil
 
