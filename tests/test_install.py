@@ -1,4 +1,4 @@
-"""rebut as a user gets it: built, installed without extras in a fresh environment, and run outside the checkout."""
+"""rebut as a user gets it: built, installed in a fresh environment, and run outside the checkout."""
 
 import ast
 import json
@@ -27,6 +27,7 @@ pytestmark = [pytest.mark.real, pytest.mark.timeout(600)]  # the first test may 
 
 ROOT = Path(__file__).parents[1]
 SENTENCE = "Tolls rose sharply at the north gate."
+PYTHON = os.environ.get("REBUT_TEST_PYTHON", sys.executable)
 # Read before any test scrubs the environment. Only the build and pip are given these.
 _FOR_PIP = {
     name: value
@@ -53,13 +54,16 @@ def built(tmp_path_factory):
     return sdist, wheel
 
 
+def install(folder, requirement):
+    """The bin folder of a new environment, with the newest dependencies that rebut allows."""
+    run(PYTHON, "-m", "venv", folder)
+    run(folder / "bin/python", "-m", "pip", "install", "--no-compile", requirement, cwd=folder)
+    return folder / "bin"
+
+
 @pytest.fixture(scope="module")
 def programs(built, tmp_path_factory):
-    """The bin folder of an environment with the wheel and the newest dependencies that it allows."""
-    folder = tmp_path_factory.mktemp("install")
-    run(sys.executable, "-m", "venv", folder)
-    run(folder / "bin/python", "-m", "pip", "install", "--no-compile", built[1], cwd=folder)
-    return folder / "bin"
+    return install(tmp_path_factory.mktemp("install"), built[1])
 
 
 @pytest.fixture
@@ -179,7 +183,7 @@ def test_the_home_screen_holds_a_debate(desk, programs):
         terminal.expect("two says")
 
 
-def test_each_module_loads_unless_it_belongs_to_an_extra(programs, tmp_path):
+def missing_packages(programs):
     """Much is imported on first use, so a job alone would not show that its package is missing."""
     script = (
         "import importlib, pkgutil, rebut\n"
@@ -187,8 +191,24 @@ def test_each_module_loads_unless_it_belongs_to_an_extra(programs, tmp_path):
         "    try: module.name.endswith('__main__') or importlib.import_module(module.name)\n"
         "    except ModuleNotFoundError as error: print(error.name)\n"
     )
-    output = subprocess.check_output([programs / "python", "-c", script], cwd=tmp_path, text=True)
-    assert set(output.split()) <= {"dbos", "psycopg", "sqlalchemy", "gguf", "huggingface_hub", "numpy"}
+    return set(subprocess.check_output([programs / "python", "-c", script], cwd=programs, text=True).split())
+
+
+def test_each_module_loads_unless_it_belongs_to_an_extra(programs):
+    assert missing_packages(programs) <= {"dbos", "psycopg", "sqlalchemy", "gguf", "huggingface_hub", "numpy"}
+
+
+def test_a_git_url_installs_with_every_extra(desk, built, tmp_path):
+    run("tar", "-xf", built[0], cwd=tmp_path)
+    (clone,) = tmp_path.glob("rebut-*")
+    author = ("-c", "user.name=T", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false")
+    for arguments in ["init"], ["add", "."], [*author, "commit", "--message", "Start"]:
+        run("git", *arguments, cwd=clone)
+    programs = install(tmp_path / "install", f"rebut[local,search,cluster] @ git+{clone.as_uri()}")
+    assert missing_packages(programs) == set()
+    subprocess.run([programs / "python", "-c", "import ddgs, xllamacpp"], check=True)
+    desk.program = [programs / "rebut"]
+    test_a_stress_test_writes_its_styled_page(desk)
 
 
 def advice(desk, extra, *arguments):
