@@ -190,6 +190,7 @@ async def test_full_lanes_take_more_text_without_a_layout(desk):
         user.app.screen.screen_layout_refresh_signal.subscribe(user.app, layouts.append, immediate=True)
         await user.app.screen.query(Card).first().write("\n- Another\n- The last")
         await user.sees("The last")
+        await user.pilot.pause(0.3)  # a layout would come after the paint
         assert layouts == []
 
 

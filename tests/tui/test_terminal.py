@@ -96,6 +96,23 @@ def test_a_broken_config_closes_the_home_screen_with_its_error(desk):
         assert terminal.wait() == 2 and terminal.sane and "not valid TOML" in terminal.scrollback
 
 
+def test_a_crash_of_the_view_stops_the_run_and_prints_no_variable(desk):
+    crashing = """
+import os, rebut.cli, rebut.tui.live.card as card
+async def write(self, text):
+    held = os.environ["LAB_KEY"]
+    raise ZeroDivisionError
+card.Card.write = write
+rebut.cli.main()
+"""
+    desk.agent("one", desk.hang)
+    program = [sys.executable, str(desk.write("crashing.py", crashing)), "-s", "Adopt?"]
+    with Terminal(program, desk.folder, {**os.environ, "LAB_KEY": "opensesame"}) as terminal:
+        assert terminal.wait() == 1 and terminal.sane and "ZeroDivisionError" in terminal.scrollback
+    assert b"opensesame" not in terminal.output
+    assert desk.record()["status"] == "interrupted" and not alive(desk.calls()[0]["pid"])
+
+
 def say(terminal, line, answer):
     seen = len(terminal.output)
     terminal.send(f"{line}\r")

@@ -13,7 +13,7 @@ from rebut.service import Service
 from rebut.service.chat import Conversation
 from rebut.tui.choices import Choices
 from rebut.tui.consent import ask_consent
-from rebut.tui.live.screen import RunScreen
+from rebut.tui.live.screen import Queued, RunScreen
 from rebut.tui.live.stored import stored_events
 
 if TYPE_CHECKING:
@@ -137,11 +137,13 @@ class Runs:
         screen = self._shown()
 
         def on_event(event: Event) -> None:
+            batch: list[Queued] = [event]
             if isinstance(event, RunStarted):
                 self.accepted += 1
-            screen.receive(event)
-            if said and isinstance(event, RunStarted):  # after any turns that a resume brings back
-                screen.receive(said)
+                if said:  # it follows any turns that a resume brings back
+                    batch = [event, said] if event.finished else [said, event]
+            for each in batch:
+                screen.receive(each)
 
         try:
             await run(on_event)

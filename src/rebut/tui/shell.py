@@ -11,6 +11,7 @@ from typing import Any, TextIO
 from textual.app import App
 from textual.binding import Binding
 from textual.theme import Theme
+from textual.worker import WorkerFailed
 
 _THEME = Theme(
     name="rebut",
@@ -95,7 +96,12 @@ class Shell(App[None]):
                     await asyncio.shield(ending)
                 except asyncio.CancelledError:
                     await ending
+        if crash := self._exception:
+            raise crash.error if isinstance(crash, WorkerFailed) else crash
         return False
+
+    def _print_error_renderables(self) -> None:
+        """Textual's report of a crash lists local variables, and one may hold a key. `show` raises it instead."""
 
 
 class _Forgiving:
