@@ -9,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebut.core.errors import SpeakerError
+from rebut.core.runtime import Runtime
 from rebut.core.types import Agent, Price
 from rebut.core.wire import said
-from rebut.speakers.api import ApiSpeaker, probe
+from rebut.speakers.api import probe
 from rebut.speakers.api.catalog import find_listing
 from rebut.speakers.api.endpoint import Endpoint
 from rebut.speakers.api.providers import COMPATIBLE, PROVIDERS
+from rebut.speakers.api.speaker import ApiSpeaker
 from tests.support.environment import CLOSED_URL
 from tests.support.vendors import KEY, Raw, Say, Vendor
 from tests.support.vendors_faults import fault
@@ -84,7 +86,8 @@ async def test_a_free_model_costs_zero(vendor):
 
 async def test_the_agents_settings_win(vendor):
     price = Price(input=1, output=2)
-    profile = await check(COMPATIBLE, price=price, context_tokens=9000, max_tokens=700)
+    mine = agent(COMPATIBLE, price=price, context_tokens=9000, max_tokens=700)
+    profile = await Runtime(ApiSpeaker).profile(mine)
     assert (profile.price, profile.context_tokens, profile.reply_tokens, profile.notices) == (
         price,
         9000,
@@ -230,7 +233,7 @@ from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Prompt
 from rebut.core.speaker import Request
 from rebut.core.types import Agent
-from rebut.speakers.api import ApiSpeaker
+from rebut.speakers.api.speaker import ApiSpeaker
 
 async def speak(speaker):
     await speaker.prepare(lambda *_: None)

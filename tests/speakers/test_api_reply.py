@@ -13,10 +13,10 @@ import pytest
 from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Material, Prompt
 from rebut.core.speaker import Request
-from rebut.core.types import Agent, Price, Usage
+from rebut.core.types import Agent, Usage
 from rebut.speakers import limits
-from rebut.speakers.api import ApiSpeaker
 from rebut.speakers.api.providers import COMPATIBLE, PROVIDERS
+from rebut.speakers.api.speaker import ApiSpeaker
 from tests.support.environment import CLOSED_URL
 from tests.support.vendors import KEY, Raw, Say, Vendor
 from tests.support.vendors_faults import fault
@@ -149,11 +149,9 @@ async def test_cost_counts_cache_reads_and_writes_at_the_answering_models_rates(
     assert reply.usage.cost_usd == pytest.approx((100 * 1 + 600 * 0.1 + 300 * 1.25 + 50 * 5) / 1e6)
 
 
-async def test_the_agents_price_wins_over_the_bill_which_wins_over_the_list(vendor, speaker):
+async def test_the_bill_wins_over_the_list(vendor, speaker):
     vendor.script(Say(cost=0.5))
     assert (await ask(speaker("openrouter"))).usage.cost_usd == 0.5
-    priced = speaker("openrouter", price=Price(input=1, output=10))
-    assert (await ask(priced)).usage.cost_usd == pytest.approx(0.0015)
 
 
 async def test_a_compatible_server_borrows_no_price_and_no_cache_count(vendor, speaker):
@@ -166,7 +164,7 @@ async def test_a_compatible_server_borrows_no_price_and_no_cache_count(vendor, s
 @every_provider
 async def test_unreported_usage_is_unknown(provider, vendor, speaker):
     vendor.script(Say(usage=False))
-    assert (await ask(speaker(provider, price=Price(input=1, output=1)))).usage == Usage()
+    assert (await ask(speaker(provider))).usage == Usage()
 
 
 @pytest.mark.parametrize("provider", ["openrouter", COMPATIBLE])
@@ -210,7 +208,8 @@ async def test_an_object_with_free_keys_is_never_forced_empty(provider, vendor, 
     free = {"type": "object", "additionalProperties": {"type": "number"}}
     await ask(speaker(provider), schema=SCHEMA | {"properties": {"ruling": free}})
     [call] = vendor.calls
-    assert not has_schema(call) or '"additionalProperties": {"type": "number"}' in json.dumps(call.body)
+    kept = '"additionalProperties": {"type": "number"}' in json.dumps(call.body)
+    assert has_schema(call) == kept == (provider != "anthropic")
 
 
 @every_provider

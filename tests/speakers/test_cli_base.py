@@ -47,7 +47,7 @@ async def failure_of(name, model=None):
     return raised.value
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize("name", CLIS)
 async def test_a_missing_program_names_its_install_command(name):
     assert f"is not installed. Install it with `{CLIS[name].install}`" in str(await failure_of(name))
 
@@ -203,10 +203,16 @@ async def test_codex_on_its_login_recovers_from_a_bare_error(monkeypatch):
     assert ("shell_tool" in call["arguments"], "hooks" in call["arguments"]) == (True, False)
 
 
-async def test_codex_does_not_run_when_its_servers_cannot_be_listed():
-    answers = codex_answers() | {"mcp list": prints(code=1, stderr="config.toml:3: bad value")}
-    program = StandIn("codex", prints(SAID, COMPLETED), answers)
-    assert "config.toml:3" in str(await failure_of("codex"))
+@pytest.mark.parametrize(
+    ("listing", "words"),
+    [
+        (prints(code=1, stderr="config.toml:3: bad value"), "config.toml:3"),
+        (prints("A warning", [{"name": "mine"}]), "cannot read"),
+    ],
+)
+async def test_codex_does_not_run_when_its_servers_cannot_be_listed(listing, words):
+    program = StandIn("codex", prints(SAID, COMPLETED), codex_answers() | {"mcp list": listing})
+    assert words in str(await failure_of("codex"))
     assert not any("exec" in call["arguments"] for call in program.calls)
 
 

@@ -33,12 +33,6 @@ GEMINI_LOOP = {"type": "error", "severity": "warning", "message": "Loop detected
 GEMINI_TURN = prints(GEMINI_TEXT, {"type": "result", "status": "success"})
 
 
-@pytest.mark.parametrize("name", ["opencode", "gemini", "antigravity", "vibe"])
-async def test_a_missing_program_names_its_install_command(name):
-    with pytest.raises(SpeakerError, match=r"is not installed\. Install it with"):
-        await speaker_for(name).check()
-
-
 async def test_antigravity_streams_on_its_login(monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
     used = {"input_tokens": 100, "output_tokens": 20, "cache_read_tokens": 50}
@@ -62,6 +56,8 @@ async def test_antigravity_streams_on_its_login(monkeypatch):
         (prints(agy_result("ERROR", error="RESOURCE_EXHAUSTED (code 429): quota reached"), code=3), "quota"),
         (prints(code=1, stderr="Error: authentication required"), "auth"),
         (prints(agy_result(response="Half"), stderr="[agy] print timeout after 5m0s"), "incomplete"),
+        (prints(agy_result(response=None)), "empty"),
+        (prints(agy_result(response=["No."])), "unavailable"),
         (prints(agy_result("CANCELED", response="Half")), "incomplete"),
         (prints(agy_step(step_type="tool", tool_name="view_file"), agy_result(response="x")), "rejected"),
     ],
@@ -146,3 +142,29 @@ async def test_a_key_that_only_vibe_stores_is_masked():
     StandIn("vibe", prints(code=1, stderr="Bad key stored-0123456789"))
     with pytest.raises(SpeakerError, match=r"Bad key \[redacted\]"):
         await say(speaker_for("vibe"))
+
+
+async def test_gemini_names_its_gateway_and_reads_an_older_settings_file(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
+    write(Path.home() / ".gemini/settings.json", {"model": "gemini-2.5-pro"})
+    StandIn("gemini", GEMINI_TURN)
+    profile = await speaker_for("gemini").check()
+    assert (profile.model, profile.recipient.partition(",")[0]) == ("gemini-2.5-pro", "127.0.0.1")
+    monkeypatch.delenv("GOOGLE_GEMINI_BASE_URL")
+    assert (await speaker_for("gemini").check()).recipient.startswith("Google,")
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "content"),
+    [
+        ("gemini", ".gemini/settings.json", {"security": None}),
+        ("opencode", ".local/share/opencode/auth.json", {"openai": "a-key"}),
+        ("vibe", ".vibe/config.toml", 'models = ["large"]'),
+        ("vibe", ".vibe/config.toml", "active_model = local"),
+    ],
+)
+async def test_settings_that_cannot_be_read_stop_that_agent(name, file, content):
+    write(Path.home() / file, content)
+    StandIn(name, prints(), OPENCODE_CONFIG)
+    with pytest.raises(SpeakerError, match="Check its config file"):
+        await speaker_for(name).check()

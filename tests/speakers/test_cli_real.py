@@ -97,12 +97,17 @@ async def test_a_cut_stream_is_no_reply(speaker, vendor, how):
 
 @pytest.mark.parametrize(("finish", "kind"), [("length", "incomplete"), ("filter", "rejected")])
 async def test_a_reply_that_the_vendor_stopped_is_no_reply(name, speaker, vendor, finish, kind):
-    if (name, finish) == ("vibe", "filter"):
-        pytest.skip("vibe reports a filtered reply as finished")
     vendor.script(Say("Half a", finish=finish))
     with pytest.raises(SpeakerError) as raised:
         await say(speaker)
     assert raised.value.kind == kind, str(raised.value)
+
+
+@pytest.mark.parametrize("name", ["vibe"], indirect=True)
+async def test_a_reply_that_filled_mistrals_window_is_no_reply(speaker, vendor):
+    vendor.script(Say("Half a", finish="model_length"))
+    with pytest.raises(SpeakerError, match="token limit"):
+        await say(speaker)
 
 
 async def test_a_prompt_of_300_kb_arrives_whole(speaker, vendor):

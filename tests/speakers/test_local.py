@@ -21,12 +21,12 @@ from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Material, Prompt
 from rebut.core.speaker import Download, Request
 from rebut.core.types import FREE, Agent
-from rebut.speakers.local import LocalSpeaker
 from rebut.speakers.local.chat import request_body
 from rebut.speakers.local.checkpoint import read_checkpoint
 from rebut.speakers.local.convert import convert
 from rebut.speakers.local.header import context_length
 from rebut.speakers.local.hub import choose_gguf
+from rebut.speakers.local.speaker import LocalSpeaker
 from tests.support.environment import CLOSED_URL
 
 WIDTH, VOCABULARY, COMMIT = 64, 260, "c" * 40
@@ -314,7 +314,7 @@ async def test_limits_and_markers(seat, tiny):
 
 def test_the_model_does_not_outlive_a_killed_parent(tiny):
     code = (
-        "import asyncio, sys; from rebut.core.types import Agent; from rebut.speakers.local import *\n"
+        "import asyncio, sys; from rebut.core.types import Agent; from rebut.speakers.local.speaker import *\n"
         "speaker = LocalSpeaker(Agent(name='a', provider='local', model=sys.argv[1]))\n"
         "asyncio.run(speaker.prepare(print)); print(flush=True); input()"
     )

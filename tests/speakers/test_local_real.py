@@ -16,8 +16,8 @@ from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Material, Prompt
 from rebut.core.speaker import Request
 from rebut.core.types import Agent
-from rebut.speakers.local import LocalSpeaker
-from rebut.speakers.ollama import OllamaSpeaker
+from rebut.speakers.local.speaker import LocalSpeaker
+from rebut.speakers.ollama.speaker import OllamaSpeaker
 from tests.support.environment import CLOSED_URL, scrubbed
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(600)]

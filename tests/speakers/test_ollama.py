@@ -10,9 +10,11 @@ from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Prompt
 from rebut.core.speaker import Request
 from rebut.core.types import FREE, Agent, Usage
-from rebut.speakers.ollama import OllamaSpeaker, parse_address
+from rebut.speakers.ollama.address import parse_address
+from rebut.speakers.ollama.speaker import OllamaSpeaker
 from tests.support.environment import CLOSED_URL
 from tests.support.ollama import Answer, OllamaServer, done, model, say
+from tests.support.vendors import Raw, Vendor
 
 REQUEST = Request("a", Prompt("Is it wise?"))
 
@@ -142,6 +144,25 @@ async def test_loopback_skips_the_proxy(server, seat, monkeypatch):
     assert (await seat().reply(REQUEST, print)).text == "Hello there"
 
 
+@pytest.mark.parametrize("body", [{"models": ["talker"]}, {"models": [{"id": 1}]}, {"models": 7}, [1]])
+async def test_another_program_on_the_port_is_named(seat, body):
+    with Vendor() as other:
+        other.on_get = Raw(200, body)
+        assert "other than Ollama's" in str(await failure(seat(base_url=other.url).check()))
+
+
+async def test_loopback_skips_the_proxy_over_https_too(seat, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", "no such scheme://x")
+    error = await failure(seat(base_url=CLOSED_URL.replace("http:", "https:")).check())
+    assert "does not answer" in str(error)
+
+
+async def test_a_certificate_file_that_is_gone_is_named(seat, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+    error = await failure(seat(base_url=CLOSED_URL.replace("http:", "https:")).check())
+    assert "SSL_CERT_FILE" in str(error)
+
+
 async def test_thinking_stays_out_and_lines_may_split_anywhere(server, seat):
     line = json.dumps(say("Ja\u2028é"), ensure_ascii=False).encode() + b"\n"
     cut = line.index("é".encode()) + 1
@@ -161,6 +182,8 @@ async def test_thinking_stays_out_and_lines_may_split_anywhere(server, seat):
         (Answer([say("Half")], ending="drop"), "incomplete", "dropped"),
         (Answer([say("Half")]), "incomplete", "before it was finished"),
         (Answer([b"<html>"]), "unavailable", "other than"),
+        (Answer([{"message": "Hello"}]), "unavailable", "other than"),
+        (Answer([say("Sure"), done(eval_count="many")]), "unavailable", "other than"),
         (Answer([{"error": "server busy"}], 503), "unavailable", "server busy"),
         (Answer([{"error": "slow down"}], 429, {"Retry-After": "7"}), "rate_limit", "slow down"),
         (Answer([{"error": "the input length exceeds the context length"}], 400), "too_long", "fewer"),

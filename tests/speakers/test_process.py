@@ -2,7 +2,6 @@ import asyncio
 import os
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -10,6 +9,7 @@ import pytest
 
 from rebut.core.errors import SpeakerError
 from rebut.speakers.process import run_process
+from tests.support import desk
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -40,12 +40,7 @@ def python(code, *arguments, **options):
 
 
 def alive(pids):
-    found = []
-    for pid in pids:
-        with suppress(psutil.NoSuchProcess):
-            if psutil.Process(int(pid)).status() != psutil.STATUS_ZOMBIE:
-                found.append(pid)
-    return found
+    return [pid for pid in pids if desk.alive(int(pid))]
 
 
 async def test_text_streams_before_the_exit_and_a_split_character_is_whole(tmp_path):

@@ -13,9 +13,9 @@ from rebut.speakers.clis import CLIS
 _SPEAKERS = {
     "command": "command:CommandSpeaker",
     **{name: f"clis.{name}:{name.capitalize()}Speaker" for name in CLIS},
-    **dict.fromkeys(PROVIDERS, "api:ApiSpeaker"),
-    "ollama": "ollama:OllamaSpeaker",
-    "local": "local:LocalSpeaker",
+    **dict.fromkeys(PROVIDERS, "api.speaker:ApiSpeaker"),
+    "ollama": "ollama.speaker:OllamaSpeaker",
+    "local": "local.speaker:LocalSpeaker",
 }
 BUILT_IN = tuple(name for name in _SPEAKERS if name != "command")
 

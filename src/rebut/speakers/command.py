@@ -11,6 +11,7 @@ from rebut.core.errors import SpeakerError
 from rebut.core.speaker import OnProgress, OnText, Profile, Reply, Request
 from rebut.core.types import Agent
 from rebut.speakers.process import find_program, run_process
+from rebut.speakers.settings import without_effect
 
 _CONTEXT_TOKENS = 100_000
 _MODEL = "{model}"
@@ -30,7 +31,10 @@ class CommandSpeaker:
     async def check(self) -> Profile:
         program = Path(self._arguments()[0]).name
         return Profile(
-            model=self._agent.model, recipient=f"the command '{program}'", context_tokens=_CONTEXT_TOKENS
+            model=self._agent.model,
+            recipient=f"the command '{program}'",
+            context_tokens=_CONTEXT_TOKENS,
+            notices=without_effect(self._agent, "a command"),
         )
 
     async def prepare(self, on_progress: OnProgress) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from rebut.core.errors import SpeakerError
 from rebut.core.speaker import OnProgress, OnText, Profile, Reply, Request
 from rebut.core.types import Agent
+from rebut.speakers.settings import without_effect
 
 PROVIDER = "function"
 Speak = Callable[[str], Awaitable[str]]
@@ -28,7 +29,12 @@ class FunctionSpeaker:
 
     async def check(self) -> Profile:
         self._function()
-        return Profile(model=self._agent.model, recipient="your own function", context_tokens=_CONTEXT_TOKENS)
+        return Profile(
+            model=self._agent.model,
+            recipient="your own function",
+            context_tokens=_CONTEXT_TOKENS,
+            notices=without_effect(self._agent, "a function"),
+        )
 
     async def prepare(self, on_progress: OnProgress) -> None:
         """A function needs no set-up."""

@@ -51,9 +51,14 @@ def find_listing(endpoint: Endpoint, model: str | None) -> Listing | None:
     """A compatible server is known by its address alone: its "gpt-4o" may be anything, at any price."""
     if not model:
         return None
-    by_name, by_url = (None, endpoint.url) if endpoint.provider == COMPATIBLE else (endpoint.provider, None)
+    if endpoint.provider == COMPATIBLE:
+        return look_up(model, url=endpoint.url)
+    return look_up(model, seller=endpoint.provider)
+
+
+def look_up(model: str, *, seller: str | None = None, url: str | None = None) -> Listing | None:
     try:
-        return Listing(*get_snapshot().find_provider_model(model, None, by_name, by_url))
+        return Listing(*get_snapshot().find_provider_model(model, None, seller, url))
     except LookupError:
         return None
 

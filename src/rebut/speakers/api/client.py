@@ -190,9 +190,7 @@ class Client:
         listing = find_listing(self._endpoint, response.model_name) or find_listing(
             self._endpoint, self._name
         )
-        if self._agent.price:
-            cost = self._agent.price.of(used.input_tokens, used.output_tokens)
-        elif cost is None and listing:
+        if cost is None and listing:
             cached = used.cache_read_tokens, used.cache_write_tokens
             cost = listing.cost(used.input_tokens, *cached, used.output_tokens)
         silent_on_cache = self._endpoint.provider == COMPATIBLE and "cache_read_tokens" not in vars(used)

@@ -37,11 +37,6 @@ class Endpoint:
         return is_loopback(urlsplit(self.url).hostname)
 
     @property
-    def uses_environment(self) -> bool:
-        """Whether proxy and certificate variables apply. A proxy cannot reach this machine's ports."""
-        return not (self.is_local and self.url.startswith("http:"))
-
-    @property
     def key_headers(self) -> dict[str, str]:
         if self.key is None:
             return {}

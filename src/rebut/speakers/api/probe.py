@@ -10,7 +10,7 @@ import httpx2
 from rebut.core.wire import said
 from rebut.speakers.api import faults
 from rebut.speakers.api.endpoint import Endpoint
-from rebut.speakers.limits_http import limit_body
+from rebut.speakers.http import open_client
 
 PATIENCE = 3.0  # seconds
 _WINDOW_FIELDS = (
@@ -31,13 +31,9 @@ async def served_models(
 ) -> dict[str, int | None]:
     """The models that the server names, with their context windows. Empty if it does not say."""
     url = endpoint.url + _route(endpoint.provider, quote(model or "", safe=""), window_known)
+    http = open_client(endpoint.url)
     try:
-        async with (
-            asyncio.timeout(PATIENCE),
-            httpx2.AsyncClient(
-                trust_env=endpoint.uses_environment, event_hooks={"response": [limit_body]}
-            ) as http,
-        ):
+        async with http, asyncio.timeout(PATIENCE):
             response = await http.get(url, headers=endpoint.key_headers)
     except httpx2.ConnectError as error:
         raise faults.unreachable(endpoint, error) from None

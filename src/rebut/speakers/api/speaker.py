@@ -54,8 +54,7 @@ class ApiSpeaker:
             model=self._model,
             recipient=f"{endpoint.host} on this machine" if endpoint.is_local else endpoint.host,
             context_tokens=window or assumed,
-            reply_tokens=agent.max_tokens or Profile.reply_tokens,
-            price=agent.price or (listing.price if listing else None),
+            price=listing.price if listing else None,
             notices=() if window else (notice,),
         )
 

@@ -6,10 +6,9 @@ from contextvars import ContextVar
 
 import httpx2
 
-from rebut.core.errors import SpeakerError
 from rebut.speakers.api.endpoint import Endpoint
 from rebut.speakers.api.providers import COMPATIBLE
-from rebut.speakers.limits_http import limit_body
+from rebut.speakers.http import open_client
 
 _HOUR = 3600
 _PLAIN_HEADERS = {
@@ -53,18 +52,9 @@ def http_client(endpoint: Endpoint, deadline: float | None) -> httpx2.AsyncClien
     borrows_sdk = endpoint.provider in ("openrouter", COMPATIBLE)
     # Google's SDK reads "no limit" as ten minutes, so the limit is a number.
     silence = min(deadline or 0, 24 * _HOUR) + _HOUR
-    try:
-        return httpx2.AsyncClient(
-            timeout=httpx2.Timeout(silence, connect=20),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32),
-            trust_env=endpoint.uses_environment,
-            event_hooks={
-                "request": [keep_own_headers] if borrows_sdk else [],
-                "response": [limit_body, _remember],
-            },
-        )
-    except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
-        cause = (
-            f"No connection can be set up ({type(error).__name__})."  # its text may hold a proxy's password
-        )
-        raise SpeakerError("rejected", cause, "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.") from None
+    return open_client(
+        endpoint.url,
+        timeout=httpx2.Timeout(silence, connect=20),
+        limits=httpx2.Limits(max_connections=None, max_keepalive_connections=32),
+        event_hooks={"request": [keep_own_headers] if borrows_sdk else [], "response": [_remember]},
+    )

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rebut.core.speaker import Profile, Request
 from rebut.core.types import Usage
-from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard, text_of
 from rebut.speakers.clis.faults import Fault
 from rebut.speakers.clis.mentions import defused
 from rebut.speakers.process import Finished
@@ -59,7 +59,7 @@ class AntigravitySpeaker(CliSpeaker):
                 raise self.failure(Fault(words, kind="rejected"))
             case {"event": "result", "result": result}:
                 heard.usage = _usage(result["usage"]) if result.get("usage") else None
-                heard.text, heard.succeeded = result.get("response", ""), result["status"] == "SUCCESS"
+                heard.text, heard.succeeded = text_of(result, "response"), result["status"] == "SUCCESS"
                 if not heard.succeeded and result.get("error"):
                     words = str(result["error"])
                     spent = re.search(r"quota (reached|exhausted)", words, re.IGNORECASE)

@@ -19,6 +19,7 @@ from rebut.speakers import limits
 from rebut.speakers.clis import CLIS
 from rebut.speakers.clis.faults import Fault, explain, kind_of, not_installed
 from rebut.speakers.process import Finished, quote, run_process
+from rebut.speakers.settings import MODEL_SETTINGS, without_effect
 
 # Replaces a CLI's own instructions, which are those of a coding agent.
 SYSTEM_PROMPT = (
@@ -28,6 +29,12 @@ SYSTEM_PROMPT = (
 _QUESTION_SECONDS = 30
 _CONCURRENCY = 4  # each call is a program of several hundred megabytes
 _OWN_PROMPT_TOKENS = 8000  # what a CLI adds to the prompt
+_WRONG_SHAPE = (
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+)  # from reading what a CLI or its user wrote
 
 Event = dict[str, Any]
 Changes = Mapping[str, str | None]  # to the user's environment; None drops a variable
@@ -69,6 +76,8 @@ class Heard:
 
 
 class CliSpeaker(ABC):
+    takes: tuple[str, ...] = ()  # those of the model's settings that it passes on
+
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
         self.cli = CLIS[agent.provider]
@@ -93,7 +102,12 @@ class CliSpeaker(ABC):
         self._program()
         if self.agent.model and self.agent.model.startswith("-"):  # it would be read as a flag
             raise self.failure(Fault("", kind="unknown_model"))
-        access = self._access = await self.access()
+        try:
+            access = self._access = await self.access()
+        except _WRONG_SHAPE as error:
+            cause = f"'{self.cli.program}' has a setting in a form that rebut cannot read ({error})."
+            raise SpeakerError("rejected", cause, "Check its config file, or seat another agent.") from error
+        ignored = (name for name in MODEL_SETTINGS if name not in self.takes)
         payer = ""
         if access.subscription:
             payer = " on your login"
@@ -106,7 +120,7 @@ class CliSpeaker(ABC):
             reply_tokens=Profile.reply_tokens + _OWN_PROMPT_TOKENS,
             price=FREE if access.subscription else access.price,
             concurrency=_CONCURRENCY,
-            notices=access.notices,
+            notices=(*access.notices, *without_effect(self.agent, "this agent CLI", ignored)),
         )
 
     async def prepare(self, on_progress: OnProgress) -> None:  # noqa: B027
@@ -207,6 +221,11 @@ def parse_object(text: str) -> Event:
     return {}
 
 
+def text_of(event: Event, field: str) -> str:
+    """Empty if it is absent or null. Any other value but text raises, as an event of the wrong shape does."""
+    return str.strip(event.get(field) or "")
+
+
 class _Lines:
     def __init__(self, speaker: CliSpeaker, heard: Heard) -> None:
         self._speaker = speaker
@@ -217,7 +236,7 @@ class _Lines:
         for event in filter(None, map(parse_object, self._lines.feed(text))):
             try:
                 self._speaker.hear(event, self._heard)
-            except (AttributeError, LookupError, TypeError, ValueError) as error:
+            except _WRONG_SHAPE as error:
                 words = f"it printed an event that rebut cannot read: {json.dumps(event)[:200]}"
                 raise self._speaker.failure(Fault(words, kind="unavailable")) from error
 

@@ -7,7 +7,16 @@ from urllib.parse import urlsplit
 
 from rebut.core.speaker import Request
 from rebut.core.types import Usage
-from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard, parse_object
+from rebut.speakers.clis.base import (
+    SYSTEM_PROMPT,
+    Access,
+    Call,
+    CliSpeaker,
+    Event,
+    Heard,
+    parse_object,
+    text_of,
+)
 from rebut.speakers.clis.faults import CUT, FILTERED, Fault, not_logged_in
 from rebut.speakers.clis.prices import find_prices
 
@@ -24,6 +33,8 @@ _MOST_MESSAGES = 4  # it answers each call to a missing tool with another reques
 
 
 class ClaudeSpeaker(CliSpeaker):
+    takes = ("max_tokens",)
+
     async def access(self) -> Access:
         address = os.environ.get("ANTHROPIC_BASE_URL", "")
         # With an address, the token is a gateway's, and the login must not be sent there in its place.
@@ -92,9 +103,7 @@ class ClaudeSpeaker(CliSpeaker):
                 heard.model = model
             case {"type": "result"}:
                 heard.usage = _usage(event)
-                heard.text = (
-                    event.get("result") or ""
-                ).strip()  # anything but text is refused here, as unreadable
+                heard.text = text_of(event, "result")
                 heard.succeeded = not event.get("is_error") and event.get("subtype", "success") == "success"
                 if not heard.succeeded:
                     words = heard.text or " ".join(event.get("errors") or [event.get("subtype", "")])

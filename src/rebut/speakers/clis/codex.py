@@ -127,7 +127,7 @@ class CodexSpeaker(CliSpeaker):
 def _switches(features: str, servers: str, home: Path) -> list[str]:
     """Turn off all that this copy has. It refuses a feature that it does not know."""
     known = {line.split()[0] for line in features.splitlines() if line.strip() and " removed " not in line}
-    listed = parse_object(f'{{"servers": {servers}}}').get("servers", [])
+    listed = json.loads(servers)  # an unreadable list must not pass for an empty one
     off = ",".join(f"{_toml(server['name'])}={{enabled=false}}" for server in listed)
     # A $name in a document would pull in the skill of that name.
     skills = ",".join(

@@ -6,6 +6,7 @@ import re
 import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from rebut.core.speaker import Request
 from rebut.core.types import Usage
@@ -60,7 +61,9 @@ class GeminiSpeaker(CliSpeaker):
         method = auth.get("selectedType") or _default_method()
         if not method:
             raise not_logged_in(self.cli)
-        model = self.agent.model or os.environ.get("GEMINI_MODEL") or own.get("model", {}).get("name")
+        default = own.get("model")  # an older settings file has the bare name
+        default = default.get("name") if isinstance(default, dict) else default
+        model = self.agent.model or os.environ.get("GEMINI_MODEL") or default
         self._settings = {
             **_SETTINGS,
             "security": {"auth": {**auth, "selectedType": method}},
@@ -72,7 +75,15 @@ class GeminiSpeaker(CliSpeaker):
             return Access("Google", subscription=True, environment=without_keys, model=model)
         self._listing = await find_prices("google", model)
         key = _KEY if method == "gemini-api-key" and os.environ.get(_KEY) else None
-        return Access("Google", key=key, model=model, price=self._listing.price if self._listing else None)
+        address = os.environ.get(
+            "GOOGLE_VERTEX_BASE_URL" if method == "vertex-ai" else "GOOGLE_GEMINI_BASE_URL", ""
+        )
+        return Access(
+            urlsplit(address).hostname or "Google",
+            key=key,
+            model=model,
+            price=self._listing.price if self._listing else None,
+        )
 
     def call(self, prompt: str, request: Request, folder: Path) -> Call:
         own = folder.parent / ".gemini"

@@ -12,11 +12,6 @@ async def find_prices(seller: str, model: str | None) -> "Listing | None":
 
 
 def _find(seller: str, model: str) -> "Listing | None":
-    from genai_prices.data_snapshot import get_snapshot
+    from rebut.speakers.api.catalog import look_up
 
-    from rebut.speakers.api.catalog import Listing
-
-    try:
-        return Listing(*get_snapshot().find_provider_model(model, None, seller, None))
-    except LookupError:
-        return None
+    return look_up(model, seller=seller)

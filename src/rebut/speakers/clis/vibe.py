@@ -12,7 +12,7 @@ from rebut.core.errors import FailureKind
 from rebut.core.speaker import Request
 from rebut.core.types import Usage
 from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, Event, Heard, parse_object
-from rebut.speakers.clis.faults import Fault
+from rebut.speakers.clis.faults import CUT, FILTERED, Fault
 from rebut.speakers.clis.mentions import defused
 from rebut.speakers.process import Finished
 
@@ -50,12 +50,13 @@ _OUTCOMES: dict[str, FailureKind] = {
 
 class VibeSpeaker(CliSpeaker):
     _config: Event
+    _provider: str
 
     async def access(self) -> Access:
         home = Path(os.environ.get("VIBE_HOME") or Path.home() / ".vibe").expanduser()
         own: Event = {}
         stored: dict[str, str] = {}
-        with suppress(OSError, ValueError):
+        with suppress(OSError):  # a broken file must not turn the user's own provider into Mistral
             own = tomllib.loads((home / "config.toml").read_text(encoding="utf-8"))
         with suppress(OSError, ValueError):  # what `vibe --setup` saved wins over the environment
             stored = dict(_ASSIGNMENT.findall((home / ".env").read_text(encoding="utf-8")))
@@ -67,7 +68,7 @@ class VibeSpeaker(CliSpeaker):
         entry: Event = next((one for one in models if one.get("alias", one.get("name")) == model), {})
         if self.agent.model and not entry:  # it would take its default model without a word
             self._config["models"] = [*models, {"name": model, "alias": model, "provider": "mistral"}]
-        provider = entry.get("provider", "mistral")
+        provider = self._provider = entry.get("provider", "mistral")
         from_environment = provider == "mistral" and _KEY not in stored and os.environ.get(_KEY)
         return Access(
             recipient="Mistral" if provider == "mistral" else provider,
@@ -109,6 +110,24 @@ class VibeSpeaker(CliSpeaker):
         heard.succeeded = outcome == "finished"
         if not heard.succeeded:
             heard.fault = _fault(outcome, export.get("error") or {})
+        elif (reason := _finish_reason(folder.parent / "out/session/journal")) == "content_filter":
+            heard.fault = FILTERED
+        elif reason == "other" and self._provider == "mistral":  # its name for Mistral's "model_length"
+            heard.fault = CUT
+
+
+def _finish_reason(journal: Path) -> str | None:
+    """Of the model's last answer. Its outcome is "finished" after any but "length"; only its journal says more."""
+    reason = None
+    for path in sorted(journal.glob("*.jsonl")):
+        for record in map(parse_object, path.read_text(encoding="utf-8", errors="replace").split("\n")):
+            match record:
+                case {
+                    "type": "action_result",
+                    "payload": {"result": {"result": {"finish_reason": str(said)}}},
+                }:
+                    reason = said
+    return reason
 
 
 def _fault(outcome: str, error: Event) -> Fault:

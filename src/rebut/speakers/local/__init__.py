@@ -1,5 +1,1 @@
 """The embedded model: llama.cpp on this machine, with no account and no server to set up."""
-
-from rebut.speakers.local.speaker import LocalSpeaker
-
-__all__ = ["LocalSpeaker"]

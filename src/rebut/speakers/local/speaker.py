@@ -10,6 +10,7 @@ from rebut.core.types import FREE, Agent
 from rebut.speakers.local.chat import complete, request_body
 from rebut.speakers.local.engine import Engine, Model, survey
 from rebut.speakers.local.header import context_length
+from rebut.speakers.settings import require_window, without_effect
 
 DEFAULT_MODEL = "ibm-granite/granite-3.3-2b-instruct"
 _DEFAULT_REVISION = "707f574c62054322f6b5b04b6d075f0a8f05e0f0"
@@ -34,13 +35,7 @@ class LocalSpeaker:
     async def check(self) -> Profile:
         model = self._locate()
         trained, download = (context_length(Path(model.file)), None) if model.file else await survey(model)
-        asked = self._agent.context_tokens
-        if asked and trained and asked > trained:
-            raise SpeakerError(
-                "rejected",
-                f"context_tokens is {asked}, but {self._label} can read only {trained} tokens.",
-                "Lower it, or name another model.",
-            )
+        require_window(self._agent, self._label, trained)
         self._join(model)
         if self._name == DEFAULT_MODEL:
             warning = "The embedded model is too small to trust with a real decision."
@@ -49,13 +44,14 @@ class LocalSpeaker:
         return Profile(
             model=self._label,
             recipient="this machine",
-            context_tokens=asked or min(_CONTEXT_TOKENS, trained or _CONTEXT_TOKENS),
-            reply_tokens=self._agent.max_tokens or _REPLY_TOKENS,
-            document_tokens=None if asked else _DOCUMENT_TOKENS,
+            context_tokens=min(_CONTEXT_TOKENS, trained or _CONTEXT_TOKENS),
+            reply_tokens=_REPLY_TOKENS,
+            document_tokens=None if self._agent.context_tokens else _DOCUMENT_TOKENS,
             price=FREE,
             timeout=_TIMEOUT,
             concurrency=1,
             download=download,
+            notices=without_effect(self._agent, "the embedded model", ["base_url"]),
             caveats=(f"{warning} {_STRONGER}",),
         )
 

@@ -1,0 +1,58 @@
+"""The HTTP client for a model's server. It bounds each answer, as the SDKs keep all that they are sent."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+from urllib.parse import urlsplit
+
+import httpx2
+
+from rebut.core.errors import SpeakerError
+from rebut.core.wire import is_loopback
+from rebut.speakers import limits
+
+
+def open_client(url: str, **options: Any) -> httpx2.AsyncClient:
+    """A client for the server at `url`. Reading too much of a response raises `Endless`."""
+    address = urlsplit(url)
+    try:
+        # A proxy cannot reach this machine's ports, but SSL_CERT_FILE applies to them too.
+        certificates = httpx2.create_ssl_context() if address.scheme == "https" else True
+        client = httpx2.AsyncClient(
+            trust_env=not is_loopback(address.hostname), verify=certificates, **options
+        )
+    except (ImportError, OSError, ValueError, httpx2.InvalidURL) as error:
+        # The error's text may hold a proxy's password.
+        cause = f"No connection can be set up ({type(error).__name__})."
+        raise SpeakerError("rejected", cause, "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE.") from None
+    client.event_hooks["response"].insert(0, _limit_body)
+    return client
+
+
+async def _limit_body(response: httpx2.Response) -> None:
+    assert isinstance(response.stream, httpx2.AsyncByteStream)
+    response.stream = _Limited(response.stream, response.url.netloc.decode())
+
+
+class _Limited(httpx2.AsyncByteStream):
+    def __init__(self, stream: httpx2.AsyncByteStream, host: str) -> None:
+        self._stream, self._host = stream, host
+        self._chunks = aiter(stream)
+        self._received = self._on_line = 0
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self
+
+    async def __anext__(self) -> bytes:
+        chunk = await anext(self._chunks)
+        self._received += len(chunk)
+        self._on_line = 0 if b"\n" in chunk else self._on_line + len(chunk)
+        if self._received > limits.MAX_STREAM:
+            raise limits.Endless(self._host, limits.MAX_STREAM)
+        if self._on_line > limits.MAX_EVENT:
+            raise limits.Endless(self._host, limits.MAX_EVENT, "bytes on one line")
+        return chunk
+
+    async def aclose(self) -> None:
+        if close := getattr(self._chunks, "aclose", None):
+            await close()
+        await self._stream.aclose()
