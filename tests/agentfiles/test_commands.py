@@ -15,7 +15,7 @@ def test_a_scaffold_lints_clean_and_runs(desk, pattern, calls):
     desk.run("add", pattern, "pricing")
     assert desk.run("lint", "--json").stdout == ""
     desk.run("panel", "Drop the free plan?")
-    assert len(desk.calls()) >= calls
+    assert len(desk.calls()) == calls
 
 
 @pytest.mark.parametrize(("name", "agents"), [("investment-panel", 4), ("design-review", 6)])

@@ -198,3 +198,10 @@ def test_tabs_and_curly_quotes_are_named(files):
     problems = "\n".join(files.lint())
     assert "AGENT.md:4" in problems and "not tabs" in problems
     assert "tama.toml:2" in problems and "curly" in problems
+
+
+async def test_a_linked_folder_is_read_like_any_other(files):
+    files.write("shared/agent.md", "---\npattern: oneshot\n---\nSpeak.\n")
+    (files.folder / "agents/cafe\u0301").symlink_to("../shared")
+    files.debate("d", "a, café")
+    assert list(await files.seated()) == ["a", "café", "j"]

@@ -93,3 +93,9 @@ async def test_a_roles_address_does_not_pass_to_another_provider(files, monkeypa
     files.write("tama.toml", "[models]\nworker = {name = 'ollama:x', base_url = 'http://127.0.0.1:1'}")
     monkeypatch.setenv("TAMA_MODEL_WORKER_NAME", "anthropic:y")
     assert (await files.seated(trust=True))["a"].base_url is None
+
+
+async def test_that_notice_hides_no_other_warning_on_the_roles_line(files):
+    files.agent("a", "call: {model: {role: thinker, temprature: 0}}")
+    misspelled, unmapped = (await files.open())[2]
+    assert "Did you mean 'temperature'?" in misspelled and "No model is mapped" in unmapped

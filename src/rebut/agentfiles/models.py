@@ -99,7 +99,7 @@ class Models:
             agent = agent.but(temperature=tuning.temperature)
         agent = agent.but(max_tokens=tuning.max_tokens or agent.max_tokens)
         if agent.provider not in (*PROVIDERS, "ollama"):
-            return agent
+            return agent.but(base_url=tuning.base_url or agent.base_url)  # its check says that it is ignored
         own = _prefix("MODEL", role) if role else None
         shared = _prefix("PROVIDER", agent.provider)
         keys = [own and f"{own}_API_KEY", not agent.api_key_env and f"{shared}_API_KEY"]

@@ -29,15 +29,14 @@ async def open_panel(
 
     agents = {name: project.agents[name] for name in project.reach([entry])}
     speakers = {name: agent for name, agent in agents.items() if agent.speaks}
-    notices = [str(problem) for problem in problems]
     unmapped = [name for name, agent in speakers.items() if not (model or models.is_mapped(agent))]
+    # One notice takes the place of lint's warning about the role of each of these, and names the agent.
+    replaced = {problem for name in unmapped for problem in models.problems(speakers[name])}
+    notices = [str(problem) for problem in problems if problem not in replaced]
     default = ""
     if unmapped:
         (default,) = await roster.fill(roster.config.defaults.agent_a)
         roles = ", ".join(dict.fromkeys(f"'{models.wanted_role(speakers[name])}'" for name in unmapped))
-        # This notice says what lint's warning for each agent does, and names the agent.
-        places = {role.place for name in unmapped if (role := speakers[name].role)}
-        notices = [str(problem) for problem in problems if (problem.file, problem.line) not in places]
         notices.append(
             f"No model is mapped to {roles}, so the default agent, {default}, speaks for {', '.join(unmapped)}."
         )

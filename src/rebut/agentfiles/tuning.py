@@ -24,9 +24,9 @@ def read_tuning(get: Callable[[str], Mention | None]) -> Tuning:
     problems: list[Problem] = []
     return Tuning(
         name=get("name"),
-        temperature=_temperature(get("temperature"), "temperature", problems),
+        temperature=_temperature(get("temperature"), problems),
         max_tokens=count(get("max_tokens"), "max_tokens", problems),
-        base_url=url(get("base_url"), "base_url", problems),
+        base_url=_address(get("base_url"), problems),
         problems=problems,
     )
 
@@ -41,18 +41,18 @@ def count(value: Mention | None, key: str, problems: list[Problem], most: int = 
     return None
 
 
-def url(value: Mention | None, key: str, problems: list[Problem]) -> str | None:
+def _address(value: Mention | None, problems: list[Problem]) -> str | None:
     if value is None:
         return None
     try:
         return parse(AgentConfig, {"base_url": value.text}).base_url
     except UsageError:  # the value is not echoed: it may hold a key
         fix = "Write it like http://127.0.0.1:8000/v1, with no password and no query."
-        problems.append(value.place.error(f"'{key}' is not a usable URL.", fix))
+        problems.append(value.place.error("'base_url' is not a usable URL.", fix))
         return None
 
 
-def _temperature(value: Mention | None, key: str, problems: list[Problem]) -> float | None:
+def _temperature(value: Mention | None, problems: list[Problem]) -> float | None:
     if value is None:
         return None
     try:
@@ -61,5 +61,7 @@ def _temperature(value: Mention | None, key: str, problems: list[Problem]) -> fl
         number = math.nan
     if 0 <= number < math.inf:
         return number
-    problems.append(value.place.error(f"'{key}' cannot be '{value.text:.40}'.", "Give a number, 0 or more."))
+    problems.append(
+        value.place.error(f"'temperature' cannot be '{value.text:.40}'.", "Give a number, 0 or more.")
+    )
     return None
