@@ -12,7 +12,8 @@ from rebut.core.prompt import Prompt
 from rebut.core.types import Passage, Source
 from rebut.evidence.factbase import show
 from rebut.evidence.sources import SourceError
-from rebut.tools.calls import ToolCall, fit_arguments, read_calls
+from rebut.tools.arguments import fit_arguments
+from rebut.tools.calls import ToolCall, finish_value, read_calls
 from rebut.tools.loop import Found, Tool, ToolLoop, strings
 from tests.support.floors import SEAT, Script, open_floor
 
@@ -66,6 +67,13 @@ def test_common_shapes_of_a_call_are_read(reply):
 @pytest.mark.parametrize("reply", ["Buy.", '{"name": "Acme", "action": "buy"}', "{}", '{"tools": ["saw"]}'])
 def test_an_answer_is_no_call(reply):
     assert read_calls(reply, ["look"]) == []
+
+
+@pytest.mark.parametrize(("value", "answer"), [(0, "0"), (False, "false"), (" Buy ", "Buy"), (None, "")])
+def test_finish_passes_any_answer_even_zero(value, answer):
+    assert (
+        finish_value(json.dumps({"tool": "finish", "arguments": {"key": "done", "value": value}})) == answer
+    )
 
 
 KEYS = st.sampled_from(

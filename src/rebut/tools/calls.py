@@ -2,27 +2,17 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from rebut.core.replies import json_objects
 
+FINISH = "finish"
 _NAMES = ("tool", "tool_name", "name", "function", "action")
 _ARGUMENTS = ("arguments", "args", "parameters", "params", "input", "action_input")
 _WRAPPERS = ("tool_calls", "tool_call", "calls", "tools", "function", "function_call")
 _BEGUN = re.compile(r"""\{\s*["']?tool["']?\s*:""")
-_TYPES: dict[str, tuple[type, ...]] = {
-    "string": (str,),
-    "integer": (int,),
-    "number": (int, float),
-    "boolean": (bool,),
-    "array": (list,),
-    "object": (dict,),
-}
-
-
-FINISH = "finish"
 _CALL_START = re.compile(r'(?:```\w*\s*)?\{\s*"(?:tool|name|action|finish)"')
 _WRITTEN_FINISH = re.compile(
     r"""^[`\s]{0,20}finish\(\s*(?:key\s*=\s*)?["']\w*["']\s*,\s*(?:value\s*=\s*)?(["'])""", re.MULTILINE
@@ -57,9 +47,9 @@ def finish_value(reply: str) -> str:
     if isinstance(value, dict):
         rest = {name: each for name, each in value.items() if name != "key"}
         value = next(iter(rest.values())) if len(rest) == 1 else rest.get("value", rest)
-    passed = (
-        value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False) if value else ""
-    )
+    if value in (None, {}, []):
+        value = ""
+    passed = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     # Some models write their answer first, and pass only "see above".
     prose = reply[: start.start()].strip() if start else ""
     return f"{prose}\n\n{passed}".strip() if len(prose) > len(passed) else passed
@@ -104,40 +94,3 @@ def _calls_in(found: object, known: Collection[str]) -> Iterator[ToolCall]:
 def _spelled(name: str, known: Collection[str]) -> str:
     plain = {re.sub(r"[\W_]", "", each.lower()): each for each in known}
     return name if name in known else plain.get(re.sub(r"[\W_]", "", name.lower()), name)
-
-
-def fit_arguments(written: object, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments as the schema's top level wants them. Raises ValueError, with words for the model."""
-    properties, required = schema.get("properties") or {}, schema.get("required") or []
-    if isinstance(written, str) and written.lstrip().startswith("{"):
-        written = _decoded(written)
-    if written is not None and not isinstance(written, dict):
-        if len(required) != 1:
-            raise ValueError("The arguments must be a JSON object.")
-        written = {required[0]: written}
-    arguments = {
-        name: value for name, value in (written or {}).items() if value is not None or name in required
-    }
-    if len(required) == len(arguments) == 1 and not arguments.keys() & properties.keys():
-        arguments = {required[0]: next(iter(arguments.values()))}
-    if missing := [name for name in required if name not in arguments]:
-        raise ValueError(f"Missing: {', '.join(missing)}.")
-    return {name: _typed(name, value, properties.get(name)) for name, value in arguments.items()}
-
-
-def _typed(name: str, value: object, shape: object) -> object:
-    kind = shape.get("type") if isinstance(shape, dict) else None
-    if not isinstance(kind, str) or kind not in _TYPES or type(value) in _TYPES[kind]:
-        return value
-    if kind == "string" and type(value) in (int, float):
-        return str(value)
-    if isinstance(value, str) and type(decoded := _decoded(value)) in _TYPES[kind]:
-        return decoded
-    raise ValueError(f"'{name}' must be of type {kind}.")
-
-
-def _decoded(text: str) -> object:
-    try:
-        return json.loads(json.dumps(json.loads(text), ensure_ascii=False).encode(errors="replace"))
-    except (ValueError, RecursionError):
-        return text

@@ -14,7 +14,8 @@ from rebut.core.errors import BudgetExceeded, RebutError, StoreError, TurnFailed
 from rebut.core.floor import Floor
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Seat, Source, Turn
-from rebut.tools.calls import FINISH, ToolCall, attempts_a_call, finish_value, fit_arguments, read_calls
+from rebut.tools.arguments import fit_arguments
+from rebut.tools.calls import FINISH, ToolCall, attempts_a_call, finish_value, read_calls
 
 MOST_CALLS = 8  # in one reply
 CALL_KEY = ContextVar[str]("call_key")  # the same when a call that a crash cut short is made again
@@ -96,9 +97,10 @@ class ToolLoop:
             turn = await self.floor.speak(f"{self.key}/step.{step}", seat, prompt, refine=read)
             if turn.final:
                 break
-            results = await self._step(_work(turn, offered), offered, shown)
+            calls = _work(turn, offered)
+            results = await self._step(calls, offered, shown)
             # What follows the calls was written before their results, and small models make those up.
-            asked = turn.text[: turn.text.rfind("}") + 1] if _work(turn, offered) else turn.text
+            asked = turn.text[: turn.text.rfind("}") + 1] if calls else turn.text
             prompt = prompt.append(Material("reply", f"your step {step}", asked), *results)
         return turn
 
