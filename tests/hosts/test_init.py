@@ -166,7 +166,9 @@ def test_the_command_shows_its_plan_and_no_key(desk, monkeypatch):
     assert "update .codex/config.toml" in shown and "Never invent" in shown and "secret-" not in shown
     assert tree(desk.folder) == before
     assert "$duel takes the place of /duel" in desk.run("init", "--host", "codex", "--name", "duel").stdout
-    assert {"LAB_KEY", "REBUT_INSIDE"} <= set(read(path)["mcp_servers"]["rebut"]["env_vars"])
+    assert {"LAB_KEY", "REBUT_INSIDE", "HF_TOKEN", "ALL_PROXY"} <= set(
+        read(path)["mcp_servers"]["rebut"]["env_vars"]
+    )
     assert "secret-1" not in path.read_text()
 
 
