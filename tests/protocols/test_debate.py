@@ -154,6 +154,8 @@ def test_a_long_transcript_is_fitted_to_a_small_seat_with_a_notice(desk):
             for marker in ("**Agreement** —", "✅ AGREEMENT:", "<b>AGREEMENT:</b>")
         ),
         ("Fine.\n【AGREEMENT：full】", "full"),
+        ("~~AGREEMENT: full~~", "none"),
+        ("- > AGREEMENT: full", "none"),
         ("I fully agree.", "none"),
         ("", "none"),
     ],

@@ -10,7 +10,7 @@ Agreement = Literal["full", "partial", "none"]
 # Code fences, emphasis, and the closing tags that small models make up.
 _MARKUP = re.compile(r"^```[a-z]+$|[*_`]|</[\w-]+>")
 _MARKER = re.compile(
-    r"""(?:^\W*|[.!?。]\s*[\[(]?)agreement\s*[:=—–-]\s*["“'‘\[(<]?((?a:full|partial|none))\b"""
+    r"""(?:^[^\w>~]*|[.!?。]\s*[\[(]?)agreement\s*[:=—–-]\s*["“'‘\[(<]?((?a:full|partial|none))\b"""
     r"(?: agreement)?(?!\s*\w)(.*)$",
     re.IGNORECASE,
 )
