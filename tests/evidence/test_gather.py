@@ -5,6 +5,7 @@ import pytest
 
 from rebut.core.errors import UsageError
 from rebut.evidence.gather import MAX_FOUND, MAX_NAMED, gather
+from rebut.protocols import NAMES
 from tests.support.repository import PRIVATE_KEY, TOKEN, commit, gathered, git, write
 
 
@@ -115,6 +116,12 @@ def test_a_folder_lists_all_that_it_skips(tmp_path):
             "twin": "a link to Makefile",
         },
     )
+
+
+@pytest.mark.parametrize("protocol", NAMES)
+def test_no_protocols_report_is_read_back(tmp_path, protocol):
+    write(tmp_path, {f"2026-01-01T00-00-00Z-plan.{protocol}.md": "report", "plan.md": "plan\n"})
+    assert list(gathered(tmp_path, context=["."], output_dir=tmp_path)[0]) == ["plan.md"]
 
 
 def test_an_empty_folder_is_listed(tmp_path):

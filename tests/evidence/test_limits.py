@@ -59,6 +59,7 @@ def small_tables(count):
         ("a.pptx", deck, "MAX_PAGES", 3, "3 slides"),
         ("a.csv", lambda n: b"a,b\n" * n, "MAX_CELLS", 6, "6 cells"),
         ("a.html", lambda n: b"<table>" + b"<tr><td>a<td>b" * n, "MAX_CELLS", 6, "6 cells"),
+        ("a.html", lambda n: b"<table><tr><td colspan=3 rowspan=%d>a" % n, "MAX_CELLS", 9, "9 cells"),
         ("a.xlsx", sheets, "MAX_WORKBOOK_CELLS", 12, "12 cells"),
         ("a.xls", old_sheet, "MAX_WORKBOOK_CELLS", 6, "6 cells"),
         ("a.ods", open_sheet, "MAX_WORKBOOK_CELLS", 3, "3 cells"),

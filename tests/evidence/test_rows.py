@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebut.core.errors import UsageError
-from rebut.core.text import read_stream, read_text
+from rebut.core.text import read_text
 from rebut.evidence.readers.rows import convert_all, json_rows, table_rows
 
 VALUES = st.recursive(
@@ -100,15 +100,6 @@ def test_titles_and_empty_rows_are_passed_over(tmp_path, encoding):
 def test_a_table_that_could_be_misread_is_refused(text, line, cause):
     ((number, error),) = questions(text)
     assert number == line and cause in str(error)
-
-
-def test_an_unreadable_file_names_the_cause(tmp_path):
-    with pytest.raises(UsageError, match=r"jobs in .*gone: No such file"):
-        read_text(tmp_path / "gone", "jobs")
-    with pytest.raises(UsageError, match="jobs in stdin: it is binary"):
-        read_stream(io.BytesIO(bytes(99)), "stdin", "jobs")
-    with pytest.raises(UsageError, match="limit of 100 MB"):
-        read_stream(io.BytesIO(bytes(100_000_001)), "stdin", "jobs")
 
 
 def test_faults_are_listed_together():

@@ -19,7 +19,7 @@ _NEVER_ENTERED = {
     "__pycache__": "compiled code",
     **dict.fromkeys(SECRET_FOLDERS, "likely a secret, by its name"),
 }
-_REPORT = re.compile(r"\d{4}.*\.(debate|ask|chat|panel|vote|stress)\.(md|html)")
+_REPORT = re.compile(r"\d{4}.*\.(debate|ask|chat|panel|vote|eval|stress)\.(md|html)")
 _DEEPEST = 100
 
 Take = Callable[[Path], str | None]  # reads a file, or says why not

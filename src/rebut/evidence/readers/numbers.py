@@ -1,6 +1,5 @@
 """Writes a cell's value as its number format shows it."""
 
-import math
 import re
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Decimal
@@ -18,6 +17,7 @@ class _Format(NamedTuple):
     step: Decimal  # what the number is rounded to
     fixed: int  # decimals that show even if zero
     whole: int  # digits before the point, padded with zeros
+    is_padded: bool  # whether those two can change the rounded number
     grouped: bool
     exponent: int
 
@@ -42,16 +42,21 @@ def shown(value: object, code: str = "") -> str:
 
 def _number(value: float, code: str) -> str:
     plain = f"{value:.15g}"  # a spreadsheet keeps 15 digits; the rest is noise
-    if not math.isfinite(value) or abs(value) >= 1e15:
+    if not abs(value) < 1e15:  # so written as to hold for NaN too
         return plain
     formats = _sections(code)
     form = formats[1] if value < 0 and len(formats) > 1 else formats[0]
     if form is None:
         return f"{Decimal(plain):f}" if "e" in plain and abs(value) > 1e-15 else plain
-    number = abs(Decimal(plain)).scaleb(form.exponent).quantize(form.step, ROUND_HALF_UP)
-    whole, _, fraction = f"{number:{',' * form.grouped}f}".partition(".")
-    fraction = fraction[: form.fixed] + fraction[form.fixed :].rstrip("0")
-    text = tidy(f"{form.before}{whole.zfill(form.whole)}{'.' * bool(fraction)}{fraction}{form.after}")
+    number = Decimal(plain).copy_abs()
+    number = (number.scaleb(form.exponent) if form.exponent else number).quantize(form.step, ROUND_HALF_UP)
+    text = format(number, ",f" if form.grouped else "f")
+    if form.is_padded:
+        whole, _, fraction = text.partition(".")
+        fraction = fraction[: form.fixed] + fraction[form.fixed :].rstrip("0")
+        text = f"{whole.zfill(form.whole)}{'.' * bool(fraction)}{fraction}"
+    if form.before or form.after:
+        text = tidy(form.before + text + form.after)
     # A format may show a negative number by colour alone.
     needs_sign = (
         value < 0 and number and not (len(formats) > 1 and set("-−(") & set(form.before + form.after))
@@ -87,6 +92,7 @@ def _format(tokens: list[str]) -> _Format | None:
         step=Decimal(1).scaleb(-len(fraction)),
         fixed=len(fraction.rstrip("#?")),
         whole=whole.count("0"),
+        is_padded=whole.count("0") > 1 or fraction.endswith(("#", "?")),
         grouped="," in whole,
         exponent=2 * tokens.count("%") - 3 * (len(digits) - len(digits.rstrip(","))),
     )

@@ -49,6 +49,8 @@ def _text(cell: Element, facts: dict[str, str]) -> str:
     """A number comes from its value, since the text beside it is in the author's locale."""
     if "date-value" in facts:
         return tidy(facts["date-value"].replace("T", " ").removesuffix(" 00:00:00"))
+    if facts.get("value-type") == "float" and "value" in facts and "formula" not in facts:
+        return shown(float(facts["value"]))  # most cells, and their words take long to collect
     text = tidy(" ".join([_words(child) for child in cell if tag(child) == "p"]))
     if "value" not in facts or text.startswith("#"):
         return text or tidy(facts.get("string-value") or facts.get("boolean-value", ""))

@@ -108,6 +108,7 @@ class _Page:
 def _rows(table: Element) -> list[list[Cell]]:
     rows = []
     taken: dict[int, int] = {}  # for each column, the row at which a tall cell ends
+    covered = 0
     for number, row in enumerate(table.iter("tr")):
         if _is_hidden(row) or _is_hidden(row.getparent()):
             continue
@@ -117,6 +118,8 @@ def _rows(table: Element) -> list[list[Cell]]:
                 column += 1
             width, height = _span(cell, "colspan"), _span(cell, "rowspan")
             if height > 1:
+                covered += width * height
+                limits.check(covered, limits.MAX_CELLS, "cells")
                 taken |= dict.fromkeys(range(column, column + width), number + height)
             cells.append(Cell(column, width, tidy(_text(cell))))
             column += width
@@ -144,7 +147,7 @@ def _opening(element: Element) -> str:
     if element.tag == "input" and element.get("type", "text") in _SHOWN_INPUTS:
         return f" {element.get('value', '')} "
     is_raised = element.tag == "sup" or _RAISED.search(element.get("style", ""))
-    return " " if is_raised and "".join(element.itertext())[:1].isdigit() else ""
+    return " " if is_raised and next(element.itertext(), "")[:1].isdigit() else ""
 
 
 def _text(element: Element) -> str:

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import xlrd
 
+from rebut.evidence.readers import limits
 from rebut.evidence.readers.blocks import Reading
 from rebut.evidence.readers.faults import encrypted
 from rebut.evidence.readers.numbers import shown
@@ -24,7 +25,7 @@ def read(data: bytes) -> Reading:
         raise
     book = Workbook()
     for sheet in source:
-        rows, width = [], 0
+        rows, width, size = [], 0, 0
         for index in range(sheet.nrows):
             cells = {
                 column: text for column, cell in enumerate(sheet.row(index)) if (text := _text(source, cell))
@@ -32,6 +33,8 @@ def read(data: bytes) -> Reading:
             if cells:
                 width = max(width, max(cells) + 1)
                 book.check_extent(index + 1, width)
+                size += sum(map(len, cells.values()))  # a string is stored once, and copied for each cell
+                limits.check_text(size)
                 rows.append(Row(index + 1, cells))
         book.add(sheet.name, rows)
         source.unload_sheet(sheet.name)
