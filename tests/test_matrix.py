@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,8 @@ import pytest
 import rebut
 from rebut.protocols import NAMES
 from rebut.speakers.api.providers import PROVIDERS
+from rebut.speakers.clis import CLIS
+from rebut.speakers.local.chat import request_body
 from tests.support.clis import REAL, install
 from tests.support.ollama import Answer, OllamaServer, done, say
 from tests.support.replying import PROSE, reply_to
@@ -19,6 +22,7 @@ from tests.support.vendors import Vendor
 REPLYING = ["env", f"PYTHONPATH={Path(__file__).parents[1]}", sys.executable, "-S"]
 REPLYING += ["-m", "tests.support.replying"]
 HF_HOME = os.environ.get("HF_HOME") or str(Path.home() / ".cache" / "huggingface")
+STOOD_IN_FOR = ("claude", "antigravity")
 # For each protocol, the options that seat the agent `it` everywhere, and the turns that it then takes.
 PROTOCOLS = {
     "debate": ({"agent_a": "it", "agent_b": "it", "turns": 2}, 3),
@@ -48,7 +52,7 @@ def vendor():
 
 async def run(protocol, **more):
     options, turns = PROTOCOLS[protocol]
-    ran = await getattr(rebut, protocol)(THESIS, files=["memo.txt"], **options, **more)
+    ran = await getattr(rebut, protocol)(THESIS, **{"files": ["memo.txt"]} | options | more)
     assert (protocol, ran.status, ran.error) == (protocol, "complete", None)
     assert [turn.agent for turn in ran.turns] == ["it"] * turns
     assert ran.reports[0].name.endswith(f".{protocol}.md") and THESIS in ran.reports[0].read_text()
@@ -68,6 +72,10 @@ async def run_all(**more):
 
 def test_no_protocol_is_left_out():
     assert {*PROTOCOLS, "eval"} == set(NAMES)  # an evaluation is made of a vote's rounds
+
+
+def test_no_agent_cli_is_left_out():
+    assert {*STOOD_IN_FOR, *REAL} == set(CLIS)
 
 
 async def test_a_command(desk):
@@ -104,11 +112,12 @@ async def test_ollama(desk):
     assert sum(bool(chat.get("format")) for chat in server.chats) == 5
 
 
-async def test_an_agent_cli(desk):
-    program = Path(os.environ["PATH"], "claude")
-    program.write_text(f'#!/bin/sh\nexec {shlex.join(REPLYING)} claude "$@"\n')
+@pytest.mark.parametrize("name", STOOD_IN_FOR)
+async def test_an_agent_cli(desk, name):
+    program = Path(os.environ["PATH"], CLIS[name].program)
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(REPLYING)} {name} "$@"\n')
     program.chmod(0o755)
-    desk.configure("it", model="claude", retries=0)
+    desk.configure("it", model=name, retries=0)
     await run_all()
 
 
@@ -125,11 +134,31 @@ async def test_a_real_agent_cli(desk, vendor, monkeypatch, name):
         assert [check["passed"] for check in (await run("stress")).result["checks"]] == [True] * 7
 
 
+def shortest(schema):
+    """Allows only some of what `schema` does: its shortest lists, and one digit for each text."""
+    if not isinstance(schema, dict):
+        return schema
+    schema = {key: shortest(value) for key, value in schema.items()}
+    if schema.get("type") == "array":
+        schema["maxItems"] = schema.get("minItems", 0)
+    if schema.get("type") == "string" and "enum" not in schema:
+        schema["pattern"] = "^[1-9]$"  # which also does for an expression, and so saves a repair
+    return schema
+
+
+def reined_in(request, *settings):
+    """So small a model may ramble to its limit, whatever the temperature. A grammar makes it end in time."""
+    if request.schema:
+        return request_body(replace(request, schema=shortest(request.schema)), *settings)
+    return request_body(request, *settings) | {"grammar": 'root ::= [A-Z] [a-z ]{9,40} ".\\nANSWER: " [0-9]'}
+
+
 @pytest.mark.real
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("protocol", ["debate", "ask", "panel", "chat", "vote"])
+@pytest.mark.parametrize("protocol", PROTOCOLS)
 async def test_the_embedded_model(desk, monkeypatch, protocol):
     monkeypatch.setenv("HF_HOME", HF_HOME)
-    # So small a model sometimes rambles to its limit, which fails that attempt.
-    desk.configure("it", model="local:HuggingFaceTB/SmolLM2-135M-Instruct", max_tokens=800, retries=7)
-    assert all(turn.usage.output_tokens for turn in (await run(protocol)).turns)
+    monkeypatch.setattr("rebut.speakers.local.speaker.request_body", reined_in)
+    desk.configure("it", model="local:HuggingFaceTB/SmolLM2-135M-Instruct", temperature=0, retries=0)
+    evidence = {"files": [], "fact": ["Net sales rose 12%."]} if protocol == "stress" else {}
+    assert all(turn.usage.output_tokens for turn in (await run(protocol, **evidence)).turns)

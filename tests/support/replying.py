@@ -1,6 +1,6 @@
 """One reply that suits any protocol, worked out from the prompt alone.
 
-As a program it is a `command` agent, or with `claude` as its first argument, a logged-in Claude Code.
+As a program it is a `command` agent, or with `claude` or `antigravity` as its first argument, that CLI.
 """
 
 import json
@@ -19,9 +19,21 @@ def reply_to(prompt):
     return PROSE
 
 
+def antigravity_events(sent):
+    assert sent["event"] == "user"
+    text = reply_to(sent["message"]["content"])
+    yield {"event": "init", "init": {"model": "flash"}}
+    for piece in (text[:9], text[9:]):
+        yield {"event": "step_update", "step_update": {"step_type": "agent_response", "text_delta": piece}}
+    usage = {"input_tokens": 1000, "output_tokens": 50}
+    yield {"event": "result", "result": {"status": "SUCCESS", "response": text, "usage": usage}}
+
+
 if __name__ == "__main__":
-    if sys.argv[1:2] != ["claude"]:
+    if len(sys.argv) == 1:
         print(reply_to(sys.stdin.read()))
+    elif sys.argv[1] == "antigravity":
+        print(*map(json.dumps, antigravity_events(json.loads(sys.stdin.readline()))), sep="\n")
     elif "auth" in sys.argv:
         print(json.dumps({"loggedIn": True, "authMethod": "claude.ai"}))
     elif "--input-format" not in sys.argv:
