@@ -204,7 +204,7 @@ def test_a_git_url_installs_with_every_extra(desk, built, tmp_path):
     author = ("-c", "user.name=T", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false")
     for arguments in ["init"], ["add", "."], [*author, "commit", "--message", "Start"]:
         run("git", *arguments, cwd=clone)
-    programs = install(tmp_path / "install", f"rebut[local,search,cluster] @ git+{clone.as_uri()}")
+    programs = install(tmp_path / "install", f"rebut[local,search,cluster] @ git+file://localhost{clone}")
     assert missing_packages(programs) == set()
     subprocess.run([programs / "python", "-c", "import ddgs, xllamacpp"], check=True)
     desk.program = [programs / "rebut"]
@@ -238,7 +238,7 @@ def test_a_missing_extra_names_the_command_for_this_install(desk, built, program
         (
             "uv-receipt.toml",
             {"url": "file:///rebut", "vcs_info": {"vcs": "git", "requested_revision": "v1"}},
-            ["uv", "tool", "install", "rebut[local,search,cluster] @ git+file:///rebut@v1"],
+            ["uv", "tool", "install", "rebut[local,search,cluster] @ git+file://localhost/rebut@v1"],
         ),
         (
             "pipx_metadata.json",

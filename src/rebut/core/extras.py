@@ -51,6 +51,7 @@ def _requirement(origin: dict[str, Any], extras: str) -> list[str]:
     url = origin.get("url", "")
     if repository := origin.get("vcs_info"):
         revision = repository.get("requested_revision", "")
+        url = url.replace("file:///", "file://localhost/")  # the pip of Python 3.11 and 3.12 wants a host
         return [f"rebut{extras} @ {repository['vcs']}+{url}{revision and '@'}{revision}"]
     if url and not url.startswith("file:"):
         return [f"rebut{extras} @ {url}"]
