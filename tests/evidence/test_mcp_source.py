@@ -162,6 +162,15 @@ async def test_no_process_is_left(cancelled):
         [[{"t": "order", "maturity": "2030-01-01"}, {"t": "loses", "timestamp": 1_717_200_000}]],
         [[{"t": "order"}, {"t": "loses", "filingDate": "June 1, 2024"}]],
         [[{"t": "order"}, {"t": "loses", "published": "Sat, 01 Jun 2024 10:00:00 GMT"}]],
+        [[{"t": "order", "nextReportDate": "2024-06-01"}, {"t": "loses", "pubDate": "2024-06-01"}]],
+        [
+            [
+                {"t": "order", "reportedRevenue": 1_717_200_000},
+                {"t": "loses", "providerPublishTime": 1_717_200_000},
+            ]
+        ],
+        [[{"t": "order"}, {"t": "loses", "time_published": "20240601T090000"}]],
+        [[{"t": "order", "date": "25/02/2024"}, {"t": "loses", "date": "06/01/2024"}]],
     ],
 )
 def test_later_records_are_dropped_from_json_text(records):
@@ -169,6 +178,54 @@ def test_later_records_are_dropped_from_json_text(records):
     assert "loses" in text(sources_of("lab", {}, result, None))
     kept = text(sources_of("lab", {}, result, MARCH))
     assert "order" in kept and "loses" not in kept
+
+
+def returned(reply, as_of=None):
+    said = reply if isinstance(reply, str) else json.dumps(reply)
+    return sources_of("lab", {}, types.CallToolResult(content=[types.TextContent(text=said)]), as_of)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        ({"error": "Rate limit exceeded"}, "failed: Rate limit exceeded"),
+        ({"status": "error", "code": 401, "message": "Bad key"}, "failed: Bad key"),
+        ({"success": False, "data": None, "message": "Down"}, "failed: Down"),
+        ({"errors": [{"message": "No such field"}], "data": None}, "failed: No such field"),
+        ({"Error Message": "Invalid call"}, "failed: Invalid call"),
+        ("Error: 403 Forbidden", "failed: Error: 403"),
+        ("Failed to fetch the quote: timed out", "failed: Failed to fetch"),
+        ("No results found.", "no text"),
+        ("No matching records were found for 'acme'", "no text"),
+        ({"articles": [], "total": 0, "query": "acme"}, "no text"),
+    ],
+)
+def test_an_error_that_is_sent_as_data_is_no_fact(reply, cause):
+    with pytest.raises(SourceError, match=cause):
+        returned(reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"name": "Acme", "lawsuits": []},
+        {"trial": "Acme phase 3", "status": "failed"},
+        {"forecast": "Acme sales", "error": 0.04},
+        {"error": None, "data": [{"name": "Acme"}]},
+        "Error rates at Acme fell to 2%.",
+        "No data was lost in Acme's outage.",
+    ],
+)
+def test_a_fact_that_speaks_of_failure_is_kept(reply):
+    assert "Acme" in text(returned(reply))
+
+
+def test_an_undated_result_is_marked_when_there_is_a_cut_off():
+    dated = {"churn": "9%", "date": "2024-01-15"}
+    named = [
+        returned(*given)[0].name for given in (("Churn is 9%.", MARCH), (dated, MARCH), ("Churn is 9%.",))
+    ]
+    assert named == ["lab() (undated)", "lab()", "lab()"]
 
 
 def test_a_binary_resource_goes_through_the_readers():

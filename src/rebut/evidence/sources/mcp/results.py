@@ -16,17 +16,19 @@ from rebut.evidence.readers import Unreadable, read
 from rebut.evidence.readers.blocks import tidy
 from rebut.evidence.sources import SourceError
 from rebut.evidence.sources.dates import read_date
+from rebut.evidence.sources.mcp.failures import error_in, is_empty, says_nothing_was_found
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
 
 _MOST_TEXT = 1_000_000
 _MOST_BYTES = 20_000_000
-# Keys that say when a record became known. A maturity or a forecast period may well lie in the future.
 _DATED = re.compile(
-    r"date|datetime|timestamp|(asof|published|publish|publication|filed|filing|created|updated|modified"
-    r"|lastupdated|lastmodified|announced|announcement|released|release|reported|report|deal)(at|on|date|time)?"
+    r"^(?:date|datetime|time|timestamp)$|^pub|publi(?:sh|cation)|asof|filed|fill?ing|accept(?:ed|ance)"
+    r"|creat(?:ed|ion)|updated|modified|announce|release|report|posted|^issued|^deal"
 )
+_ENDS_AS_A_TIME = re.compile(r"(?:date|time|stamp|at|on|ed|asof|utc)$")
+_STILL_TO_COME = re.compile(r"next|expected|estimated|scheduled|upcoming|due|deadline")
 _DROPPED = object()
 
 
@@ -50,22 +52,29 @@ def sources_of(
     sources, cause = [], "returned no text."
     for part in parts:
         dates: list[date] = []
-        if (value := _json(part.content)) is not _DROPPED:
+        value = _json(part.content)
+        if error := error_in(part.content if value is _DROPPED else value):
+            cause = f"failed: {tidy(error)}"
+            continue
+        if isinstance(part.content, str) and says_nothing_was_found(part.content):
+            continue
+        if value is not _DROPPED:
             kept = _known_by(value, as_of, dates)
-            if _is_empty(kept):
-                cause = cause if _is_empty(value) else f"returned nothing dated on or before {as_of}."
+            if kept is _DROPPED or is_empty(kept):
+                cause = cause if is_empty(value) else f"returned nothing dated on or before {as_of}."
                 continue
             part = _Part(json.dumps(kept) if kept != value else part.content, ".json", part.uri)
         data = part.content.encode(errors="replace") if isinstance(part.content, str) else part.content
         try:
             passages = read(f"result{part.suffix}", data)
-        except Unreadable as error:
-            cause = f"returned a document that could not be read: {error}" if data.strip() else cause
+        except Unreadable as fault:
+            cause = f"returned a document that could not be read: {fault}" if data.strip() else cause
             continue
+        mark = "(undated)" if as_of and not dates else ""
         sources.append(
             Source(
                 id="",
-                name=f"{name}({asked}) {tidy(part.uri)[:200]}".strip(),
+                name=" ".join(filter(None, (f"{name}({asked})", tidy(part.uri)[:200], mark))),
                 sha256=hashlib.sha256(data).hexdigest(),
                 kind="mcp",
                 url=part.uri if part.uri.startswith(("https://", "http://")) else None,
@@ -123,11 +132,7 @@ def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
         return _DROPPED if value and not kept else kept
     if not isinstance(value, dict):
         return value
-    own = [
-        day
-        for key, item in value.items()
-        if _DATED.fullmatch(re.sub(r"[\W_]", "", key.lower())) and (day := read_date(item))
-    ]
+    own = [day for key, item in value.items() if _is_a_date_of_record(key, item) and (day := read_date(item))]
     if as_of and own and max(own) > as_of:
         return _DROPPED
     fields = {
@@ -146,11 +151,9 @@ def _holds_records(fields: dict[str, Any]) -> bool:
     return any(read_date(key) or isinstance(item, dict | list) for key, item in fields.items())
 
 
-def _is_empty(value: Any) -> bool:
-    """A search that found nothing often still echoes its query and a count."""
-    if isinstance(value, dict):
-        lists = [key for key in ("results", "items", "data", "records", "hits", "documents") if key in value]
-        return all(_is_empty(value[key]) for key in lists or value)
-    if isinstance(value, list):
-        return all(map(_is_empty, value))
-    return value is _DROPPED or value is None or value == ""
+def _is_a_date_of_record(key: str, value: object) -> bool:
+    """A maturity, a forecast period or the next report may well lie in the future."""
+    plain = re.sub(r"[\W_]", "", key.lower())
+    if not isinstance(value, str) and not _ENDS_AS_A_TIME.search(plain):
+        return False  # "reportedRevenue" is no Unix time
+    return bool(_DATED.search(plain)) and not _STILL_TO_COME.search(plain)
