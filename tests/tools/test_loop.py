@@ -69,6 +69,14 @@ def test_an_answer_is_no_call(reply):
     assert read_calls(reply, ["look"]) == []
 
 
+def test_a_quoted_finish_is_no_call_and_a_verdict_after_a_call_is_kept():
+    call = json.dumps({"tool": "finish", "arguments": {"key": "done", "value": "BUY"}})
+    assert read_calls(f"The bull ended with {call} but I rule: SELL.", ["finish"]) == []
+    assert finish_value(f"The bull wrote {call}. Mine: {call.replace('BUY', 'SELL')}").endswith("SELL")
+    assert finish_value(f"```json\n{call}\n```\nOn reflection: SELL.") == "BUY\n\nOn reflection: SELL."
+    assert finish_value(f"<tool_call>{call}</tool_call>") == "BUY"
+
+
 @pytest.mark.parametrize(("value", "answer"), [(0, "0"), (False, "false"), (" Buy ", "Buy"), (None, "")])
 def test_finish_passes_any_answer_even_zero(value, answer):
     assert (

@@ -6,14 +6,15 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from rebut.core.replies import json_objects
+from rebut.core.replies import own_json_objects
 
 FINISH = "finish"
 _NAMES = ("tool", "tool_name", "name", "function", "action")
 _ARGUMENTS = ("arguments", "args", "parameters", "params", "input", "action_input")
 _WRAPPERS = ("tool_calls", "tool_call", "calls", "tools", "function", "function_call")
 _BEGUN = re.compile(r"""\{\s*["']?tool["']?\s*:""")
-_CALL_START = re.compile(r'(?:```\w*\s*)?\{\s*"(?:tool|name|action|finish)"')
+_CALL_START = re.compile(r'(?:```\w*\s*|<\w+>\s*)?\{\s*"(?:tool|name|action|finish)"')
+_CALL_END = re.compile(r"\A(?:[\s\]`]|</\w+>)+")
 _WRITTEN_FINISH = re.compile(
     r"""^[`\s]{0,20}finish\(\s*(?:key\s*=\s*)?["']\w*["']\s*,\s*(?:value\s*=\s*)?(["'])""", re.MULTILINE
 )
@@ -30,7 +31,7 @@ class ToolCall:
 
 def read_calls(reply: str, known: Collection[str]) -> list[ToolCall]:
     """JSON that names no known tool is an example, not a call, if the reply goes on after it."""
-    calls = [call for found in json_objects(reply) for call in _calls_in(found, known)]
+    calls = [call for found in own_json_objects(reply) for call in _calls_in(found, known)]
     ends_in_json = reply.rstrip("` \n").endswith(("}", "]", ">"))
     return calls if ends_in_json or any(call.tool in known for call in calls) else []
 
@@ -50,9 +51,11 @@ def finish_value(reply: str) -> str:
     if value in (None, {}, []):
         value = ""
     passed = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    # Some models write their answer first, and pass only "see above".
-    prose = reply[: start.start()].strip() if start else ""
-    return f"{prose}\n\n{passed}".strip() if len(prose) > len(passed) else passed
+    # Some models write their answer beside the call, and pass only "see above".
+    before = reply[: start.start()].strip() if start else ""
+    after = _CALL_END.sub("", reply.rpartition("}")[2]).strip() if calls else ""
+    parts = (before * (len(before) > len(passed)), passed, after * (len(after) > len(passed)))
+    return "\n\n".join(filter(None, parts))
 
 
 def _written_finish(reply: str) -> tuple[str, re.Match[str]] | None:
@@ -67,7 +70,7 @@ def _written_finish(reply: str) -> tuple[str, re.Match[str]] | None:
 
 def attempts_a_call(reply: str) -> bool:
     """True of a call whose JSON is broken, which must not pass as an answer."""
-    return bool(_BEGUN.search(reply)) and None in json_objects(reply)
+    return bool(_BEGUN.search(reply)) and None in own_json_objects(reply)
 
 
 def _calls_in(found: object, known: Collection[str]) -> Iterator[ToolCall]:
