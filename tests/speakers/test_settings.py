@@ -40,3 +40,9 @@ def test_a_panel_says_it_once_for_all_of_an_agents_seats(desk):
         f"{setting} has no effect on 'one': it is not passed to a command."
         for setting in ("temperature", "base_url")
     ]
+
+
+def test_a_fallbacks_setting_is_named_too(desk):
+    desk.agent("one", fallback=["two"])
+    desk.agent("two", temperature=0)
+    assert "temperature has no effect on 'two'" in desk.run("chat", "Why?", "--show-prompt").stdout

@@ -51,12 +51,8 @@ async def check_seats(seats: Iterable[Seat], runtime: Runtime, *, dry: bool = Fa
     if empty and not dry:
         raise UsageError(" ".join(dict.fromkeys(empty)))
     notices = [faults[agent] for agent in agents if agent in faults]
-    notices += [
-        notice
-        for seat in seats
-        if seat.agent in profiles
-        for notice in (*profiles[seat.agent].notices, *profiles[seat.agent].caveats)
-    ]
+    notices += [notice for agent in agents if agent in profiles for notice in profiles[agent].notices]
+    notices += [caveat for seat in seats if seat.agent in profiles for caveat in profiles[seat.agent].caveats]
     return Seating(seats, profiles, tuple(dict.fromkeys(notices)))
 
 
