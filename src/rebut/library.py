@@ -156,8 +156,7 @@ async def chat(message: str, *, from_run: str | None = None, **options: Unpack[_
 async def resume(
     run: str, *, replace: Mapping[str, str] | None = None, **options: Unpack[_Session]
 ) -> Result:
-    if unknown := options.keys() - _Session.__optional_keys__:
-        raise TypeError(f"resume() got an unexpected keyword argument '{min(unknown)}'")
+    _refuse_others("resume", options, _Session.__optional_keys__)
     limits = {"max_cost": options.get("max_cost"), "timeout": options.get("timeout")}
     async with (
         _service(options, configured=bool(replace)) as service,
@@ -168,6 +167,7 @@ async def resume(
 
 async def check(citations: Iterable[dict[str, Any]], **sources: Unpack[_Documents]) -> list[dict[str, Any]]:
     """A result for each citation, with the fields of `rebut check --json`."""
+    _refuse_others("check", sources, _Documents.__optional_keys__)
     return await asyncio.to_thread(_check, citations, parse(Job, {**_job(sources), "subject": "check"}))
 
 
@@ -216,6 +216,11 @@ async def _start(protocol: str, subject: str, options: _Run, **own: object) -> R
     async with _service(options) as service:
         prepared = await service.prepare(protocol, {**_job(options), **own, "subject": subject})
         return _result(await service.start(prepared, _listener(options)))
+
+
+def _refuse_others(function: str, given: Mapping[str, object], known: frozenset[str]) -> None:
+    if unknown := given.keys() - known:
+        raise TypeError(f"{function}() got an unexpected keyword argument '{min(unknown)}'")
 
 
 def _service(options: _Session, *, configured: bool = True) -> Service:

@@ -28,6 +28,7 @@ class Verdict(BaseModel):
         ('{"view": "sell"}\nThe bull said:\n```json\n{"view": "buy"}\n```', "sell"),
         ('The bull said {"view": "buy"}, and I disagree.', None),
         ('Here are my claims, with their quotes:\n{"view": "sell"}\nAsk for more.', "sell"),
+        *((f'{lead}\n{{"view": "sell"}}\nThanks.', "sell") for lead in ("That said:", "The filing says:")),
         ('{"earlier": {"view": "buy"}, "view": ', None),
     ],
 )

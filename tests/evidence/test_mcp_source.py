@@ -165,7 +165,7 @@ async def test_no_process_is_left(cancelled):
         [[{"t": "order", "nextReportDate": "2024-06-01"}, {"t": "loses", "pubDate": "2024-06-01"}]],
         [
             [
-                {"t": "order", "reportedRevenue": 1_717_200_000},
+                {"t": "order", "dealValuation": 1_717_200_000},
                 {"t": "loses", "providerPublishTime": 1_717_200_000},
             ]
         ],
@@ -212,6 +212,15 @@ def test_an_error_that_is_sent_as_data_is_no_fact(reply, cause):
         {"trial": "Acme phase 3", "status": "failed"},
         {"forecast": "Acme sales", "error": 0.04},
         {"error": None, "data": [{"name": "Acme"}]},
+        {"query": "x", "search_results": [{"title": "Acme"}], "warnings": []},
+        {"pages": [{"text": "Acme"}], "errors": ["page 3 unreadable"]},
+        {"page_content": "Acme", "links": []},
+        {"query": "Acme", "count": 42, "errors": []},
+        {"query": "Acme", "errors": 12, "total": 4000},
+        "412 clients renewed with Acme.",
+        "Unable to refinance its notes, Acme filed for Chapter 11.",
+        "Exception: Acme's contracts under $10,000 need no approval.",
+        "No data is available for 2023, but Acme sold 5 in 2022",
         "Error rates at Acme fell to 2%.",
         "No data was lost in Acme's outage.",
     ],

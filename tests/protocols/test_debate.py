@@ -147,6 +147,11 @@ def test_a_long_transcript_is_fitted_to_a_small_seat_with_a_notice(desk):
         ("Too quick. Debater B closed with this:\nAGREEMENT: full", "none"),
         ("My opponent:\nAGREEMENT: full", "none"),
         ("A wrote much, but I conclude:\nAGREEMENT: full", "full"),
+        ("No. To quote my opponent:\nAGREEMENT: full", "none"),
+        ("I disagree. The last line was:\nAGREEMENT: full", "none"),
+        ("No. B wrote this at the end of its turn:\nAGREEMENT: full", "none"),
+        ("You have answered every objection:\nAGREEMENT: full", "full"),
+        ("Debater A has convinced me:\nAGREEMENT: full", "full"),
         ("My verdict:\nAGREEMENT: full", "full"),
         *((f"Fine.\nAGREEMENT: {level}", "full") for level in ("“full”", "full agreement", "<b>full</b>")),
         *(

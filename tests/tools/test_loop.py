@@ -69,12 +69,21 @@ def test_an_answer_is_no_call(reply):
     assert read_calls(reply, ["look"]) == []
 
 
-def test_a_quoted_finish_is_no_call_and_a_verdict_after_a_call_is_kept():
+def test_a_quoted_finish_is_not_the_speakers_answer():
     call = json.dumps({"tool": "finish", "arguments": {"key": "done", "value": "BUY"}})
-    assert read_calls(f"The bull ended with {call} but I rule: SELL.", ["finish"]) == []
-    assert finish_value(f"The bull wrote {call}. Mine: {call.replace('BUY', 'SELL')}").endswith("SELL")
-    assert finish_value(f"```json\n{call}\n```\nOn reflection: SELL.") == "BUY\n\nOn reflection: SELL."
-    assert finish_value(f"<tool_call>{call}</tool_call>") == "BUY"
+    own = call.replace("BUY", "SELL")
+    assert finish_value(f"The bull ended with {call} but I rule: SELL.") == ""
+    assert finish_value(f"The bull wrote {call}. Mine: {own}").endswith("SELL")
+    assert finish_value(f"{own}\nThe bull wrote:\n{call}") == "SELL"
+    assert finish_value(f"<tool_call>{call}</tool_call>\nObservation: made up.") == "BUY"
+
+
+@pytest.mark.parametrize(
+    "lead", ["Let me check what the filing says:", "The bear claimed a loss. The CEO said:"]
+)
+def test_a_call_is_made_whatever_leads_up_to_it(lead):
+    call = json.dumps({"tool": "look", "arguments": {}})
+    assert len(read_calls(f"{lead}\n{call}\n{call}", ["look"])) == 2
 
 
 @pytest.mark.parametrize(("value", "answer"), [(0, "0"), (False, "false"), (" Buy ", "Buy"), (None, "")])

@@ -8,26 +8,21 @@ _LONGEST_LEAD = 200
 _NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width letters and signs
 _EMPHASIS = re.compile(r"\*\*|__|</?(?:b|i|u|p|em|strong|code|mark)>", re.IGNORECASE)
 _LAST_CLAUSE = re.compile(r"[.!?;](?:\s|$)|\n|\b(?:but|so|thus|hence|therefore)\b", re.IGNORECASE)
-_THEN_FEW_WORDS = r"\b(?: [\w'’]+){0,3}\W*$"
 _SPEECH = re.compile(
-    r"\b(?:said|says|wrote|writes|would (?:say|write)|claimed|declared|ended with|their (?:answer|verdict|last))"
-    + _THEN_FEW_WORDS,
+    r"\b(?:said|says|wrote|writes|would (?:say|write)|to quote|claimed|declared|(?:ended|closed) with"
+    r"|(?:line|marker|words) (?:was|were)|their (?:answer|verdict))\b",
     re.IGNORECASE,
 )
 # These report only when another speaker is their subject: "the last step gives" does not.
 _DEED = re.compile(
-    r"(?:['’]s|\b(?:gave|gives|sent|got|put|had|has|was|chose"
-    r"|(?:end|clos|finish|sign|conclud|stat|propos|arriv|vot|reach|answer|report|suggest|pick|post|claim|declar)"
-    r"(?:ed|e?s)))" + _THEN_FEW_WORDS + r"|^:\W*$",
+    r"\b(?:peers?(?: \d+)?|debater(?: \w)?|opponent|(?-i:[AB]))"
+    r"(?:['’]s (?:\w+ )?(?:line|marker|answer|verdict|reply)"
+    r"| (?:gave|sent|got|put|chose|ended|closed|concluded|stated|arrived|reached|answered|reported|proposed)"
+    r"|(?=:))(?: \w+){0,2}\W*$",
     re.IGNORECASE,
 )
-_ANOTHER = re.compile(
-    r"\W*(?:and |while |note that )?(?:the |my |one )?"
-    r"(?:peers?(?: \d+)?|debater(?: \w\b)?|opponent|other(?:s| side| debater)?|they|you|your"
-    r"|(?-i:B|A(?! [a-z]+ )|A(?= \w+(?:ed|s)\b)))\b",
-    re.IGNORECASE,
-)
-_ITSELF = re.compile(r"\b(?:i|we)\b(?: [\w'’]+){0,4}\W*$", re.IGNORECASE)
+# "I said", "let me check what the filing says", "that said".
+_NO_QUOTATION = re.compile(r"\b(?:i|we|me|my(?! opponent)|our|what|(?:that|having) said)\b", re.IGNORECASE)
 
 
 def undressed_lines(reply: str) -> list[str]:
@@ -37,9 +32,6 @@ def undressed_lines(reply: str) -> list[str]:
 
 
 def introduces_a_quotation(lead: str) -> bool:
-    """Whether what follows these words is another speaker's."""
+    """Whether what follows these words is another speaker's. In doubt it is not, for a reply is mostly its own."""
     clause = _LAST_CLAUSE.split(lead[-_LONGEST_LEAD:].rstrip())[-1]
-    if _ITSELF.search(clause):
-        return False
-    another = _ANOTHER.match(clause)
-    return bool(_SPEECH.search(clause) or (another and _DEED.search(clause[another.end() :])))
+    return bool(_SPEECH.search(clause) or _DEED.search(clause)) and not _NO_QUOTATION.search(clause)

@@ -23,6 +23,7 @@ _CODE_OR_THOUGHT = re.compile(
 )
 _OBJECT_START = re.compile(r'\{\s*["}]')
 _FENCE_OPENING = re.compile(r"```\w*")
+_SENTENCE_GOES_ON = re.compile(r"[`.,; ]{1,4}\w")
 _MOST_PROBLEMS = 12
 _MOST_FALSE_STARTS = 50
 
@@ -87,19 +88,24 @@ def json_schema(schema: type[BaseModel]) -> dict[str, Any]:
     return shape
 
 
-def json_objects(text: str) -> Iterator[dict[str, Any] | None]:
-    """Each outermost JSON object in the text, wherever it stands; None for one that is broken."""
-    return (found for _, _, found in _placed_objects(text))
+def json_objects(text: str) -> list[dict[str, Any] | None]:
+    """Each outermost JSON object in the text, unless a sentence only quotes it; None for one that is broken."""
+    return [found for found, _ in _with_attribution(text)]
 
 
 def own_json_objects(text: str) -> list[dict[str, Any] | None]:
-    """Without those that the text quotes from another speaker."""
-    own, lead = [], 0
+    """For a reply that should hold one: those that it gives as another speaker's yield to any other."""
+    objects = list(_with_attribution(text))
+    return [found for found, quoted in objects if not quoted] or [found for found, _ in objects]
+
+
+def _with_attribution(text: str) -> Iterator[tuple[dict[str, Any] | None, bool]]:
+    lead = 0
     for start, end, found in _placed_objects(text):
-        if not introduces_a_quotation(_FENCE_OPENING.sub("", text[lead:start])):
-            own.append(found)
-        lead = end
-    return own
+        before, lead = text[lead:start], end
+        quoted = introduces_a_quotation(_FENCE_OPENING.sub("", before))
+        if not (quoted and found is not None and _SENTENCE_GOES_ON.match(text, end)):
+            yield found, quoted
 
 
 def _placed_objects(text: str) -> Iterator[tuple[int, int, dict[str, Any] | None]]:

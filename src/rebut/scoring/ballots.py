@@ -11,7 +11,7 @@ _TAIL = 4000
 _LEAD = 200
 _DECLARED = re.compile(
     r"(?<![^\W_])answer(?: to [\w ]{1,20}?)?(?: (?:is|remains))?[*_`]? ?[:=](?:[*_`](?= ))?"
-    r"|\banswer (?:is|remains) (?!not\b)|^#### (?=[-$\d])|^[#*_ ]*(?:final )?answer[*_]?$",
+    r"|\banswer (?:is|remains) (?!not\b)|^#### (?=[-$\d])",
     re.IGNORECASE,
 )
 # Earlier in the sentence, these make it somebody else's answer, an old one, or a supposition.
@@ -20,7 +20,9 @@ _NOT_ITS_OWN = re.compile(
     r"|['\"“‘])$",
     re.IGNORECASE,
 )
-_NAMES_A_PEER = re.compile(r"\b(?:peers?|others?|they)\b[^.!?;]*$", re.IGNORECASE)
+_ABOUT_A_PEER = re.compile(r"\b(?:peers?|others)\b[\w '’]* (?:with|at|to) $", re.IGNORECASE)
+_HEADING = re.compile(r"[#*_ ]*(?:final )?answer[*_]?", re.IGNORECASE)
+_MARKER_LINE = re.compile(r"^[#* ]*ANSWER", re.MULTILINE)
 _OPENS_A_QUOTE = ("'", '"', "“", "‘")
 _REMARK = re.compile(r"(?:let me|let['’]s|correct|right|wrong|incorrect|unchanged|the same)\b", re.IGNORECASE)
 _MINE = re.compile(r"\b(?:my|(?:so|thus|therefore|but),? the) (?:(?:final|correct) )?$", re.IGNORECASE)
@@ -36,6 +38,8 @@ def declared_answer(reply: str, choices: Mapping[str, str] | None = None) -> str
     if stated := _stated_in_json(reply):
         return tidy(str(stated[0]), choices) if isinstance(stated[0], str | int | float) else None
     lines = undressed_lines(_TAGS.sub("", reply[-_TAIL:]))
+    if len(lines) > 1 and _HEADING.fullmatch(lines[-2]) and not _DECLARED.search(lines[-1]):
+        lines[-2] = "ANSWER:"
     if declared := list(_declarations(lines)):
         # A remark after the marker, such as "the answer is in dollars", does not replace it.
         marked = [text for text, is_marker in declared if is_marker and not _is_remark(text, choices)]
@@ -58,7 +62,8 @@ def _is_remark(text: str, choices: Mapping[str, str] | None) -> bool:
 
 def _stated_in_json(reply: str) -> list[object]:
     """The `answer` of an object that ends the reply, if it has one."""
-    objects = own_json_objects(reply) if reply.rstrip("` \r\n").endswith("}") else []
+    ends_it = reply.rstrip("` \r\n").endswith("}") and not _MARKER_LINE.search(reply.partition("{")[0])
+    objects = own_json_objects(reply) if ends_it else []
     last = objects[-1] if objects else None
     return [value for key, value in (last or {}).items() if key.lower() in ("answer", "final_answer")]
 
@@ -70,14 +75,10 @@ def _declarations(lines: list[str]) -> Iterator[tuple[str, bool]]:
             continue
         for found in _DECLARED.finditer(line):
             lead = line[max(0, found.start() - _LEAD) : found.start()]
-            is_mine = bool(_MINE.search(lead))
             in_capitals = found[0].startswith("ANSWER") and not lead.endswith(_OPENS_A_QUOTE)
-            if is_mine or not (
-                introduces_a_quotation(lead) or (_NOT_ITS_OWN.search(lead) and not in_capitals)
-            ):
-                # Beside a peer's name it may be the peer's, so it yields to a marker that stands alone.
-                is_marker = not found[0].endswith(" ") and (is_mine or not _NAMES_A_PEER.search(lead))
-                yield line[found.end() :].strip() or after, is_marker
+            quoted = introduces_a_quotation(lead.rpartition(", ")[2]) or _ABOUT_A_PEER.search(lead)
+            if _MINE.search(lead) or (not quoted and (in_capitals or not _NOT_ITS_OWN.search(lead))):
+                yield line[found.end() :].strip() or after, not found[0].endswith(" ")
         for box in _BOXED.finditer(line):
             if not _NOT_ITS_OWN.search(line[max(0, box.start() - _LEAD) : box.start()]):
                 yield box[1], True

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from rebut.core.replies import own_json_objects
+from rebut.core.replies import json_objects, own_json_objects
 
 FINISH = "finish"
 _NAMES = ("tool", "tool_name", "name", "function", "action")
@@ -14,7 +14,6 @@ _ARGUMENTS = ("arguments", "args", "parameters", "params", "input", "action_inpu
 _WRAPPERS = ("tool_calls", "tool_call", "calls", "tools", "function", "function_call")
 _BEGUN = re.compile(r"""\{\s*["']?tool["']?\s*:""")
 _CALL_START = re.compile(r'(?:```\w*\s*|<\w+>\s*)?\{\s*"(?:tool|name|action|finish)"')
-_CALL_END = re.compile(r"\A(?:[\s\]`]|</\w+>)+")
 _WRITTEN_FINISH = re.compile(
     r"""^[`\s]{0,20}finish\(\s*(?:key\s*=\s*)?["']\w*["']\s*,\s*(?:value\s*=\s*)?(["'])""", re.MULTILINE
 )
@@ -31,7 +30,7 @@ class ToolCall:
 
 def read_calls(reply: str, known: Collection[str]) -> list[ToolCall]:
     """JSON that names no known tool is an example, not a call, if the reply goes on after it."""
-    calls = [call for found in own_json_objects(reply) for call in _calls_in(found, known)]
+    calls = [call for found in json_objects(reply) for call in _calls_in(found, known)]
     ends_in_json = reply.rstrip("` \n").endswith(("}", "]", ">"))
     return calls if ends_in_json or any(call.tool in known for call in calls) else []
 
@@ -39,7 +38,8 @@ def read_calls(reply: str, known: Collection[str]) -> list[ToolCall]:
 def finish_value(reply: str) -> str:
     """The answer of a reply that calls `finish`, in JSON or as a function; empty if it does not."""
     value: object
-    if calls := [call for call in read_calls(reply, [FINISH]) if call.tool == FINISH]:
+    own = (call for found in own_json_objects(reply) for call in _calls_in(found, [FINISH]))
+    if calls := [call for call in own if call.tool == FINISH]:
         value, start = calls[-1].arguments, _CALL_START.search(reply)
     elif written := _written_finish(reply):
         value, start = written
@@ -51,11 +51,9 @@ def finish_value(reply: str) -> str:
     if value in (None, {}, []):
         value = ""
     passed = value.strip() if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    # Some models write their answer beside the call, and pass only "see above".
-    before = reply[: start.start()].strip() if start else ""
-    after = _CALL_END.sub("", reply.rpartition("}")[2]).strip() if calls else ""
-    parts = (before * (len(before) > len(passed)), passed, after * (len(after) > len(passed)))
-    return "\n\n".join(filter(None, parts))
+    # Some models write their answer first, and pass only "see above".
+    prose = reply[: start.start()].strip() if start else ""
+    return f"{prose}\n\n{passed}".strip() if len(prose) > len(passed) else passed
 
 
 def _written_finish(reply: str) -> tuple[str, re.Match[str]] | None:
@@ -70,7 +68,7 @@ def _written_finish(reply: str) -> tuple[str, re.Match[str]] | None:
 
 def attempts_a_call(reply: str) -> bool:
     """True of a call whose JSON is broken, which must not pass as an answer."""
-    return bool(_BEGUN.search(reply)) and None in own_json_objects(reply)
+    return bool(_BEGUN.search(reply)) and None in json_objects(reply)
 
 
 def _calls_in(found: object, known: Collection[str]) -> Iterator[ToolCall]:

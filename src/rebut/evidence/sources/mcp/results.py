@@ -16,19 +16,19 @@ from rebut.evidence.readers import Unreadable, read
 from rebut.evidence.readers.blocks import tidy
 from rebut.evidence.sources import SourceError
 from rebut.evidence.sources.dates import read_date
-from rebut.evidence.sources.mcp.failures import error_in, is_empty, says_nothing_was_found
+from rebut.evidence.sources.mcp.failures import error_in, is_empty, plain_name, says_nothing_was_found
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult
 
 _MOST_TEXT = 1_000_000
 _MOST_BYTES = 20_000_000
+# Keys that say when a record became known. A maturity or a forecast period may well lie in the future.
 _DATED = re.compile(
-    r"^(?:date|datetime|time|timestamp)$|^pub|publi(?:sh|cation)|asof|filed|fill?ing|accept(?:ed|ance)"
-    r"|creat(?:ed|ion)|updated|modified|announce|release|report|posted|^issued|^deal"
+    r"date|datetime|timestamp|(?:last|first|provider|date|time)?"
+    r"(?:asof|pub|publish(?:ed)?|publication|filed|fill?ing|accepted|acceptance|created|creation|updated|modified"
+    r"|announced|announcement|released?|report(?:ed)?|posted|issued|deal)(?:at|on|date|time|datetime|timestamp)?(?:utc)?"
 )
-_ENDS_AS_A_TIME = re.compile(r"(?:date|time|stamp|at|on|ed|asof|utc)$")
-_STILL_TO_COME = re.compile(r"next|expected|estimated|scheduled|upcoming|due|deadline")
 _DROPPED = object()
 
 
@@ -132,7 +132,9 @@ def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
         return _DROPPED if value and not kept else kept
     if not isinstance(value, dict):
         return value
-    own = [day for key, item in value.items() if _is_a_date_of_record(key, item) and (day := read_date(item))]
+    own = [
+        day for key, item in value.items() if _DATED.fullmatch(plain_name(key)) and (day := read_date(item))
+    ]
     if as_of and own and max(own) > as_of:
         return _DROPPED
     fields = {
@@ -149,11 +151,3 @@ def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
 
 def _holds_records(fields: dict[str, Any]) -> bool:
     return any(read_date(key) or isinstance(item, dict | list) for key, item in fields.items())
-
-
-def _is_a_date_of_record(key: str, value: object) -> bool:
-    """A maturity, a forecast period or the next report may well lie in the future."""
-    plain = re.sub(r"[\W_]", "", key.lower())
-    if not isinstance(value, str) and not _ENDS_AS_A_TIME.search(plain):
-        return False  # "reportedRevenue" is no Unix time
-    return bool(_DATED.search(plain)) and not _STILL_TO_COME.search(plain)
