@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from rebut.core.prompt import Material, Prompt
-from rebut.core.replies import VisibleText, json_objects, read_structured, without_thinking
+from rebut.core.replies import json_objects, read_structured
 from rebut.core.secrets import Redactor
+from rebut.core.thinking import VisibleText, without_thinking
 
 
 class Verdict(BaseModel):

@@ -32,6 +32,7 @@ BUYBACK = Excerpt("We repurchased 4.0 million shares at a cost of $250.0 million
         (SALES, "Revenue grew 46% since 2022, to more than two billion dollars."),
         (LOSS, "The operating loss widened to $41.2 million."),
         (EPS, "EPS was $3.12."),
+        (Excerpt("We expect growth in the U.K. Net income was $5 million."), "Net income was $5 million."),
         (UK, "Turnover was up 8% at £0.54bn."),
         (UK, "The adjusted operating margin was 9%."),
         (MARGIN, "The margin gained 130bps."),

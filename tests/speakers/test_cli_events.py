@@ -1,6 +1,7 @@
 """opencode, gemini, antigravity and vibe, on stand-in programs that replay their events."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -168,3 +169,29 @@ async def test_settings_that_cannot_be_read_stop_that_agent(name, file, content)
     StandIn(name, prints(), OPENCODE_CONFIG)
     with pytest.raises(SpeakerError, match="Check its config file"):
         await speaker_for(name).check()
+
+
+@pytest.mark.parametrize("tokens", [-5, 10**400])
+async def test_a_count_that_makes_no_sense_is_unknown(tokens):
+    step = opencode_step("stop")
+    step["part"]["tokens"]["input"] = tokens - 6
+    StandIn("opencode", prints({"type": "text", "part": {"text": "No."}}, step), OPENCODE_CONFIG)
+    reply, _ = await say(speaker_for("opencode"))
+    assert (reply.text, reply.usage) == ("No.", Usage())
+
+
+async def test_an_error_that_is_no_text_is_a_failed_attempt():
+    error = {"type": "error", "error": {"name": "ProviderAuthError", "data": {"message": ["Bad key"]}}}
+    StandIn("opencode", prints(error), OPENCODE_CONFIG)
+    with pytest.raises(SpeakerError, match="cannot read"):
+        await say(speaker_for("opencode"))
+
+
+async def test_an_export_of_the_wrong_shape_is_a_failed_attempt():
+    program = Path(os.environ["PATH"], "vibe")
+    write(
+        program, """#!/bin/sh\ncat >/dev/null; /bin/mkdir ../out; echo '{"usage": [1]}' >../out/export.json"""
+    )
+    program.chmod(0o755)
+    with pytest.raises(SpeakerError, match="cannot read"):
+        await say(speaker_for("vibe"))

@@ -11,10 +11,10 @@ from rebut.core.errors import SpeakerError, TurnFailed
 from rebut.core.events import Notice, OnEvent, Text, TurnRetried
 from rebut.core.journal import Entry
 from rebut.core.prompt import Prompt
-from rebut.core.replies import VisibleText, without_thinking
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
 from rebut.core.speaker import Profile, Reply, Request, Speaker
+from rebut.core.thinking import VisibleText, without_thinking
 from rebut.core.types import Agent, Attempt, Seat, Usage
 
 TYPICAL_REPLY_TOKENS = 800

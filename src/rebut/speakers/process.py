@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from rebut.core.errors import SpeakerError
+from rebut.core.printed import as_seen
 from rebut.core.secrets import REDACTED, Redactor
 from rebut.core.speaker import OnText
 from rebut.speakers import limits
@@ -17,7 +18,6 @@ from rebut.speakers.child import Child
 _FLUSH_SECONDS = 0.25  # for a `tee` or a filter to pass on the last output after the program exits
 _STDERR_SHOWN = 600  # characters
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def quote(printed: str, secrets: Iterable[str] = ()) -> str:
         return ""
     # A script under `set -x` prints its key. Unlike a document, an error loses nothing by too much masking.
     redact = Redactor((), [name for name in os.environ if _SECRET_VARIABLE.search(name)])
-    text = redact(_COLOUR.sub("", printed))
+    text = redact(as_seen(printed))
     for secret in secrets:
         text = text.replace(secret, REDACTED)
     text = " ".join(text.split())

@@ -174,7 +174,7 @@ class Clerk:
         quotes = [*map(_quote, said.get("evidence", ())), *(quote for _, found in inline for quote in found)]
         quotes = list(dict.fromkeys(quotes))
         calculations = [
-            Calculation(each["expression"], each["label"], assumptions=tuple(each["assumptions"]))
+            Calculation(each["expression"], assumptions=tuple(each["assumptions"]))
             for each in said.get("figures", ())
         ]
         earlier = all_evidence(self.result)

@@ -29,12 +29,9 @@ SYSTEM_PROMPT = (
 _QUESTION_SECONDS = 30
 _CONCURRENCY = 4  # each call is a program of several hundred megabytes
 _OWN_PROMPT_TOKENS = 8000  # what a CLI adds to the prompt
-_WRONG_SHAPE = (
-    AttributeError,
-    LookupError,
-    TypeError,
-    ValueError,
-)  # from reading what a CLI or its user wrote
+_MOST_USED = 10**12  # tokens or dollars
+# What comes of reading what a CLI or its user wrote.
+_WRONG_SHAPE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
 Event = dict[str, Any]
 Changes = Mapping[str, str | None]  # to the user's environment; None drops a variable
@@ -73,6 +70,15 @@ class Heard:
     model: str | None = None
     usage: Usage | None = None
     steps: int = 0  # for a CLI that must be stopped when it loops
+
+    def vet(self) -> None:
+        """A model's name or a count that makes no sense is unknown. A fault's words must be text."""
+        if not isinstance(self.model, str):
+            self.model = None
+        if self.usage and not all(0 <= (used or 0) < _MOST_USED for _, used in self.usage):
+            self.usage = None
+        if self.fault and not isinstance(self.fault.words, str):
+            raise TypeError
 
 
 class CliSpeaker(ABC):
@@ -141,7 +147,8 @@ class CliSpeaker(ABC):
             stdin = prompt if call.stdin is None else call.stdin
             finished = await self._run(call.arguments, changes, folder, stdin, lines.feed)
             lines.feed("\n")
-            self.conclude(finished, folder, heard)
+            with self.reading("its files", heard):
+                self.conclude(finished, folder, heard)
         self._require_success(finished, heard)
         usage = self._billed(heard.usage or Usage())
         return Reply(heard.text, heard.model or self.agent.model or self._access.model, usage)
@@ -158,6 +165,16 @@ class CliSpeaker(ABC):
         except TimeoutError:
             cause = f"`{self.cli.program} {' '.join(arguments)}` gave no answer in {_QUESTION_SECONDS} s."
             raise SpeakerError("timeout", cause, "Run it by hand to see why.") from None
+
+    @contextmanager
+    def reading(self, what: object, heard: Heard) -> Iterator[None]:
+        """Whatever the program wrote, the worst that comes of it is a failed attempt."""
+        try:
+            yield
+            heard.vet()
+        except _WRONG_SHAPE as error:
+            words = f"it wrote something that rebut cannot read: {json.dumps(what)[:200]}"
+            raise self.failure(Fault(words, kind="unavailable")) from error
 
     def failure(self, fault: Fault, usage: Usage | None = None) -> SpeakerError:
         key = self._access.key if self._access else None
@@ -234,11 +251,8 @@ class _Lines:
 
     def feed(self, text: str) -> None:
         for event in filter(None, map(parse_object, self._lines.feed(text))):
-            try:
+            with self._speaker.reading(event, self._heard):
                 self._speaker.hear(event, self._heard)
-            except _WRONG_SHAPE as error:
-                words = f"it printed an event that rebut cannot read: {json.dumps(event)[:200]}"
-                raise self._speaker.failure(Fault(words, kind="unavailable")) from error
 
 
 @contextmanager

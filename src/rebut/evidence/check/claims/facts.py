@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rebut.evidence.check.abbreviations import is_abbreviated
+from rebut.evidence.check.abbreviations import leads_to_a_name
 from rebut.evidence.check.claims import tables, wording
 from rebut.evidence.check.claims.figures import find_figures
 from rebut.evidence.check.claims.markup import evenly_spaced, without_markup
@@ -59,7 +59,7 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
 def split_sentences(text: str) -> Iterator[tuple[int, int]]:
     start = 0
     for match in _SENTENCE_END.finditer(text):
-        if not is_abbreviated(text, match.start()):
+        if not leads_to_a_name(text, match.start()):
             yield start, match.end()
             start = match.end()
     yield start, len(text)
