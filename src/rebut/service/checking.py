@@ -124,7 +124,7 @@ def _calculation(figure: object) -> Calculation:
         raise BadRow("A figure's `value` is not a number or a string.")
     if not isinstance(assumptions, list) or not all(map(_is_operand, assumptions)):
         raise BadRow("A figure's `assumptions` is not a list of numbers or strings.")
-    return Calculation(figure["expression"], value, tuple(assumptions))
+    return Calculation(figure["expression"], _text(figure, "label"), value, tuple(assumptions))
 
 
 def _is_operand(value: object) -> bool:

@@ -27,6 +27,7 @@ class Calculation:
     """Arithmetic that a speaker declared. Without a `value`, code supplies it."""
 
     expression: str
+    label: str = ""
     value: float | str | None = None
     assumptions: tuple[float | str, ...] = ()  # operands that are supposed, not sourced
 

@@ -174,7 +174,7 @@ class Clerk:
         quotes = [*map(_quote, said.get("evidence", ())), *(quote for _, found in inline for quote in found)]
         quotes = list(dict.fromkeys(quotes))
         calculations = [
-            Calculation(each["expression"], assumptions=tuple(each["assumptions"]))
+            Calculation(each["expression"], each["label"], assumptions=tuple(each["assumptions"]))
             for each in said.get("figures", ())
         ]
         earlier = all_evidence(self.result)
@@ -222,7 +222,15 @@ class Clerk:
                     )
             except BadExpression as error:
                 problems.append(f"It cannot be worked out: {error}.")
-            figures.append(Figure.model_validate(vars(calculation) | {"value": value, "problems": problems}))
+            figures.append(
+                Figure(
+                    label=calculation.label,
+                    expression=calculation.expression,
+                    value=value,
+                    assumptions=tuple(map(float, calculation.assumptions)),
+                    problems=tuple(problems),
+                )
+            )
         return tuple(figures)
 
 
