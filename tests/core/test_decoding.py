@@ -75,6 +75,18 @@ def test_a_log_that_was_emptied_while_open_is_text():
     assert decode(bytes(9000) + b"rotated\n") == " rotated\n"
 
 
+@pytest.mark.parametrize("content", [b"volume label", b"\x9c\xf3"])
+def test_a_few_bytes_among_zeros_are_binary(content):
+    with pytest.raises(Unreadable, match="binary"):
+        decode(bytes(100) + content + bytes(4000))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line", ["今年收入上升\n", "こんにちは\n"])
+def test_one_short_line_of_wide_text_needs_no_mark(line, encoding):
+    assert decode(line.encode(encoding)) == line
+
+
 def test_a_coloured_log_is_text():
     log = "\x1b[31mfailed\x1b[0m\x07\n\x0c"
     assert decode(log.encode()) == log

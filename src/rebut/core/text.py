@@ -77,9 +77,12 @@ def _decode(data: bytes) -> str | None:
     sample = data.lstrip(b"\0")[:_SAMPLE]  # a log that was emptied while open begins with NULs
     if _is_binary(sample.decode("latin-1")):
         return _decode_wide(data)
-    # One line of Chinese in UTF-16 has as few zero bytes as damaged text has, but is far from UTF-8.
-    if b"\0" in sample and sample.decode("utf-8", "replace").count("\ufffd") * 8 > len(sample):
-        return _decode_wide(data) or _decode_legacy(data)
+    # One line of Chinese in UTF-16 has as few zero bytes as damaged text has, but is no UTF-8.
+    if b"\0" in sample:
+        invalid = sample.decode("utf-8", "replace").count("\ufffd")
+        ends_wide = len(data) % 2 == 0 and data.endswith((b"\n\0", b"\0\n"))
+        if (invalid * 8 > len(sample) or (invalid and ends_wide)) and (wide := _decode_wide(data)):
+            return wide
     text = data.decode("utf-8", "replace")
     if text.isascii():
         return data.decode("iso2022_jp_ext", "replace") if "\x1b$B" in text else text
@@ -128,6 +131,8 @@ def _decode_legacy(data: bytes) -> str:
 
 
 def _is_binary(text: str) -> bool:
+    if text.count("\0") * 2 > len(text) and "\n" not in text:  # a log with a hole in it still has lines
+        return True
     if "\0" in text:
         # A crash, a C string or padding leaves a few runs of NULs in what is still text.
         text = re.sub("\0+", "", text, count=min(1 + len(text) // 50, _MOST_STRAYS))
