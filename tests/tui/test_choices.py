@@ -101,3 +101,10 @@ async def test_auto_and_none_clear_alike_and_never_become_a_role(desk):
             await user.sees("two vs one", "A: critic", "plan.md", "diff HEAD")
             await enter_all(user, *(f"/{name} {word}" for name in ("agents", "roles", "files", "diff")))
             await user.sees("one vs two", "Roles     none", "Files     none", "Options   none")
+
+
+async def test_a_sentence_that_begins_with_a_flag_is_a_subject(desk):
+    async with at_home(desk) as user:
+        await enter_all(user, "--language flags in CLIs are a mistake")
+        await user.sees_the_end("● complete")
+    assert desk.record()["subject"] == "--language flags in CLIs are a mistake"

@@ -25,8 +25,7 @@ from rebut.tui.settings import SettingsScreen
 if TYPE_CHECKING:
     from rebut.tui.app import HomeApp
 
-# The engine's messages name flags, so what they say to type is a command too.
-_FLAG = re.compile(r"\A--([a-z][a-z-]*)(?:[=\s]|\Z)")
+_FLAG = re.compile(r"--([a-z][a-z-]*)(?:[=\s](.*))?", re.DOTALL)
 
 
 class Host:
@@ -65,7 +64,7 @@ class Host:
 
     async def submit(self, text: str) -> None:
         self._app.composer.tell("")
-        line = _FLAG.sub(r"/\1 ", text)
+        line = _as_command(text)
         try:
             if line.startswith("/") and not line.startswith("//"):
                 await self._command(line)
@@ -191,6 +190,14 @@ class Host:
         self._service.roster = replace(self._service.roster, config=self._config())
         await self._describe()
         return said
+
+
+def _as_command(text: str) -> str:
+    """The engine's messages name flags, so one flag with its one value is a command too. A sentence is not."""
+    flag = _FLAG.fullmatch(text.strip())
+    if flag and len(split(flag[2] or "")) <= 1:
+        return f"/{flag[1]} {flag[2] or ''}"
+    return text
 
 
 def _replacements(arguments: str) -> dict[str, str]:

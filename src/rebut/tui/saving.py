@@ -9,19 +9,19 @@ from rebut.config.roster import Roster
 from rebut.config.schema import Defaults
 from rebut.core.errors import UsageError, suggest
 from rebut.core.validation import parse
-from rebut.tui.arguments import CLEARING, agent_names, one_value
+from rebut.tui.arguments import agent_names, one_value
 from rebut.tui.text import short_path
 
 _LISTS = ("ask_agents", "bull", "bear", "market")
 
 
 def save_default(key: str, text: str, roster: Roster, named: Path | None) -> str:
-    """Write to the file whose value counts, and say where. No text, `auto` or `none` removes the setting."""
+    """Write to the file whose value counts, and say where. No text, or `auto`, removes the setting."""
     key = key.lstrip("-").replace("-", "_")
     if key not in Defaults.model_fields:
         raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
     value = None
-    if text and text not in CLEARING:
+    if text and text != "auto":
         new = parse(Defaults, {key: agent_names(text) if key in _LISTS else one_value(key, text)})
         for name in new.named_agents:
             roster.agent(name)
