@@ -4,7 +4,8 @@ import os
 import pytest
 
 from rebut.core.errors import UsageError
-from rebut.evidence.gather import MAX_FOUND, MAX_NAMED, gather
+from rebut.evidence.gather import MAX_FOUND, gather
+from rebut.evidence.readers.limits import MAX_PLAIN
 from rebut.protocols import NAMES
 from tests.support.repository import PRIVATE_KEY, TOKEN, commit, gathered, git, write
 
@@ -57,7 +58,7 @@ def test_a_missing_path_is_an_error(tmp_path, option, name, message):
     [
         (lambda path: path.write_bytes(bytes(99)), "binary"),
         (lambda path: path.touch(), "empty"),
-        (lambda path: (path.touch(), os.truncate(path, MAX_NAMED + 1)), "over the limit of 20 MB"),
+        (lambda path: (path.touch(), os.truncate(path, MAX_PLAIN + 1)), "over the limit of 20 MB"),
         (lambda path: path.symlink_to("gone"), "unreadable"),
         (lambda path: path.symlink_to(path), "unreadable"),
         (lambda path: path.symlink_to(os.devnull), "not a regular file"),

@@ -125,7 +125,7 @@ def test_markdown_with_too_many_parts_is_plain_text(monkeypatch, limit, value):
 
 
 def test_a_files_size_limit_depends_on_its_kind_and_on_how_it_was_reached(tmp_path, monkeypatch):
-    for name, value in {"FOUND": 1000, "PLAIN": 2000, "NAMED": 2000, "DOCUMENT": 3000}.items():
+    for name, value in {"FOUND": 1000, "PLAIN": 2000, "DOCUMENT": 3000}.items():
         monkeypatch.setattr(f"rebut.evidence.gather.MAX_{name}", value)
     for name, content, size in (("a.txt", b"a", 1000), ("a.htm", b"<p>a", 2000), ("a.pdf", pdf("a"), 3000)):
         write(tmp_path, {name: content.ljust(size), f"over-{name}": content.ljust(size + 1)})

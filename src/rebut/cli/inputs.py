@@ -17,6 +17,6 @@ def read_input(file: str, what: str) -> tuple[str, str]:
 
 def piped_document() -> dict[str, bytes]:
     """One byte more than a document may have, so that its reader can refuse it."""
-    from rebut.evidence.gather import MAX_NAMED
+    from rebut.evidence.readers.limits import MAX_PLAIN
 
-    return {"stdin": sys.stdin.buffer.read(MAX_NAMED + 1)}
+    return {"stdin": sys.stdin.buffer.read(MAX_PLAIN + 1)}

@@ -105,7 +105,10 @@ def _compare(root: Path, name: str, sides: list[str]) -> bytes:
 
 
 def _too_large(name: str, limit: str) -> UsageError:
-    return UsageError(f"`{name}` is over the limit of {limit}.", "Choose a narrower range.")
+    return UsageError(
+        f"`{name}` is over the limit of {limit}.",
+        "Choose a narrower range, or pass a part of it with --files.",
+    )
 
 
 def _untracked(root: Path) -> list[Path]:

@@ -22,7 +22,6 @@ from rebut.evidence.readers.limits import MAX_DOCUMENT, MAX_PLAIN, MB, check_siz
 from rebut.evidence.readers.text import split
 from rebut.evidence.secrecy import secret_by_content, secret_by_name
 
-MAX_NAMED = MAX_PLAIN  # a file that the user named, or stdin
 MAX_FOUND = 1 * MB  # a file met in a folder or a diff, where a larger one is seldom written by hand
 MAX_TOTAL = 10 * MB  # the text of one folder or diff
 MAX_FILES = 20_000  # read from one folder
@@ -94,7 +93,7 @@ class _Gatherer:
 
     def add_inline(self, name: str, data: bytes) -> None:
         try:
-            self._add(name, data, read_document(name, _within(data, _limit(name, MAX_NAMED))))
+            self._add(name, data, read_document(name, _within(data, _limit(name, MAX_PLAIN))))
         except Unreadable as error:
             _refuse(name, error)
 
@@ -108,7 +107,7 @@ class _Gatherer:
             try:
                 if not required:
                     _forbid(secret_by_name(path) or secret_by_name(real))
-                limit = _limit(name, MAX_NAMED)
+                limit = _limit(name, MAX_PLAIN)
                 data = _within(paths.load(path, limit + 1), limit)
                 self._add(name, data, read_document(name, data) if required else _screened(name, data))
                 self._read.add(real)

@@ -41,5 +41,6 @@ def check_passages(count: int) -> None:
 
 
 def check_grid(rows: int, cells: int, most_cells: int) -> None:
-    check(cells, most_cells, "cells", "Delete stray cells far from the data, or pass the part that matters.")
-    check(rows, MAX_ROWS, "rows")
+    fix = "Delete stray cells far from the data, or pass the part that matters."
+    check(cells, most_cells, "cells", fix)
+    check(rows, MAX_ROWS, "rows", fix)

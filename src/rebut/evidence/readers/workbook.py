@@ -56,7 +56,7 @@ class Workbook:
         if not self._uncached:
             return Reading(tuple(self._passages))
         more = self._uncached_count - _LISTED
-        cells = ", ".join(self._uncached[:_LISTED]) + (f" and {more:,} more" if more > 0 else "")
+        cells = ", ".join(self._uncached) + (f" and {more:,} more" if more > 0 else "")
         gap = f"formulas with no saved value in {cells} (open the workbook and save it)"
         return Reading(tuple(self._passages), (gap,))
 
