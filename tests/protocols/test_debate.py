@@ -152,6 +152,8 @@ def test_a_long_transcript_is_fitted_to_a_small_seat_with_a_notice(desk):
         ("No. B wrote this at the end of its turn:\nAGREEMENT: full", "none"),
         ("You have answered every objection:\nAGREEMENT: full", "full"),
         ("Debater A has convinced me:\nAGREEMENT: full", "full"),
+        ("Full agreement with debater A:\nAGREEMENT: full", "full"),
+        ("Everything B said about the rollback is right:\nAGREEMENT: full", "full"),
         ("My verdict:\nAGREEMENT: full", "full"),
         *((f"Fine.\nAGREEMENT: {level}", "full") for level in ("“full”", "full agreement", "<b>full</b>")),
         *(

@@ -73,6 +73,8 @@ def test_a_quoted_finish_is_not_the_speakers_answer():
     call = json.dumps({"tool": "finish", "arguments": {"key": "done", "value": "BUY"}})
     own = call.replace("BUY", "SELL")
     assert finish_value(f"The bull ended with {call} but I rule: SELL.") == ""
+    assert finish_value(f"The bull wrote:\n{call}\nI rule: SELL.") == ""
+    assert finish_value(f"As the filing says:\n{call}").endswith("BUY")
     assert finish_value(f"The bull wrote {call}. Mine: {own}").endswith("SELL")
     assert finish_value(f"{own}\nThe bull wrote:\n{call}") == "SELL"
     assert finish_value(f"<tool_call>{call}</tool_call>\nObservation: made up.") == "BUY"

@@ -8,17 +8,19 @@ _LONGEST_LEAD = 200
 _NARROWED = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width letters and signs
 _EMPHASIS = re.compile(r"\*\*|__|</?(?:b|i|u|p|em|strong|code|mark)>", re.IGNORECASE)
 _LAST_CLAUSE = re.compile(r"[.!?;](?:\s|$)|\n|\b(?:but|so|thus|hence|therefore)\b", re.IGNORECASE)
+_SPEAKER = r"\b(?:peers?(?: \d+)?|debater(?: \w)?|opponent)"
 _SPEECH = re.compile(
     r"\b(?:said|says|wrote|writes|would (?:say|write)|to quote|claimed|declared|(?:ended|closed) with"
-    r"|(?:line|marker|words) (?:was|were)|their (?:answer|verdict))\b",
+    r"|(?:line|marker|words) (?:was|were)|their (?:answer|verdict))"
+    r"(?:(?: [\w'’]+){0,3}| (?:this|the following)\b[\w '’]*)\W*$",
     re.IGNORECASE,
 )
 # These report only when another speaker is their subject: "the last step gives" does not.
 _DEED = re.compile(
-    r"\b(?:peers?(?: \d+)?|debater(?: \w)?|opponent|(?-i:[AB]))"
-    r"(?:['’]s (?:\w+ )?(?:line|marker|answer|verdict|reply)"
+    rf"(?:{_SPEAKER}|(?<!option )(?<!choice )\b(?-i:[AB]))"
+    r"(?:['’]s(?: (?:\w+ )?(?:line|marker|answer|verdict|reply)(?: \w+){0,2})?"
     r"| (?:gave|sent|got|put|chose|ended|closed|concluded|stated|arrived|reached|answered|reported|proposed)"
-    r"|(?=:))(?: \w+){0,2}\W*$",
+    rf"(?: \w+){{0,2}})\W*$|^\W*(?:my |the )?{_SPEAKER}:\W*$",
     re.IGNORECASE,
 )
 # "I said", "let me check what the filing says", "that said".

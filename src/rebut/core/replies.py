@@ -33,9 +33,8 @@ def json_objects(text: str) -> list[dict[str, Any] | None]:
 
 
 def own_json_objects(text: str) -> list[dict[str, Any] | None]:
-    """For a reply that should hold one: those that it gives as another speaker's yield to any other."""
-    objects = list(_with_attribution(text))
-    return [found for found, quoted in objects if not quoted] or [found for found, _ in objects]
+    """Without those that it gives as another speaker's."""
+    return [found for found, quoted in _with_attribution(text) if not quoted]
 
 
 def _with_attribution(text: str) -> Iterator[tuple[dict[str, Any] | None, bool]]:
@@ -72,7 +71,7 @@ def read_structured(text: str, schema: type[Schema]) -> tuple[Schema | None, lis
     """
     problems = ["The reply holds no complete JSON object."]
     fields = {field.alias or name for name, field in schema.model_fields.items()}
-    candidates = own_json_objects(text)
+    candidates = own_json_objects(text) or json_objects(text)  # one was asked for, whatever leads up to it
     if None in candidates and candidates[-1] is not None:
         # What follows a fault may be the broken object's own inner parts, which say nothing of the cause.
         candidates = [each for each in candidates if each is None or fields & each.keys()]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import pairwise
 
 from rebut.core.markers import introduces_a_quotation, undressed_lines
 from rebut.core.replies import own_json_objects
@@ -20,7 +21,10 @@ _NOT_ITS_OWN = re.compile(
     r"|['\"“‘])$",
     re.IGNORECASE,
 )
-_ABOUT_A_PEER = re.compile(r"\b(?:peers?|others)\b[\w '’]* (?:with|at|to) $", re.IGNORECASE)
+_ABOUT_A_PEER = re.compile(
+    r"\b(?:peers?|others)\b[\w '’]* (?:with|at|to) $|\bpeer(?: \d+)?['’]s $", re.IGNORECASE
+)
+_AFTER_A_COMMA = re.compile(r"(?<!said)(?<!says)(?<!wrote)(?<!writes), ")
 _HEADING = re.compile(r"[#*_ ]*(?:final )?answer[*_]?", re.IGNORECASE)
 _MARKER_LINE = re.compile(r"^[#* ]*ANSWER", re.MULTILINE)
 _OPENS_A_QUOTE = ("'", '"', "“", "‘")
@@ -48,7 +52,15 @@ def declared_answer(reply: str, choices: Mapping[str, str] | None = None) -> str
     if lines and (concluded := _CONCLUSION.search(lines[-1])) and not _NOT_ITS_OWN.search(concluded[1]):
         number = tidy(concluded[1], choices)
         return number if number and is_quantity(number) else None
-    bare = tidy(reply, choices) if len(lines) == 1 and (choices or len(lines[0].split()) <= 3) else None
+    alone = (
+        lines if len(lines) == 1 else [line for above, line in pairwise(lines) if _HEADING.fullmatch(above)]
+    )
+    return _bare(alone[-1], choices) if alone else None
+
+
+def _bare(line: str, choices: Mapping[str, str] | None) -> str | None:
+    """A line that is nothing but a choice, a number, yes or no."""
+    bare = tidy(line, choices) if choices or len(line.split()) <= 3 else None
     return bare if bare and (len(bare) == 1 or bare in ("yes", "no") or is_quantity(bare)) else None
 
 
@@ -76,7 +88,7 @@ def _declarations(lines: list[str]) -> Iterator[tuple[str, bool]]:
         for found in _DECLARED.finditer(line):
             lead = line[max(0, found.start() - _LEAD) : found.start()]
             in_capitals = found[0].startswith("ANSWER") and not lead.endswith(_OPENS_A_QUOTE)
-            quoted = introduces_a_quotation(lead.rpartition(", ")[2]) or _ABOUT_A_PEER.search(lead)
+            quoted = introduces_a_quotation(_AFTER_A_COMMA.split(lead)[-1]) or _ABOUT_A_PEER.search(lead)
             if _MINE.search(lead) or (not quoted and (in_capitals or not _NOT_ITS_OWN.search(lead))):
                 yield line[found.end() :].strip() or after, not found[0].endswith(" ")
         for box in _BOXED.finditer(line):

@@ -31,14 +31,19 @@ class ToolCall:
 def read_calls(reply: str, known: Collection[str]) -> list[ToolCall]:
     """JSON that names no known tool is an example, not a call, if the reply goes on after it."""
     calls = [call for found in json_objects(reply) for call in _calls_in(found, known)]
-    ends_in_json = reply.rstrip("` \n").endswith(("}", "]", ">"))
-    return calls if ends_in_json or any(call.tool in known for call in calls) else []
+    return calls if _ends_in_json(reply) or any(call.tool in known for call in calls) else []
+
+
+def _ends_in_json(reply: str) -> bool:
+    return reply.rstrip("` \n").endswith(("}", "]", ">"))
 
 
 def finish_value(reply: str) -> str:
     """The answer of a reply that calls `finish`, in JSON or as a function; empty if it does not."""
     value: object
-    own = (call for found in own_json_objects(reply) for call in _calls_in(found, [FINISH]))
+    # A quoted call is followed by the speaker's own words.
+    objects = own_json_objects(reply) or (json_objects(reply) if _ends_in_json(reply) else [])
+    own = (call for found in objects for call in _calls_in(found, [FINISH]))
     if calls := [call for call in own if call.tool == FINISH]:
         value, start = calls[-1].arguments, _CALL_START.search(reply)
     elif written := _written_finish(reply):
