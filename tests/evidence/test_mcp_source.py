@@ -215,6 +215,7 @@ def test_an_error_that_is_sent_as_data_is_no_fact(reply, cause):
         {"query": "x", "search_results": [{"title": "Acme"}], "warnings": []},
         {"pages": [{"text": "Acme"}], "errors": ["page 3 unreadable"]},
         {"page_content": "Acme", "links": []},
+        {"type": "10-K", "details": "Acme's revenue rose 12%", "tags": []},
         {"query": "Acme", "count": 42, "errors": []},
         {"query": "Acme", "errors": 12, "total": 4000},
         "412 clients renewed with Acme.",
@@ -227,6 +228,13 @@ def test_an_error_that_is_sent_as_data_is_no_fact(reply, cause):
 )
 def test_a_fact_that_speaks_of_failure_is_kept(reply):
     assert "Acme" in text(returned(reply))
+
+
+def test_a_count_of_shares_is_no_date_and_a_key_may_be_one():
+    (shares,) = returned({"ticker": "X", "issued": 2_500_000_000}, MARCH)
+    (prices,) = returned({"2024-01-02": 10, "2024-06-03": 12}, MARCH)
+    assert (shares.date, prices.date) == (None, "2024-01-02")
+    assert "(undated)" in shares.name and "(undated)" not in prices.name
 
 
 def test_an_undated_result_is_marked_when_there_is_a_cut_off():

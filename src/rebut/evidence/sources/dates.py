@@ -8,6 +8,13 @@ from email.utils import parsedate_to_datetime
 _IN_WORDS = ("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y")
 _COMPACT = re.compile(r"[0-9]{8}T")
 _YEAR_LAST = re.compile(r"([0-9]{1,2})[./-]([0-9]{1,2})[./-]([0-9]{4})\b")
+_IN_ADDRESS = re.compile(r"(?<![^/-])(20[0-9]{2})[/-]([01][0-9])[/-]([0-3][0-9])(?![0-9])")
+
+
+def date_in_address(url: str) -> date | None:
+    """As in /2024/06/03/results and /results-2024-06-03, where news sites put the day of publication."""
+    found = _IN_ADDRESS.search(url.partition("?")[0])
+    return read_date("-".join(found.groups())) if found else None
 
 
 def read_date(value: object) -> date | None:

@@ -9,6 +9,7 @@ from typing import Any
 
 from rebut.core.types import Passage, Source
 from rebut.evidence.sources import SourceError
+from rebut.evidence.sources.dates import date_in_address
 from rebut.evidence.sources.engines import Engine
 from rebut.evidence.sources.hits import Hit, search
 from rebut.tools.loop import Found, Tool, strings
@@ -48,7 +49,7 @@ class Web:
         """The best pages, and as text what kept any from being read. Raises SourceError."""
         await self.warm_up()
         hits = await search(self._engine, query, self._as_of)
-        timely = [hit for hit in hits if not self._is_late(hit.date)]
+        timely = [hit for hit in hits if not self._is_late(hit.date, date_in_address(hit.url))]
         sources: list[Source] = []
         notes = [self._late_note] * (len(timely) < len(hits))
         while timely and (wanted := PAGES_PER_QUERY - len(sources)):
@@ -73,7 +74,7 @@ class Web:
             if not hit.snippet:
                 return None, note
             page = Page((Passage(text=hit.snippet, locator=SNIPPET),))
-        if self._is_late(page.published) or self._is_late(page.revised):
+        if self._is_late(page.published, page.revised):
             return None, self._late_note
         dated = page.published or hit.date or page.revised
         marks = filter(None, [hit.url.split("/")[2], str(dated or "undated"), mark])
@@ -88,8 +89,8 @@ class Web:
         )
         return source, note
 
-    def _is_late(self, dated: date | None) -> bool:
-        return bool(dated and self._as_of and dated > self._as_of)
+    def _is_late(self, *dates: date | None) -> bool:
+        return any(day and self._as_of and day > self._as_of for day in dates)
 
     @property
     def _late_note(self) -> str:

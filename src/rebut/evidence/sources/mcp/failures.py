@@ -52,8 +52,14 @@ def is_empty(value: Any) -> bool:
     """A search that found nothing often still echoes its query and a count."""
     if isinstance(value, dict):
         lists = [key for key in _RESULT_FIELDS if key in value]
-        listed = [item for key, item in value.items() if key not in ("errors", "warnings")]
-        nothing_listed = [] in listed and _is_envelope(_by_plain_name(value))
+        fields = _by_plain_name(value)
+        listed = [item for key, item in fields.items() if key not in ("errors", "warnings")]
+        # Outside an error, these may be the record's own text.
+        told = any(
+            (text := fields.get(key)) and not says_nothing_was_found(str(text))
+            for key in ("message", "detail", "details")
+        )
+        nothing_listed = [] in listed and not told and _is_envelope(fields)
         return nothing_listed or all(is_empty(value[key]) for key in lists or value)
     if isinstance(value, list):
         return all(map(is_empty, value))

@@ -29,6 +29,7 @@ _DATED = re.compile(
     r"(?:asof|pub|publish(?:ed)?|publication|filed|fill?ing|accepted|acceptance|created|creation|updated|modified"
     r"|announced|announcement|released?|report(?:ed)?|posted|issued|deal)(?:at|on|date|time|datetime|timestamp)?(?:utc)?"
 )
+_MAY_BE_AN_AMOUNT = ("issued", "accepted", "reported", "deal")
 _DROPPED = object()
 
 
@@ -132,9 +133,7 @@ def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
         return _DROPPED if value and not kept else kept
     if not isinstance(value, dict):
         return value
-    own = [
-        day for key, item in value.items() if _DATED.fullmatch(plain_name(key)) and (day := read_date(item))
-    ]
+    own = [day for key, item in value.items() if (day := _date_in(plain_name(key), item))]
     if as_of and own and max(own) > as_of:
         return _DROPPED
     fields = {
@@ -146,7 +145,14 @@ def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
     if len(fields) < len(value) and not own and not _holds_records(fields):
         return _DROPPED  # only an envelope is left
     dates += own
+    if as_of:  # with no cut-off, a key may be a day yet to come
+        dates += filter(None, map(read_date, fields))
     return fields
+
+
+def _date_in(key: str, value: object) -> date | None:
+    is_amount = key in _MAY_BE_AN_AMOUNT and not isinstance(value, str)  # billions look like Unix time
+    return read_date(value) if _DATED.fullmatch(key) and not is_amount else None
 
 
 def _holds_records(fields: dict[str, Any]) -> bool:
