@@ -105,6 +105,7 @@ async def test_auto_and_none_clear_alike_and_never_become_a_role(desk):
 
 async def test_a_sentence_that_begins_with_a_flag_is_a_subject(desk):
     async with at_home(desk) as user:
-        await enter_all(user, "--language flags in CLIs are a mistake")
+        await enter_all(user, "--agents two one", "--language flags in CLIs are a mistake")
         await user.sees_the_end("● complete")
     assert desk.record()["subject"] == "--language flags in CLIs are a mistake"
+    assert desk.speakers()[:2] == ["two", "one"]

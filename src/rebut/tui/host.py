@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from rebut.tui.app import HomeApp
 
 _FLAG = re.compile(r"--([a-z][a-z-]*)(?:[=\s](.*))?", re.DOTALL)
+_TAKE_MANY_WORDS = ("agents", "files", "context", "fact", "ask-role")
 
 
 class Host:
@@ -193,9 +194,9 @@ class Host:
 
 
 def _as_command(text: str) -> str:
-    """The engine's messages name flags, so one flag with its one value is a command too. A sentence is not."""
+    """The engine's messages name flags, so a flag with its value is a command too. A sentence is not."""
     flag = _FLAG.fullmatch(text.strip())
-    if flag and len(split(flag[2] or "")) <= 1:
+    if flag and (flag[1] in _TAKE_MANY_WORDS or len(split(flag[2] or "")) <= 1):
         return f"/{flag[1]} {flag[2] or ''}"
     return text
 
