@@ -65,7 +65,7 @@ async def test_wrong_input_raises_before_any_call(desk, monkeypatch):
         await rebut.debate("Adopt?", turnz=2)
     with pytest.raises(rebut.UsageError, match="Citation 2"):
         await rebut.check([{"quote": "Net sales"}, {"claim": "No quote."}], documents={"memo.txt": MEMO})
-    with pytest.raises(TypeError, match="'diff'"):
+    with pytest.raises(rebut.UsageError, match="'diff'"):
         await rebut.check([], diff=True)
     monkeypatch.setenv("REBUT_INSIDE", "1")
     with pytest.raises(rebut.UsageError, match="inside a debate"):

@@ -14,7 +14,7 @@ from typing import Any, TypedDict, TypeVar, Unpack
 
 from rebut.config.load import load_config
 from rebut.config.schema import Config
-from rebut.core.errors import UsageError
+from rebut.core.errors import UsageError, suggest
 from rebut.core.events import Event, OnEvent
 from rebut.core.record import Record
 from rebut.core.types import Status, Turn, Usage
@@ -220,7 +220,7 @@ async def _start(protocol: str, subject: str, options: _Run, **own: object) -> R
 
 def _refuse_others(function: str, given: Mapping[str, object], known: frozenset[str]) -> None:
     if unknown := given.keys() - known:
-        raise TypeError(f"{function}() got an unexpected keyword argument '{min(unknown)}'")
+        raise UsageError(f"{function}() has no option '{min(unknown)}'.", suggest(min(unknown), known))
 
 
 def _service(options: _Session, *, configured: bool = True) -> Service:
