@@ -51,12 +51,22 @@ def _read_english(text: str, evidence: Evidence, worked: Worked) -> list[Reading
         claims = [s for s in read_sentence(sentence) if not is_name(s.figure, sentence)]
         if len(readings) + len(claims) > MAX_FIGURES:
             return [*readings, UNKNOWN]
-        free = {mention.name for mention in wording.metrics_in(sentence)} - {s.metric for s in claims}
-        found = [_calculated(judge(s, sentence, evidence.facts, free), s, worked, evidence) for s in claims]
+        found = _judge_all(claims, evidence, worked)
         if not any(reading.problems for reading in found):
             found += [Reading(False, (problem,)) for problem in wrong_trends(sentence, evidence)]
         readings += found
     return readings
+
+
+def _judge_all(claims: list[Statement], evidence: Evidence, worked: Worked) -> list[Reading]:
+    """A figure may follow from others of the sentence, so the accused are heard again beside the cleared."""
+
+    def read(claimed: Statement, sound: list[Statement]) -> Reading:
+        return _calculated(judge(claimed, evidence.facts, claims, sound), claimed, worked, evidence)
+
+    first = [(claimed, read(claimed, [])) for claimed in claims]
+    sound = [claimed for claimed, reading in first if not reading.problems]
+    return [read(claimed, sound) if reading.problems and sound else reading for claimed, reading in first]
 
 
 def _wrong_row(claim: str, excerpts: Sequence[Excerpt], evidence: Evidence) -> list[Reading]:

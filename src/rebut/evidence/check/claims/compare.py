@@ -11,6 +11,7 @@ from rebut.evidence.check.claims.statements import Statement
 
 _BOUND_REACH = 0.25  # "more than 10" is traced to 12, but not to 50
 _ABOUT = 0.1
+_NEGATED = re.compile(r"\bnon-([\w.]+ \w+)", re.IGNORECASE)
 _ROUND_NUMBER = 0.015
 
 
@@ -18,7 +19,7 @@ def same_unit(claimed: Figure, found: Figure) -> bool:
     if claimed.unit == found.unit:
         return True
     # A table cell often has no unit of its own.
-    if found.unit == "plain" and not found.noun:
+    if found.unit == "plain" and (not found.noun or found.noun in ("from", "to", "at")):
         return claimed.unit not in ("percent", "points")
     return (
         claimed.unit == "plain"
@@ -87,7 +88,8 @@ def matches(claimed: Figure, found: Figure) -> bool:
 def within_bound(claimed: Figure, found: Figure) -> bool:
     """True, but so far from the bound that it may be about something else."""
     inside = found.value > claimed.value if claimed.bound == "over" else found.value < claimed.value
-    return claimed.bound in ("over", "under") and same_unit(claimed, found) and inside
+    alike = found.unit == "multiple" if claimed.unit == "multiple" else same_unit(claimed, found)
+    return claimed.bound in ("over", "under") and claimed.bound != found.bound and alike and inside
 
 
 def conflict(claimed: Statement, fact: Statement, free_metrics: set[str]) -> str:
@@ -125,6 +127,12 @@ def _metric(claimed: Statement, fact: Statement, free_metrics: set[str]) -> str:
         for a, b in ((0, 1), (1, 0)):
             if (said := ours[a]) and (found := theirs[b]) and not ours[b] and not theirs[a]:
                 return f'is "{found[0]}" in the source, not "{said[0]}"'
+    for phrase in _NEGATED.findall(fact.sentence):
+        plain = re.compile(rf"(?<![\w-]){re.escape(phrase)}(?!\w)", re.IGNORECASE)
+        if plain.search(claimed.sentence) and not (
+            plain.search(fact.sentence) or v.EXCLUDING.search(claimed.sentence)
+        ):
+            return f'is "non-{phrase}" in the source, not "{phrase}"'
     if not (claimed.metric and fact.metric) or v.VAGUE_METRICS & {claimed.metric, fact.metric}:
         return ""
     if any(wording.agree(metric, fact.metric) for metric in {claimed.metric, *free_metrics}):
@@ -158,6 +166,10 @@ def _period(claimed: Statement, fact: Statement) -> str:
         return f"is for the {theirs.span} in the source, not the {ours.span}"
     if ours.quarter and theirs.quarter and ours.quarter != theirs.quarter:
         return f"is for Q{theirs.quarter} in the source, not Q{ours.quarter}"
+    if ours.half and theirs.half and ours.half != theirs.half:
+        return f"is for H{theirs.half} in the source, not H{ours.half}"
+    if ours.ends and theirs.ends and ours.ends != theirs.ends:
+        return f"is for the period that ended in {theirs.ends} in the source, not in {ours.ends}"
     order = claimed.order or ("later" if claimed.role == "level" and claimed.move else "")
     dated = ours.years and len(theirs.years) == 1
     if order and fact.order and order != fact.order and not dated:
@@ -205,16 +217,43 @@ def _rise(statement: Statement, fact: Statement) -> int:
     if statement.move in ("better", "worse"):
         return (1 if statement.move == "better" else -1) * good_when_high
     rise = {"up": 1, "down": -1}.get(statement.move, 0)
-    if good_when_high and statement.sign < 0 and not statement.figure.text.startswith(("-", "−")):
+    if (
+        wording.family(fact.metric) in v.SIGNED
+        and statement.sign < 0
+        and not statement.figure.text.startswith(("-", "−"))
+    ):
         return -rise
     return rise
 
 
 def _role(claimed: Statement, fact: Statement) -> str:
-    if claimed.role == "change" and fact.role == "level" and (fact.move or fact.order):
+    same_metric = claimed.metric == fact.metric and fact.metric not in ("", *v.VAGUE_METRICS)
+    if claimed.role == "change" and fact.role == "level" and (fact.move or fact.order or same_metric):
         return "is a level in the source, not a change"
+    if claimed.role == "change" and claimed.move and _is_a_share(fact) and not _is_a_share(claimed):
+        return "is a share in the source, not a change"
+    if fact.role == "change" and same_metric and not fact.derived and _names_a_level(claimed):
+        return "is a change in the source, not a level"
     if claimed.role == "level" and fact.role == "change" and not wording.moves_in(claimed.clause):
         return "is a change in the source, not a level"
     if claimed.role == "level" and claimed.move and fact.role == "change":
         return "is a change in the source, not a level"
     return ""
+
+
+def _is_a_share(statement: Statement) -> bool:
+    figure = statement.figure
+    return figure.unit == "percent" and figure.noun == "of" and statement.role != "change"
+
+
+def _names_a_level(claimed: Statement) -> bool:
+    """As in "a 26% margin" and "$6bn of revenue", with no word of a difference anywhere near."""
+    is_margin = claimed.figure.unit == "percent" and claimed.name.lower().endswith("margin")
+    return (
+        claimed.role != "change"
+        and (
+            is_margin
+            or (claimed.figure.unit == "money" and wording.family(claimed.metric) in ("sales", *v.BALANCES))
+        )
+        and not (wording.moves_in(claimed.sentence) or v.DIFFERENCE.search(claimed.sentence))
+    )

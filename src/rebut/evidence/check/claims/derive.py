@@ -42,10 +42,15 @@ def derive(claimed: Statement, sentence: str, facts: list[Statement]) -> Iterato
     moved = claimed.role == "change" or unit in ("points", "multiple") or bool(_GAP.search(claimed.clause))
     moved |= claimed.role != "level" and bool(wording.moves_in(sentence))
     dated = bool(claimed.period.years or claimed.order)
-    long_run = bool(_LONG_RUN.search(sentence))
-    for low, high in pairwise(facts):
-        if (low.figure.range_end, high.figure.range_end) == ("low", "high") and not claimed.figure.range_end:
-            yield _made(low, (low.figure.value + high.figure.value) / 2, low.figure.unit)
+    long_run = bool(_LONG_RUN.search(sentence)) or (unit == "multiple" and not claimed.period.years)
+    midpoints = [
+        _made(low, (low.figure.value + high.figure.value) / 2, low.figure.unit)
+        for low, high in pairwise(facts)
+        if (low.figure.range_end, high.figure.range_end) == ("low", "high") and not claimed.figure.range_end
+    ]
+    yield from midpoints
+    if moved and len(midpoints) == 2 and _same_series(*midpoints):
+        yield from _changes(midpoints[0], midpoints[1], sentence)
     for one, other in combinations(facts, 2):
         if _same_series(one, other):
             if moved and (long_run or not _skips_a_year(one, other, facts)):
@@ -84,13 +89,17 @@ def _made(source: Statement, value: float, unit: str) -> Statement:
 
 
 def _anonymous(fact: Statement) -> Statement:
-    return replace(fact, metric="", name="", role="", move="", sign=0, subject=frozenset(), clause="")
+    return replace(
+        fact, metric="", name="", role="", move="", sign=0, subject=frozenset(), clause="", label=""
+    )
 
 
 def _alike(one: Statement, other: Statement) -> bool:
     a, b = one.figure, other.figure
     same_unit = a.unit == b.unit or ({a.unit, b.unit} == {"money", "plain"} and a.currency == b.currency)
-    same_guess = one.sure == other.sure and (one.sure or a.factor == b.factor)
+    # A cell may have several readings, and two cells are read the same way.
+    cells = a.unit == b.unit == "plain" and one.group == other.group and not (a.noun or b.noun)
+    same_guess = one.sure == other.sure and ((one.sure and not cells) or a.factor == b.factor)
     return same_unit and same_guess and (a.currency == b.currency or not (a.currency and b.currency))
 
 

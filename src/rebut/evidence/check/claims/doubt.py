@@ -9,21 +9,52 @@ from dataclasses import replace
 from itertools import permutations
 
 from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.figures import Figure, find_figures
 from rebut.evidence.check.claims.statements import Statement, read_sentence
+from rebut.evidence.check.claims.units import words
 
 MAX_OPERANDS = 8
+_NEIGHBOURS = 3
+_RATE = words(r"margins?|rates?|ratios?|share|yield|churn|retention|occupancy|utili[sz]ation")
 _MOST_LUCK = 0.06  # the share of nearby made-up figures that may fit as well
 _PROBES = [0.5 + i / 200 for i in range(201)]
 _REACH = 6  # words before a figure that are surely about it
 
 
-def may_be_worked_out(claimed: Statement, facts: list[Statement], known: list[Statement]) -> bool:
-    """The figure is a step of arithmetic from the quote, which has no answer of its own among `known`."""
-    if any(_answers(claimed, fact) for fact in known):
+def may_be_the_same(claimed: Statement, twin: Statement, sound: list[Statement]) -> bool:
+    """The digits are the source's, in a unit that a fair speaker might use for them."""
+    ours, theirs = claimed.figure, twin.figure
+    if not math.isclose(ours.digits, theirs.digits):
+        return False
+    if {ours.unit, theirs.unit} == {"percent", "points"}:  # what one cause added to a growth rate
+        is_rate = _RATE.search(f"{twin.sentence} {claimed.sentence}")
+        return wording.family(twin.metric) != "profit" and not is_rate
+    if ours.bare:  # "under two minutes, from 45 today"
+        return any((said.figure.unit, said.figure.factor) == (theirs.unit, theirs.factor) for said in sound)
+    if theirs.unit == "percent" and ours.factor == 0.01:  # "12 cents of every dollar, up from 11 cents"
+        return any(said.figure.unit == "percent" and "cent" in said.figure.text for said in sound)
+    return False
+
+
+def may_be_worked_out(
+    claimed: Statement, facts: list[Statement], known: list[Statement], sound: list[Statement]
+) -> bool:
+    """The figure is a step of arithmetic from the quote, which has no answer of its own among `known`.
+
+    The claim's other figures may be operands too, once they are found `sound`.
+    """
+    figure = claimed.figure
+    nearest = sorted(sound, key=lambda said: abs(said.figure.start - figure.start))[:_NEIGHBOURS]
+    if figure.unit == "multiple" and _is_a_step_from(figure, nearest):
+        return True
+    sure = [fact for fact in facts if fact.sure]
+    one_series = len(sure) == 2 and sure[0].order != sure[1].order
+    if any(_answers(claimed, fact, one_series) for fact in known):
         return False
     named = [fact for fact in facts if fact.subject & claimed.subject]
-    return any(_is_a_step_from(claimed.figure, some) for some in (named, facts) if len(some) <= MAX_OPERANDS)
+    pools = (named, facts, sure, nearest, [*sure, *nearest])
+    return any(_is_a_step_from(figure, some) for some in pools if len(some) <= MAX_OPERANDS)
 
 
 def _is_a_step_from(figure: Figure, facts: list[Statement]) -> bool:
@@ -42,11 +73,11 @@ def _is_a_step_from(figure: Figure, facts: list[Statement]) -> bool:
     return fits(1) and (len(facts) <= 3 or sum(map(fits, _PROBES)) <= _MOST_LUCK * len(_PROBES))
 
 
-def _answers(claimed: Statement, fact: Statement) -> bool:
+def _answers(claimed: Statement, fact: Statement, one_series: bool) -> bool:
     same_metric = bool(claimed.metric) and claimed.metric == fact.metric
     same_words = len(claimed.subject) > 1 and claimed.subject <= fact.subject
     return (
-        (same_metric or same_words)
+        (same_metric or same_words or (one_series and fact.derived and bool(claimed.move)))
         and compare.same_unit(claimed.figure, fact.figure)
         and (claimed.role == "change") == (fact.role == "change")
         and (claimed.order != "earlier" or fact.order == "earlier")
@@ -61,9 +92,15 @@ def _steps(figures: list[Figure], wanted: Figure) -> Iterator[Figure]:
             yield replace(one, value=100 - one.value)
             if wanted.factor < 1:  # a rate, in basis points
                 yield replace(one, unit="points")
+        if one.per and wanted.per:
+            yield one
     for one, other in permutations(figures, 2):
         if other.value:
             yield from _results(one, other)
+    if len(figures) == 3:  # 200 GB took 35 minutes, so 1,800 GB will take
+        for a, b, c in permutations(figures):
+            if a.unit != b.unit == c.unit != "plain" and c.value:
+                yield replace(a, value=a.value * b.value / c.value)
     if wanted.bare:  # a count before or after some came and others went
         for a, b, c in permutations((figure for figure in figures if figure.bare), 3):
             yield replace(a, value=a.value + b.value - c.value)
@@ -72,7 +109,11 @@ def _steps(figures: list[Figure], wanted: Figure) -> Iterator[Figure]:
 def _results(one: Figure, other: Figure) -> Iterator[Figure]:
     a, b = one.value, other.value
     if one.unit == other.unit or {one.unit, other.unit} in ({"percent", "points"}, {"money", "plain"}):
-        yield from (replace(one, value=value) for value in (a + b, a - b))
+        yield from (replace(one, value=value, per=one.per or other.per) for value in (a + b, a - b))
+    if one.unit == other.unit != "plain":
+        yield Figure("", a / b, unit="multiple")
+    if one.unit == other.unit == "percent":
+        yield Figure("", a - b, unit="points")
     if one.unit in ("percent", "points"):
         return
     if one.unit == other.unit:
@@ -81,7 +122,7 @@ def _results(one: Figure, other: Figure) -> Iterator[Figure]:
             yield Figure("", a / b)
     if other.unit == "percent":
         yield replace(one, value=a * b / 100, per=0)
-    elif other.unit == "plain" and other.noun:
+    elif other.unit == "multiple" or (other.unit == "plain" and other.noun):
         yield from (replace(one, value=value) for value in (a * b, a / b))
 
 
@@ -94,8 +135,14 @@ def read_narrowly(claimed: Statement, sentence: str) -> Statement:
     if left and not wording.subject_words(lead):
         return claimed
     lead = " ".join(lead.split(" ")[-_REACH - 1 :])
+    if wording.subject_words(claimed.clause):
+        lead = v.CLAUSE.split(lead)[-1]
     near = read_sentence(lead + sentence[figure.start : right])
     return next(
-        (replace(s, figure=figure, period=claimed.period) for s in near if s.figure.text == figure.text),
+        (
+            replace(s, figure=figure, period=claimed.period, sentence=sentence)
+            for s in near
+            if s.figure.text == figure.text
+        ),
         claimed,
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from rebut.evidence.check.abbreviations import leads_to_a_name
 from rebut.evidence.check.claims import tables, wording
 from rebut.evidence.check.claims.figures import find_figures
+from rebut.evidence.check.claims.lists import paired_with_years
 from rebut.evidence.check.claims.markup import evenly_spaced, without_markup
 from rebut.evidence.check.claims.periods import read_period
 from rebut.evidence.check.claims.statements import Statement, read_sentence
@@ -18,7 +19,9 @@ MAX_SENTENCE = 1200
 MAX_FACTS = 400
 
 _SENTENCE_END = re.compile(r"[.!?][\"”)]?\s+(?=[A-Z“\"(•])|[•▪●]")
-_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])")
+_HOPED = re.compile(r"\b(?:should|would)\b")
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,]|\Z)")
+_THOUSANDS_COMMA = re.compile(r"\d,\d{3}\b")
 _DECIMAL_POINT = re.compile(r"\d\.\d\d?(?![\d.])")
 
 
@@ -37,9 +40,7 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
         before, quoted = excerpt.before[-4000:], excerpt.text[:MAX_TEXT]
         text = evenly_spaced(before + quoted + excerpt.after[:1000])
         context = evenly_spaced(excerpt.context[:2000])
-        comma = len(_DECIMAL_COMMA.findall(text)) > len(_DECIMAL_POINT.findall(text)) or wording.is_foreign(
-            text
-        )
+        comma = _has_decimal_commas(text)
         # A piece that begins before this line is too long to be read whole.
         first = before.rfind("\n", 0, max(0, len(before) - MAX_SENTENCE)) + 1
         for start, end in _pieces(text, first):
@@ -49,11 +50,19 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
                 return Evidence(facts[:MAX_FACTS], sentences, complete=False)
             piece = without_markup(text[start:end])
             complete &= len(piece) <= MAX_SENTENCE
-            above = [line.strip() for line in f"{text[:start]}\n{context}".splitlines() if line.strip()]
-            read = _read_piece(piece[:MAX_SENTENCE], above, comma)
+            read = _read_piece(piece[:MAX_SENTENCE], _lines(text[:start]), _lines(context), comma)
             facts += [replace(fact, group=len(sentences)) for fact in read]
             sentences.append(piece[:MAX_SENTENCE])
     return Evidence(facts, sentences, complete)
+
+
+def _has_decimal_commas(text: str) -> bool:
+    """A footnote's "1,2", or a number cut off at the end, does not outweigh a table of thousands."""
+    commas = len(_DECIMAL_COMMA.findall(text))
+    outweigh = commas > len(_DECIMAL_POINT.findall(text)) and 3 * commas >= len(
+        _THOUSANDS_COMMA.findall(text)
+    )
+    return outweigh or wording.is_foreign(text)
 
 
 def split_sentences(text: str) -> Iterator[tuple[int, int]]:
@@ -96,15 +105,22 @@ def _is_wrapped(line: str, following: str) -> bool:
     return len(line) > 60 and not re.search(r"(?:[\d%]|illion)$", line)
 
 
-def _read_piece(piece: str, above: list[str], comma: bool) -> list[Statement]:
+def _lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _read_piece(piece: str, before: list[str], context: list[str], comma: bool) -> list[Statement]:
+    above = before + context
     if tables.is_row(piece):
         facts = tables.read_row(piece, above, comma)
     else:
-        facts = [
-            each for fact in read_sentence(piece, decimal_comma=comma) for each in _scaled(fact, piece, above)
-        ]
+        said = paired_with_years(read_sentence(piece, decimal_comma=comma), piece)
+        facts = [each for fact in said for each in _scaled(fact, piece, above)]
+    if _HOPED.search(piece):
+        facts = [replace(f, forecast=True) if _HOPED.search(f.label) else f for f in facts]
     heading = _heading(above) if facts else ""
-    if wording.is_forecast(heading):
+    # A passage's own heading may be older than one that stands within it.
+    if facts and wording.is_forecast(f"{heading}\n{_heading(before)}"):
         facts = [replace(f, forecast=True) if f.forecast is None and not f.order else f for f in facts]
     if (span := read_period(heading).span) and not tables.is_row(piece):
         facts = [f if f.period.span else replace(f, period=replace(f.period, span=span)) for f in facts]
@@ -118,7 +134,7 @@ def _heading(above: list[str]) -> str:
     for line in reversed(above[-20:]):
         if line.endswith(".") or len(line) > 80:
             break
-        if len(line) < 50 and not find_figures(line) and not tables.is_row(line):
+        if len(" ".join(line.split())) < 50 and not find_figures(line) and not tables.is_row(line):
             return line
     return ""
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from rebut.evidence.check.claims import units
+from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.units import any_of, words
 
 
@@ -44,11 +45,12 @@ _PERIOD = "(?:year|month|week|day)"  # no unit in "$5m year-end" or "up 40 year 
 _NOT_A_FIGURE = re.compile(
     rf"\b{MONTH}\.? \d\d?(?:st|nd|rd|th)?\b(?![.,]\d| ?%)|(?<![\d.,])\d\d?\.? {MONTH}\b|\b\d{{4}}-\d\d-\d\d\b|"
     r"\b\d\d?/\d\d?/\d{2,4}\b|\b\d\d?:\d\d\b|\b24/7\b|\b\d+\.\d\d?\.\d+[\d.]*|\b(?:19|20)\d\d[/–-]\d\d\b|"
-    r"^\W{0,3}\d\d?[.)](?= )|(?<=[a-z])\(\d\)|\[[^\]]{1,20}\]|\b\d+-[A-Z]\b|\b7\d7-\d+\b|"
+    r"^\W{0,3}\d\d?[.)](?= )|(?<=[a-z])\(\d\)|\[[^\]]{1,20}\]|\b\d+-[A-Z]\b|\b7\d7(?:-\d+|s|X)\b|"
+    r"\b(?!(?:USD|EUR|GBP|CHF)-)[A-Z]{1,3}-\d+[A-Z]\b|"
     r"(?i:\b(?:pages?|pp?\.|notes?|items?|sections?|exhibits?|tables?|figure|steps?|phases?|tiers?|versions?|"
     r"option|round|line|slide|scope|level|chapter|no\.|fy|fiscal) ?\d+(?:\.\d+)*\b(?![,.]\d| ?%))|#\d+|"
     r"\b\w+ (?:hour|day|week|month|year)s? and a half\b|"
-    rf"(?i:\b(?:\d+|{_WORD})[ -](?:weeks?|months?) (?:period|ended|to)\b)"
+    rf"(?i:\b(?:\d+|{_WORD})[ -](?:weeks?|months?) (?:period|ended|to(?= (?:\d\d? )?{MONTH}))\b)"
 )
 _FIGURE = re.compile(
     rf"(?<![\w.])(?P<open>\()?(?P<minus>(?<![%)])[-−–])?(?:(?P<currency>{_CURRENCY})\.? ?(?P<inner>\(|[-−])? ?)?"
@@ -69,12 +71,14 @@ _FRACTION = words(
 )
 _BOUND = re.compile(rf"(?<!\w)({any_of(units.BOUNDS)}) ?(?:an? |the )?$", re.IGNORECASE)
 _RATE = re.compile(
-    rf"(?: ?[a-z]+)?(?: (?:per|an?|each|every) | ?/ ?)({any_of(units.RATES)})\b(?! (?:ago|earlier|before))"
+    rf"(?: (?:per|a) share| ?[a-z]+)?(?: (?:per|an?|each|every) | ?/ ?)({any_of(units.RATES)})\b(?! (?:ago|earlier|before))"
 )
 _MINUS_WORD = re.compile(r"(?:\bnegative|\b(?:was|were|is|of|at|to|from) minus) $", re.IGNORECASE)
 _OF_EVERY = re.compile(
     r"(?: [\w-]+){0,3} (?:of|on|in|from) (?:every|each|the) (?:\w+ )?(?:dollar|pound|euro)\b"
 )
+_ADDS_UP_TO = re.compile(r"\badd\w* up to $")
+_MOVED = re.compile(rf"(?:{v.UP.pattern}|{v.DOWN.pattern}|\bby)(?: (?:only|just|{any_of(units.BOUNDS)}))? $")
 _NOUN = re.compile(r"[ -]([^\W\d]+)")
 _HYPHENATED_NAME = re.compile(r"[A-Za-z]-$")
 
@@ -176,7 +180,7 @@ def _with_neighbours(figure: Figure, text: str) -> Figure:
         figure = replace(
             figure, value=figure.digits, step=figure.step * 100, unit="percent", currency="", factor=1.0
         )
-    kind = units.BOUNDS.get(bound[1].lower(), "") if bound else ""
+    kind = units.BOUNDS.get(bound[1].lower(), "") if bound and not _ADDS_UP_TO.search(before) else ""
     return replace(
         figure,
         negative=figure.negative or bool(_MINUS_WORD.search(before)),
@@ -187,7 +191,7 @@ def _with_neighbours(figure: Figure, text: str) -> Figure:
 
 
 def _is_range(low: Figure, high: Figure, text: str) -> bool:
-    gap, lead = text[low.end : high.start].strip(), text[max(0, low.start - 20) : low.start].lower()
+    gap, lead = text[low.end : high.start].strip(), text[max(0, low.start - 30) : low.start].lower()
     if low.unit not in ("plain", high.unit) and high.unit != "plain":
         return False
     if gap == "and":
@@ -195,9 +199,9 @@ def _is_range(low: Figure, high: Figure, text: str) -> bool:
     if gap == "to" and lead.endswith("from "):
         return "rang" in lead
     # "rose $2 million to $9 million" is a change and a level.
-    moved = (
-        re.search(r"(?:rose|fell|grew|creased|clined|up|down|by) $", lead) and high.digits > 2.6 * low.digits
-    )
+    ends = (low.value, high.value) if low.factor > 1 else (low.digits, high.digits)
+    far_apart = not ends[0] <= ends[1] <= 2.6 * ends[0]
+    moved = _MOVED.search(lead) and (far_apart or (low.unit, high.unit) == ("percent", "plain"))
     return (
         gap in ("-", "–", "—", "to")
         and not moved

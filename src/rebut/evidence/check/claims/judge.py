@@ -8,6 +8,7 @@ from rebut.evidence.check.claims import compare, doubt, wording
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.derive import derive
 from rebut.evidence.check.claims.figures import Figure
+from rebut.evidence.check.claims.rivals import rival
 from rebut.evidence.check.claims.statements import Statement
 from rebut.evidence.check.types import Reading
 
@@ -18,8 +19,17 @@ _STATES_A_SHARE = re.compile(
 )
 
 
-def judge(claimed: Statement, sentence: str, facts: list[Statement], free_metrics: set[str]) -> Reading:
-    figure = claimed.figure
+def judge(
+    claimed: Statement, facts: list[Statement], claims: list[Statement], sound: list[Statement]
+) -> Reading:
+    """`claims` are all the figures of its sentence, and `sound` those already cleared."""
+    figure, sentence = claimed.figure, claimed.sentence
+    beside = [said for said in claims if said is not claimed]
+    free_metrics = {mention.name for mention in wording.metrics_in(sentence)} - {s.metric for s in claims}
+
+    def misreading(said: Statement, fact: Statement) -> str:
+        return compare.conflict(said, fact, free_metrics) or rival(said, fact, facts, beside)
+
     if (
         claimed.order == "earlier"
         and v.COMPARISON.match(claimed.clause)
@@ -28,13 +38,11 @@ def judge(claimed: Statement, sentence: str, facts: list[Statement], free_metric
         claimed = replace(claimed, order="")  # a speaker may compare in either order
     candidates = [*facts, *derive(claimed, sentence, facts)]
     verdicts = [
-        (fact, compare.conflict(claimed, fact, free_metrics) or _rival(claimed, fact, facts))
-        for fact in candidates
-        if compare.matches(figure, fact.figure)
+        (fact, misreading(claimed, fact)) for fact in candidates if compare.matches(figure, fact.figure)
     ]
     if agreeing := [fact for fact, conflict in verdicts if not conflict]:
         return Reading(traced=any(fact.sure and not _undated_old_figure(claimed, fact) for fact in agreeing))
-    if _is_supposed(claimed, sentence):
+    if _is_supposed(claimed, sentence) and not any(compare.wrong_currency(claimed, f) for f, _ in verdicts):
         return UNKNOWN
     about_it = [fact for fact in candidates if fact.subject & claimed.subject]
     if any(
@@ -50,12 +58,14 @@ def judge(claimed: Statement, sentence: str, facts: list[Statement], free_metric
         return UNKNOWN
     if verdicts:
         near = doubt.read_narrowly(claimed, sentence)
-        if any(not (compare.conflict(near, f, free_metrics) or _rival(near, f, facts)) for f, _ in verdicts):
+        if not all(misreading(near, fact) for fact, _ in verdicts):
             return UNKNOWN
         return _accuse(f"{figure.text} {verdicts[0][1]}.")
     if twin := next((fact for fact in facts if fact.sure and _same_digits(figure, fact.figure)), None):
+        if doubt.may_be_the_same(claimed, twin, sound):
+            return UNKNOWN
         return _accuse(f"{figure.text} has the wrong scale or unit: the source has {_shown(twin.figure)}.")
-    if not _is_checkable(claimed, facts) or doubt.may_be_worked_out(claimed, facts, candidates):
+    if not _is_checkable(claimed, facts) or doubt.may_be_worked_out(claimed, facts, candidates, sound):
         return UNKNOWN
     written = f"{figure.bound} {figure.text}".strip()
     return _accuse(
@@ -111,41 +121,6 @@ def _undated_old_figure(claimed: Statement, fact: Statement) -> bool:
     return fact.order == "earlier" and not (
         claimed.order or claimed.period.years or v.COMPARISON.match(claimed.clause)
     )
-
-
-def _rival(claimed: Statement, fact: Statement, facts: list[Statement]) -> str:
-    """The claim's words fit another figure of the quote, and not this one."""
-    if fact.derived and not fact.subject:
-        return ""
-    for other in facts:
-        amounts = {other.figure.unit, fact.figure.unit} == {
-            "money",
-            "plain",
-        } and other.figure.currency == fact.figure.currency
-        if (other.figure.unit != fact.figure.unit and not amounts) or (other.role == "change") != (
-            fact.role == "change"
-        ):
-            continue
-        theirs = claimed.subject & (other.subject - fact.subject)
-        ours = claimed.subject & (fact.subject - other.subject)
-        distinct = fact.subject - other.subject and other.order == fact.order
-        same_metric = claimed.metric and claimed.metric == fact.metric != other.metric
-        # Beside "opened 14 pubs", "327 sites" may well be pubs too.
-        synonym = (
-            not fact.metric
-            and theirs <= wording.subject_words(other.figure.noun)
-            and other.subject - claimed.subject - wording.subject_words(other.figure.text)
-        )
-        if (
-            theirs
-            and not ours
-            and not (synonym and other.figure.bare)
-            and distinct
-            and not same_metric
-            and not compare.matches(claimed.figure, other.figure)
-        ):
-            return f"belongs to something else in the source; for this it gives {other.figure.text}"
-    return ""
 
 
 def _same_digits(claimed: Figure, found: Figure) -> bool:

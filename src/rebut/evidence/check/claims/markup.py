@@ -6,6 +6,8 @@ import re
 from rebut.core.printed import as_seen
 
 _ODD_SPACE = re.compile(r"[\xa0\u2002-\u200a\u202f](?:(?<!\d.)|(?!\d))")  # between digits, it groups them
+_WIDE_GAP = re.compile(r"\d {2,40}[-−(]?\d")
+_SPACED_THOUSANDS = re.compile(r"(?<![\w.,])\d{1,3}(?: \d{3}){1,4}(?![\d%])")
 _ENTITY = re.compile(r"&#?\w{2,6};")
 _LINK = re.compile(r"\[([^\[\]]{1,200})\]\([^\s()]{1,500}\)")
 _MARKUP = re.compile(
@@ -20,6 +22,8 @@ def evenly_spaced(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """One line, without emphasis or web addresses."""
+    if _WIDE_GAP.search(text):  # with wide gaps between cells, one space only groups thousands
+        text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), as_seen(text))
     text = _MARKUP.sub("", _LINK.sub(r"\1", text))
     return re.sub(r"[ \t\r\n]+", " ", evenly_spaced(text)).strip()

@@ -14,6 +14,7 @@ YEAR = re.compile(
 )
 # A year that ends in these months is often named after the year before.
 EARLY_MONTH = re.compile(r"\b(?:Jan|Feb|Mar)(?:uary|ruary|ch)?\b")
+_ENDED_EARLY = re.compile(rf"\b(?:ended|ending|year to|on|at|as of) {EARLY_MONTH.pattern}")
 _BASE_YEAR = re.compile(
     r"\b(?:from|since|than|over|on|versus|vs\.?|against|compared (?:to|with)|above|below) "
     rf"(?:in |the |fiscal |FY ?|{MONTH} )*$"
@@ -22,15 +23,18 @@ _SPANS = {
     "quarter": words(
         r"quarter(?:ly)?(?! of (?:all|its|sales|rev))|q[1-4]|[1-4]q|(?:three|3) months|(?:13|thirteen)[ -]weeks?"
     ),
-    "half-year": words(r"(?:first|second)[ -]half|half[ -]year|h[12]|(?:six|6) months|26 weeks"),
-    "nine months": words(r"(?:nine|9) months|39 weeks"),
+    "half-year": words(
+        r"(?:first|second)[ -]half|half[ -]year|h[12]|(?:six|6) months|(?:26|twenty-six) weeks"
+    ),
+    "nine months": words(r"(?:nine|9)[ -]months?|(?:39|thirty-nine) weeks|9m(?= ?(?:FY ?)?\d\d)"),
     "full year": words(
-        r"full[ -]year|annual|(?:twelve|12) months|5[23][ -]weeks?|years? ended|for the year|"
+        r"full[ -]year|annual|(?:twelve|12) months|5[23][ -]weeks?|years? ended|for the year|(?:entire|whole) year|per year|"
         r"(?:fiscal |fy ?)(?:year )?\d+|(?:in|for|during) 20\d\d"
     ),
 }
 _ORDINALS = ("first", "second", "third", "fourth")
 _QUARTER = words(rf"q([1-4])|({'|'.join(_ORDINALS)})[ -]quarter")
+_HALVES = (words(r"h1|first[ -]half"), words(r"h2|second[ -]half"))
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Period:
     years: frozenset[int] = frozenset()  # every year it could fairly be called
     span: str = ""
     quarter: int = 0
+    half: int = 0
+    ends: int = 0  # the year of its last day, where that is early in one
 
 
 ANY_TIME = Period()
@@ -67,9 +73,18 @@ def read_period(text: str, *, with_base_years: bool = False) -> Period:
         digit or str(_ORDINALS.index(name) + 1)
         for digit, name in _QUARTER.findall(text.casefold().replace("ı", "i"))
     }
+    halves = halves_in(text)
     return Period(
-        years, parts[0] if len(parts) == 1 else "", int(quarters.pop()) if len(quarters) == 1 else 0
+        years,
+        parts[0] if len(parts) == 1 else "",
+        int(quarters.pop()) if len(quarters) == 1 else 0,
+        halves[0] if len(halves) == 1 else 0,
+        max(years) if len(years) == 2 and _ENDED_EARLY.search(text) else 0,
     )
+
+
+def halves_in(text: str) -> list[int]:
+    return [half for half, pattern in enumerate(_HALVES, 1) if pattern.search(text)]
 
 
 def spans_in(text: str) -> list[str]:

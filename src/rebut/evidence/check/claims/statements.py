@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
+from rebut.evidence.check.claims import units, wording
 from rebut.evidence.check.claims import vocabulary as v
-from rebut.evidence.check.claims import wording
 from rebut.evidence.check.claims.figures import Figure, find_figures
-from rebut.evidence.check.claims.periods import ANY_TIME, Period, read_period
+from rebut.evidence.check.claims.periods import ANY_TIME, Period, halves_in, read_period
 from rebut.evidence.check.claims.wording import Mention
 
 
@@ -25,12 +25,15 @@ class Statement:
     period: Period = ANY_TIME
     forecast: bool | None = None
     clause: str = ""
+    sentence: str = ""
+    label: str = ""  # of its row, or the words that open its clause
     subject: frozenset[str] = frozenset()
     group: int = 0  # its sentence or row
     sure: bool = True  # false when its scale is a guess
     derived: bool = False
 
 
+_LONGEST_LABEL = 40
 _NAMED_AFTER = re.compile(
     r" (?:[\w-]+ )??(?:in|of|on) (?:(?!and |the year)[\w-]+ ){0,2}| (?:(?:higher|lower|more|adjusted|annual|quarterly) )?"
 )
@@ -39,14 +42,18 @@ _BY = re.compile(
     r"(?: (?:by|of|about|around|roughly|nearly|almost|approximately|over|more|less|than|just|only|"
     r"a|an|some|further|at|least|between|under|was|is|\w+ly))* ~?\(?"
 )
+_MORE_OR_LESS = re.compile(r" (more|less|fewer)\b(?! (?:the |a |about )?\W?\d)")  # not "$5m less $2m"
 _TRANSITIVE = re.compile(r"grew|grown|cut|\w+ed")
+_THEN_TO = r" to (?:about |around |roughly |nearly |almost |just |over |an? |\+)?$"
 _FROM = re.compile(r"\bfrom (?:\w+ ){0,2}$")
 _LAST_YEAR = re.compile(
-    r"\((?:FY ?|H[12] |Q[1-4] )?\d{2,4}(?:/\d\d)?(?: restated)?: ?|\((?:prior|previous|last) year:? "
+    r"\((?:FY ?|H[12] |Q[1-4] )?\d{2,4}(?:/\d\d)?(?: restated)?: ?|\((?:(?:prior|previous|last) year|previously):? "
 )
 _EARLIER = re.compile(
-    r"\b(?P<base>(?:than|on|from|over|with) (?:the |a )?)?(?:(?:prior|previous)[ -]year|year (?:earlier|before|ago))"
+    r"\b(?P<base>(?:than|on|from|over|with) (?:the |a )?)?"
+    r"(?:(?:prior|previous)[ -]year|year (?:earlier|before(?! [a-z])|ago))"
 )
+_NEW_CLAUSE = re.compile(r";|\b(?:and|but|while|whereas)\b|, with\b")
 _NOW = re.compile(r"\b(?:now|currently|this year|latest|most recent|today|stands)\b")
 
 
@@ -61,7 +68,7 @@ def read_sentence(text: str, *, decimal_comma: bool = False) -> list[Statement]:
     cuts = _cuts(text, figures, metrics, comparisons)
     named_after = {f.start: m for f in figures for m in metrics if _follows(text, f, m)}
     subjects = [m for m in metrics if m not in named_after.values()]
-    whole, opening = read_period(text, with_base_years=True), read_period(text[: figures[0].start])
+    opening = read_period(text[: figures[0].start])
     statements: list[Statement] = []
     for figure in figures:
         start = max(cut for cut in cuts if cut <= figure.start)
@@ -78,19 +85,34 @@ def read_sentence(text: str, *, decimal_comma: bool = False) -> list[Statement]:
             move=move,
             sign=_sign(figure, text[metric.start : metric.end] if metric else "", clause),
             order="earlier" if compared or _is_earlier(clause) else "later" if _NOW.search(clause) else "",
-            period=Period(
-                own.years or (frozenset() if compared else opening.years),
-                (own.span if own.span != "full year" else "") or whole.span,
-                own.quarter or (0 if compared else opening.quarter),
+            period=replace(
+                own,
+                years=own.years or (frozenset() if compared else opening.years),
+                span=_span(text, figure, own, figures[-1]),
+                quarter=own.quarter or (0 if compared else opening.quarter),
             ),
             forecast=_forecast(text[:end], text[start : figure.start], clause),
             clause=clause,
+            sentence=text,
+            label=text[start : figure.start] if figure.start - start < _LONGEST_LABEL else "",
             subject=wording.subject_words(clause),
         )
         if statements:
             statement = _continued(statement, statements[-1], text, compared)
         statements.append(statement)
     return _ordered(statements)
+
+
+def _span(text: str, figure: Figure, own: Period, last: Figure) -> str:
+    """A figure takes the sentence's, but not that of a later clause which has a figure of its own."""
+    if own.span not in ("", "full year"):
+        return own.span
+    if figure.per == units.RATES["year"]:
+        return "full year"
+    if len(halves_in(text)) > 1:  # then a figure that names neither is for both
+        return read_period(text[: figure.start]).span
+    turn = _NEW_CLAUSE.search(text, figure.end, last.start)
+    return read_period(text[: turn.start()] if turn else text).span
 
 
 def _is_earlier(clause: str) -> bool:
@@ -113,11 +135,12 @@ def _cuts(text: str, figures: list[Figure], metrics: list[Mention], comparisons:
             continue
         # "in 2021 to", "is lower than the", and a comma that opens a new subject.
         if turn := re.search(
-            r"(?<=\S) to $| (?:than|below|above) (?:the|its|their) |, (?!or |up |down |an? (?:in|de)crease)(?=\S+ )",
+            rf"(?<=\S){_THEN_TO}| (?:than|below|above) (?:the|its|their|\d{{4}}['’]s) |"
+            r", (?!or |up |down |an? (?:in|de)crease)(?=\S+ )",
             gap,
         ):
             cuts.add(left.end + turn.start())
-        elif gap == " to " and left.range_end != "low" and _FROM.search(text[: left.start]):
+        elif re.match(_THEN_TO, gap) and left.range_end != "low" and _FROM.search(text[: left.start]):
             cuts.add(left.end)
     return sorted(cuts)
 
@@ -150,17 +173,22 @@ def _movement(text: str, figure: Figure, moves: list[Mention], start: int) -> tu
         gap = text[figure.end : move.start]
         if (
             move.start > figure.end
-            and not before
+            and (not before or lead.endswith((" a ", " an ")))
             and re.fullmatch(r" (?:(?:sales|revenue|annual) )?", gap)
             and not re.match("up|down", text[move.start :])
         ):
             return "change", move.name
+    if figure.unit in ("money", "percent") and not before:
+        if more := _MORE_OR_LESS.match(text, figure.end):
+            return "change", "up" if more[1] == "more" else "down"
+        if lead.endswith(" +") and figure.unit == "percent":
+            return "change", "up"
     if not before and lead.endswith(" by "):
         return "change", ""
     if not before:
         return (
             "level"
-            if re.search(r"\b(?:was|were|is|of|at|reached) (?:just |only |still |now )?$", lead)
+            if re.search(r"\b(?:was|were|is|of|at|reached|totall?ed) (?:just |only |still |now )?$", lead)
             and figure.unit == "money"
             else ""
         ), ""
@@ -181,6 +209,8 @@ def _movement(text: str, figure: Figure, moves: list[Mention], start: int) -> tu
 def _sign(figure: Figure, name: str, clause: str) -> int:
     if figure.negative and not figure.text.startswith("("):
         return -1
+    if flow := re.search(r"\bcash (used|provided) ", name):
+        return -1 if flow[1] == "used" else 1
     return wording.sign_in(name) if v.LOSS.search(name) else wording.sign_in(clause)
 
 
@@ -210,10 +240,10 @@ def _continued(statement: Statement, previous: Statement, text: str, compared: b
             " ".join(previous.clause.split()[: 2 if previous.clause.startswith(("The ", "and ")) else 1])
         )
         statement = replace(statement, subject=statement.subject | shared)
-    if _TO.search(gap) and gap.endswith(" to ") and previous.order == "earlier":
+    if re.search(_THEN_TO, gap) and previous.order == "earlier":
         moves = wording.moves_in(text[: previous.figure.start])
         move = moves[-1].name if moves and moves[-1].name != "pace" and "growth" not in text else ""
-        return replace(statement, order="later", move=move, role="")
+        return replace(statement, order="later", move=move, role="" if figure.unit == "percent" else "level")
     if re.fullmatch(r",? or ", gap):
         return replace(statement, role=previous.role, move=previous.move if previous.role == "change" else "")
     return statement
@@ -243,5 +273,5 @@ def _ordered(statements: list[Statement]) -> list[Statement]:
             quarter = new.period.quarter or (
                 old.period.quarter if old.period.quarter == 4 and old.period.years else 0
             )
-            result[j] = replace(new, order="later", period=Period(years, new.period.span, quarter))
+            result[j] = replace(new, order="later", period=replace(new.period, years=years, quarter=quarter))
     return result

@@ -1,7 +1,9 @@
 """Reads a table row with the unit line and column headings above it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rebut.evidence.check.claims import units, wording
 from rebut.evidence.check.claims import vocabulary as v
@@ -31,9 +33,14 @@ _PER_SHARE = words(r"per (?:\w+ )?share|eps|dps|price")
 _CENTS = re.compile(r"\b(?:cents|pence|cps)\b|\([pc]\)", re.IGNORECASE)
 _PERCENT = re.compile(r"%|\b(?:margins?|rate|percent(?:age)?)\b", re.IGNORECASE)
 _CHANGE = re.compile(r"\b(?:change|growth|var\w*|yoy)\b|[∆Δ]", re.IGNORECASE)
+_NET_CHANGE = re.compile(r"Net \(?(?:increase|decrease|change)\b")
 _COUNT = words(r"number|employees|headcount|stores|shares|units|deliveries|customers|ratio|days")
+_CLOSING_UNITS = [u for u in units.UNITS if len(u) > 1 and u not in ("year", "month", "week", "day")]
+_ESTIMATE = re.compile(r"\b(?:FY ?)?\d{2,4}[EFB]\b")  # as in 2026E
+_MONTHLY = re.compile(r"\b(?:monthly|(?:per|a) month)\b|/ ?mo(?:nth)?\b", re.IGNORECASE)
 _MEASURE = re.compile(
-    rf"\(({any_of(units.UNITS)})\)|[ _]({any_of(u for u in units.UNITS if len(u) > 1)})$", re.IGNORECASE
+    rf"\(({any_of(units.UNITS)})\)|[ _]({any_of(_CLOSING_UNITS)})$",
+    re.IGNORECASE,
 )
 _UNKNOWN_SCALES = (1e3, 1e6, 1e9)
 
@@ -84,32 +91,53 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
         )
         label = f"{parent} {label}".strip()
     currency = next((cell.currency for _, cell in cells if cell.currency), "")
+    dated = any(column.period.years for column in columns.values())
     statements = []
     for place, cell in cells:
         column = columns.get(place, Column())
         about = f"{label} {column.heading}"
         mentions = wording.metrics_in(label) or wording.metrics_in(column.heading)
         metric = mentions[0].name if len({wording.family(m.name) for m in mentions}) == 1 else ""
-        change = bool(_CHANGE.search(column.heading))
+        is_growth = metric == "sales.comparable" or "growth" in label.lower()
+        change = bool(_CHANGE.search(column.heading)) or (
+            is_growth and (cell.unit == "percent" or "%" in label)
+        )
         signed = wording.family(metric) in v.SIGNED and not change
         base = Statement(
             cell,
             metric=metric,
             name=label if metric else "",
-            role="change" if change else "" if cell.unit == "percent" else "level",
+            role="change"
+            if change or _NET_CHANGE.match(label)
+            else ""
+            if cell.unit == "percent"
+            else "level",
             move=("down" if cell.negative else "up") if change else "",
             sign=(-1 if cell.negative or wording.sign_in(label) < 0 else 1) if signed else 0,
-            period=column.period if column.period.years or column.period.span else read_period(label),
-            forecast=True if wording.is_forecast(column.heading) else None,
+            period=column.period
+            if column.period.years or column.period.span or dated
+            else read_period(label),
+            forecast=True if _is_forecast(label, column.heading) else None,
             clause=about,
+            label=label,
             subject=wording.subject_words(about),
         )
         own_scale = scale_in(about) or scale
-        for figure, sure in _readings(replace(cell, currency=cell.currency or currency), about, own_scale):
+        per = units.RATES["month"] if _MONTHLY.search(about) else cell.per
+        written = replace(cell, currency=cell.currency or currency, per=per)
+        for figure, sure in _readings(written, about, own_scale):
             statements.append(replace(base, figure=figure, sure=sure))
+        if not metric and cell.bare:
+            statements += (
+                replace(base, figure=other, sure=False) for other in _unscaled(cell, column, above)
+            )
     # A label may have figures of its own: "$500 million of 4.5% notes".
     named = [fact for fact in read_sentence(label, decimal_comma=decimal_comma) if not fact.figure.bare]
     return _ordered(statements) + named
+
+
+def _is_forecast(label: str, heading: str) -> bool:
+    return wording.is_forecast(heading) or bool(_ESTIMATE.search(heading)) or label.startswith("Expected ")
 
 
 def name_of(row: str) -> str:
@@ -135,6 +163,8 @@ def _label_and_cells(line: str) -> tuple[str, list[str]]:
     """Of a row whose cells are set apart by spaces alone."""
     tokens = line.split()
     cut = next((n for n in range(len(tokens), 0, -1) if not _is_cell(tokens[n - 1])), 0)
+    if tokens[cut : cut + 1] in (["%"], ["%)"], ["(%)"]):
+        cut += 1
     return " ".join(tokens[:cut]), tokens[cut:]
 
 
@@ -173,10 +203,11 @@ def _spaced_columns(cells: list[Figure], header: list[str]) -> dict[int, Column]
         return {}
     years = [years_of(match) for match in YEAR.finditer(header[-1])]
     top = " ".join(header)
-    if EARLY_MONTH.search(" ".join(header[-3:])):
-        years = [named | {max(named) - 1} for named in years]
-    spans = _spans(YEAR.sub("", top), years)
-    periods = [Column(period=Period(named, span)) for named, span in zip(years, spans, strict=True)]
+    early = bool(EARLY_MONTH.search(" ".join(header[-3:])))
+    periods = [
+        Column(period=Period(named | {max(named) - early}, span, ends=max(named) * early))
+        for named, span in zip(years, _own_spans(header[-1]) or _spans(YEAR.sub("", top), years), strict=True)
+    ]
     extra = len(cells) - len(years)
     if extra == 0:
         return dict(enumerate(periods))
@@ -194,6 +225,13 @@ def _spaced_columns(cells: list[Figure], header: list[str]) -> dict[int, Column]
         heading = "change %" if "%" in top else "change"
         return dict(enumerate(periods + [Column(heading)] * extra))
     return {}
+
+
+def _own_spans(line: str) -> list[str]:
+    """Of a line such as "Q3 2025 Q3 2024 9M 2025 9M 2024", where every year has one."""
+    ends = [match.end() for match in YEAR.finditer(line)]
+    spans = [read_period(line[start:end]).span for start, end in pairwise([0, *ends])]
+    return spans if all(spans) else []
 
 
 def _spans(heading: str, years: list[frozenset[int]]) -> list[str]:
@@ -231,6 +269,13 @@ def _readings(cell: Figure, about: str, scale: Scale | None) -> list[tuple[Figur
         cell = replace(cell, currency="")
         return [(times(cell, scale.factor), True), (cell, True)]
     return [(times(cell, scale.factor), True)]
+
+
+def _unscaled(cell: Figure, column: Column, above: list[str]) -> Iterator[Figure]:
+    """The unit line may not be meant for a row that names no metric: it may hold counts, or rates."""
+    yield replace(cell, noun="units")
+    if not column.heading and cell.step < 1 and cell.value < 100 and any("%" in line for line in above[-20:]):
+        yield replace(cell, unit="percent")
 
 
 def times(figure: Figure, factor: float) -> Figure:

@@ -1,5 +1,6 @@
 """Checks which way a claim says a metric went, with or without a figure."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 
@@ -16,8 +17,9 @@ MAX_TRENDS = 8
 
 _NOTHING = Figure("", 0)
 _RATE_OF_CHANGE = words(r"growth|pace|rate of|expect\w*|than|slow\w*")
+_TO_A_LEVEL = re.compile(r"(?: (?:its|their) [a-z ]+?)?(?: in \d{4})?,? (?:to|from) ")
 _LINK = words(
-    r"ha[sdve]+|is|are|w(?:as|ere)|been|c[ao]me|edged|ticked|crept|also|still|actually|\w+ly|in|of|the"
+    r"ha[sdve]+|is|are|w(?:as|ere)|been|c[ao]me|edged|ticked|crept|also|still|actually|\w+ly|in|of|the|its|their"
 )
 
 
@@ -75,4 +77,4 @@ def _trends(sentence: str) -> list[Statement]:
 
 def _has_figure(clause: str, start: int) -> bool:
     """Then the figure's own check covers it, unless it is only the level that was reached."""
-    return bool(find_figures(clause[start:])) and not clause[start:].startswith((" to ", " from "))
+    return bool(find_figures(clause[start:])) and not _TO_A_LEVEL.match(clause, start)

@@ -17,7 +17,7 @@ METRICS = {
     "profit.pre-tax": rf"pre-?tax {_PROFIT}|{_PROFIT} before (?:income )?tax(?:es|ation)?|pbt",
     "profit.net": rf"net (?:{_PROFIT}|margins?)|{_PROFIT} (?:after tax|for the (?:year|period))|bottom[- ]line",
     "profit.per-share": rf"(?:net )?{_PROFIT} per (?:\w+ )?share|eps",
-    "cash": r"cash(?: and cash equivalents| balance)?",
+    "cash": r"(?<!non-)cash(?: and cash equivalents| balance)?",
     "flow": r"cash ?flows?|cash (?:generat\w+|burn)",
     "flow.operating": r"operating cash ?flows?|cash (?:[\w/()]+ ){1,4}operat(?:ing activities|ions)",
     "flow.free": r"free cash ?flows?|fcf",
@@ -37,7 +37,7 @@ METRICS = {
     "payables": r"payables|accounts payable",
     "assets": r"total assets",
     "liabilities": r"total liabilities",
-    "equity": r"(?:(?:share|stock)holders['’]?|total) equity",
+    "equity": r"(?:(?:share|stock)holders['’]?|total) (?:equity|deficit)",
     "goodwill": r"goodwill",
     "backlog": r"backlog|order book",
     "orders": r"order intake|bookings",
@@ -66,13 +66,16 @@ OPPOSITES = (
     (words("adjusted|underlying|non-gaap|core"), words("(?<!non-)gaap|statutory|unadjusted")),
     (words("basic"), words("diluted")),
     (words("net debt"), words("(?:gross|total) debt")),
+    (words("inflows?"), words("outflows?")),
+    (words("gains? on"), words("loss(?:es)? on")),
     (words("opened"), words("closed|relocated|remodell?ed")),
 )
 
 UP = words(
     r"increas\w+|r[io]se[ns]?|rising|gr[eo]w[ns]?|growing|growth|higher|climb\w*|jump\w*|surg\w+|"
-    r"(?<!make )(?<!makes )(?<!made )(?<!set )(?<!takes )(?<!g[ai]ve )(?<!gives )up(?! to)|lift\w*|boost\w*|"
-    r"soar\w*|gained|expand\w*|expansion|widen\w*|rais\w+|doubl\w+|tripl\w+|trebled|swelled|advanced"
+    r"(?<!make )(?<!makes )(?<!made )(?<!set )(?<!takes )(?<!g[ai]ve )(?<!gives )(?<!r[au]n )(?<!prop )up(?! to)|"
+    r"ahead(?= by)|lift\w*|boost\w*|soar\w*|gained|expand\w*|expansion|widen\w*|"
+    r"rais\w+(?! (?:\w+ )?[$€£])|doubl\w+|tripl\w+|trebled|swelled|advanced"
 )
 DOWN = words(
     r"decreas\w+|declin\w+|f[ae]ll(?:s|en|ing)?|drop\w*|down|lower\w*|shr[aiu]nk(?:s|ing)?|contract(?:ed|ion)|"
@@ -91,29 +94,36 @@ ADVERSE = words(
 GAIN = words(r"income|profits?|profitable|earnings|earned|positive|inflow|generated|surplus")
 
 COMPARISON = words(
-    r"compared (?:to|with)|versus|vs\.?|against|from(?= (?:\w+ ){0,2}\W{0,2}\d| [A-Z]{1,3}\W?\d)"
+    r"compared (?:to|with)|versus|vs\.?|against|from(?= (?:\w+ ){0,3}\W{0,2}\d| [A-Z]{1,3}\W?\d)|"
+    r"(?:(?<=lower )|(?<=higher ))than(?= (?:the )?\W?\d[^,;]{0,25} (?:last|prior|previous) year)"
 )
 CLAUSE = re.compile(
-    r";|—| - |(?<!\w)(?:and|but|while|whereas|although|though|yet|so|because|despite|with|which|driven by|"
-    r"due to|offset by|reflecting|including|includes|as(?! a| of| at))(?!\w)",
+    r";|—| - |(?<!\w)(?:and|but|while|whereas|although|though|yet|so|because|despite|with|which|driven by|followed by|"
+    r"due to|offset by|reflecting|including|includes|"
+    r"(?<!much )(?<!many )(?<!high )(?<!low )(?<!little )as(?! a| of| at| much| many| high| low| little))(?!\w)",
     re.IGNORECASE,
 )
 FORECAST = words(
     r"guid\w+|outlook|expect\w*|forecast\w*|project(?:s|ed|ions?)|anticipat\w+|plans? to|planned|"
-    r"target\w*|will|aims?|intends?|budget\w*|sees|goal"
+    r"target\w*|will|aims?|intends?|budget\w*|sees|goal|objective|slo"
 )
 AGAINST_FORECAST = words(
     r"(?:beat\w*|miss\w*|above|below|than|with|ahead of|exceed\w+|met) (?:\w+ ){0,2}(?:guid|expect|forec|targ|budg)\w+"
 )
 HAPPENED = words(
     r"was|were|reached|reported|rose|grew|fell|delivered|achieved|posted|came in|totall?ed|stood|"
-    r"increased|decreased|declined|generated|earned|spent|hit|recorded|actual\w*|already|repurchased|opened"
+    r"increased|decreased|declined|generated|earned|spent|hit|recorded|actual\w*|already|repurchased|opened|contributed|booked"
 )
 SUPPOSED = words(
     r"if|unless|suppos\w+|assum\w+|imagine|hypothetic\w+|scenario|would|could|might|should|propos\w+|"
     r"recommend\w*|suggest|let['’]s|(?:i|we)(?:['’]d| estimate| think| expect| believe| need| can| must)|"
     r"(?:my|our) (?:\w+ )?(?:estimate|target|view|model|case)|even an?|(?:bear|bull|worst|best|base)[- ]case|"
     r"price target|fair value of|may(?! \d)"
+)
+EXCLUDING = words(r"non-\S+|outside|exclud\w+|other than|not|beyond|ex")
+DIFFERENCE = words(
+    r"add\w+|extra|more|less|new|incremental|contribut\w+|impact\w*|effect|hit|benefit\w*|\w+wind|cost|"
+    r"los[te]\w*|gain\w*|swing|drag|took|takes?|off|gave|from|gap|wip\w+|eras\w+"
 )
 NEGATION = words(r"not|no|never|neither|nor|without|hardly|\w+n['’]t|fail\w* to|far from|rather than")
 

@@ -9,7 +9,9 @@ from rebut.evidence.check.claims.units import words
 
 _METRICS = {name: words(pattern) for name, pattern in v.METRICS.items()}
 _MOVES = {"up": v.UP, "down": v.DOWN, "better": v.BETTER, "worse": v.WORSE, "pace": v.PACE}
-_DENOMINATOR = re.compile(r"(?:%|percent|per cent|percentage|share|proportion) of (?:\w+ )?$|/ ?$")
+_DENOMINATOR = re.compile(
+    r"(?:%|percent|per cent|percentage|share|proportion) of (?:\w+ )?$|/ ?$|(?:\dx| times) (?:\w+ )?$"
+)
 _ENGLISH = v.FUNCTION_WORDS - {"a", "in", "million", "billion", "per", "on"}
 _once_for_a_clause = lru_cache(maxsize=64)  # it is asked about again for each of its figures
 _WORD = re.compile(r"[^\W\d_][^\W_]+")

@@ -1,0 +1,66 @@
+"""Finds that a claim has the source's amount, but says it of something that has another."""
+
+from collections.abc import Sequence
+
+from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims.statements import Statement
+
+
+def rival(claimed: Statement, fact: Statement, facts: list[Statement], beside: Sequence[Statement]) -> str:
+    """The claim's words fit another figure of the quote, and not this one. `beside` are its other figures."""
+    if fact.derived and not fact.subject:
+        return ""
+    for other in facts:
+        if (
+            _comparable(fact, other)
+            and not compare.matches(claimed.figure, other.figure)
+            and (_fits_better(claimed, fact, other) or _opens_with(claimed, fact, other))
+            and not any(_gives(said, other, fact) for said in beside)
+        ):
+            return f"belongs to something else in the source; for this it gives {other.figure.text}"
+    return ""
+
+
+def _comparable(fact: Statement, other: Statement) -> bool:
+    ours, theirs = fact.figure, other.figure
+    amounts = {ours.unit, theirs.unit} == {"money", "plain"} and (
+        ours.currency == theirs.currency
+        or (fact.role == other.role == "level" and ours.factor == theirs.factor)
+    )
+    return (
+        (ours.unit == theirs.unit or amounts)
+        and (other.role == "change") == (fact.role == "change")
+        and other.order == fact.order
+    )
+
+
+def _fits_better(claimed: Statement, fact: Statement, other: Statement) -> bool:
+    theirs = claimed.subject & (other.subject - fact.subject)
+    distinct = fact.subject - other.subject
+    same_metric = claimed.metric and claimed.metric == fact.metric != other.metric
+    # Beside "opened 14 pubs", "327 sites" may well be pubs too.
+    synonym = (
+        other.figure.bare
+        and not fact.metric
+        and theirs <= wording.subject_words(other.figure.noun)
+        and other.subject - claimed.subject - wording.subject_words(other.figure.text)
+    )
+    return bool(theirs and distinct and not claimed.subject & distinct and not synonym and not same_metric)
+
+
+def _opens_with(claimed: Statement, fact: Statement, other: Statement) -> bool:
+    """The sentence begins with the other's label, and nothing in it names this one."""
+    ours, theirs = (wording.subject_words(each.label) for each in (fact, other))
+    opening = wording.subject_words(" ".join(claimed.sentence.split()[:2]))
+    return bool(
+        opening & (theirs - ours)
+        and ours - theirs
+        and not (ours - theirs) & wording.subject_words(claimed.sentence)
+        and fact.metric == other.metric
+        and fact.period == other.period
+    )
+
+
+def _gives(said: Statement, other: Statement, fact: Statement) -> bool:
+    """The claim states the rival's figure too, which is what its words are for, unless it swapped the two."""
+    return compare.matches(said.figure, other.figure) and not _fits_better(said, other, fact)

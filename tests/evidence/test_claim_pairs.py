@@ -1,0 +1,233 @@
+"""Each kind of wording, with a claim that reads the source fairly and a twin that misreads it."""
+
+import pytest
+
+from rebut.evidence.check.claims import read_claim
+from rebut.evidence.check.types import Excerpt
+
+YEARS = "(In millions)\nYears ended December 31, 2024 2023\n"
+JANUARY = "(In millions)\n52 Weeks Ended\nJanuary 27, January 28,\n2024 2023\n"
+NINE_MONTHS = "in EUR million      Q3 2024    Q3 2023    9M 2024    9M 2023\n"
+COSTS = "Option | Set-up cost | Monthly cost\n"
+
+
+def table(text, heading=YEARS, **more):
+    return Excerpt(text, before=heading, **more)
+
+
+SOURCES = {
+    "figures paired with years": (
+        Excerpt("At December 31, 2024 and 2023 borrowings totaled $410 million and $465 million."),
+        "Debt fell by $55 million to $410 million in 2024.",
+        "Debt climbed from $410 million to $465 million.",
+    ),
+    "cash provided and used": (
+        Excerpt(
+            "Net cash provided by operating activities was $60 million in 2024, "
+            "compared with net cash used in operating activities of $25 million in 2023."
+        ),
+        "Operating cash flow swung by $85 million.",
+        "Operating cash flow was a positive $25 million in 2023.",
+    ),
+    "lower than last year": (
+        Excerpt("The tax rate was 19.5% which is lower than 23.0% last year."),
+        "The tax rate fell 3.5 points.",
+        "The tax rate rose 3.5 points.",
+    ),
+    "months that are a figure": (
+        Excerpt("Payback lengthened from 14 months to 19 months."),
+        "Payback takes five months longer, at 19 months.",
+        "Payback shortened from 19 months to 14 months.",
+    ),
+    "a hope": (
+        Excerpt("The new kiln should save $3.5 million a year."),
+        "The kiln is expected to save $3.5 million a year.",
+        "The kiln already saves $3.5 million a year.",
+    ),
+    "an outlook within a passage": (
+        Excerpt("Net sales $5.2 billion to $5.4 billion", before="FY25 Outlook\n", context="Store Update"),
+        "It guides to sales of $5.4 billion at most.",
+        "It delivered as much as $5.4 billion of sales.",
+    ),
+    "an estimate's column": (
+        Excerpt("Revenue | 48 | 71", context="In £ millions\nItem | FY24 | FY25E"),
+        "It booked £48m of revenue.",
+        "It booked £71m of revenue.",
+    ),
+    "a span for each column": (
+        table("Order intake      512    470    1,488    1,395", NINE_MONTHS),
+        "A good quarter aside, nine-month order intake is up 6.7%.",
+        "Order intake was €1,488 million in the third quarter.",
+    ),
+    "a year that ends in January": (
+        table("Repurchase of common shares (310) (945)", JANUARY),
+        "It repurchased $310 million in the year ended January 2024.",
+        "It repurchased $945 million in the year ended January 2024.",
+    ),
+    "halves": (
+        Excerpt("We delivered earnings growth of 6% in the first half."),
+        "Earnings grew 6% in H1.",
+        "Earnings grew 6% in the second half.",
+    ),
+    "spaces between thousands": (
+        table("Revenue      2 340.0     2 100.0"),
+        "Revenue rose 11.4% to $2.34 billion.",
+        "Revenue was $340 million in 2024.",
+    ),
+    "a number cut off after the quote": (
+        table("Revenue 8,420 7,960", after="\nCost of sales 5,105 4,87"),
+        "Revenue was $8.42 billion.",
+        "Revenue was $8.42 million.",
+    ),
+    "a percent sign that closes a label": (
+        table("Return on capital (%) 11.2 12.9"),
+        "Return on capital was 11.2% in 2024.",
+        "Return on capital was 12.9% in 2024.",
+    ),
+    "a label that ends in a year": (
+        table("Net sales fiscal year 2024 1,250 4,980", "(In millions)\n"),
+        "Sales were $4.98 billion.",
+        "Sales were $4.98 million.",
+    ),
+    "counts under a unit line": (
+        Excerpt("Northgate | 410 | 88%", before="All amounts in thousands\n\nSite | Beds | Occupancy\n"),
+        "Northgate has 410 beds.",
+        "Northgate has 480 beds.",
+    ),
+    "rates under a unit line": (
+        table("Mills 2,410 301 12.5", "$ million\nSales EBIT EBIT / Sales %\n"),
+        "Mills earns a 12.5% margin.",
+        "Mills earns a 15.5% margin.",
+    ),
+    "a row of growth rates": (
+        table("Comparable sales 6.1% (9.4%)"),
+        "Comparable sales fell 9.4% in 2023.",
+        "Comparable sales grew 9.4% in 2023.",
+    ),
+    "a net change": (
+        table("Net decrease in cash and cash equivalents (88) (31)"),
+        "Cash fell by $88 million.",
+        "It ended 2024 with $88 million of cash.",
+    ),
+    "a deficit": (
+        table("Total shareholders’ deficit (720) (655)"),
+        "Shareholders' equity is negative $720 million.",
+        "It has $720 million of positive shareholders' equity.",
+    ),
+    "a monthly column": (
+        Excerpt("Standby region | $300,000 | $21,000", context=COSTS),
+        "The standby region costs $252,000 a year.",
+        "The standby region costs $21,000 a year.",
+    ),
+    "a later date in the row": (
+        Excerpt("Oakhurst | 7.0 | 8.4 | 31 March 2029", context="$ million\nClient | 2023 | 2024 | Ends"),
+        "Oakhurst grew 20% to $8.4 million.",
+        "Oakhurst grew 20% to $7.0 million.",
+    ),
+}
+CLAIMS = {
+    "a change and then a level": (
+        table("Backlog 1,310 1,045"),
+        "Backlog grew by almost $270 million to $1.31 billion.",
+        "Backlog grew by $1.31 billion.",
+    ),
+    "a level for a change": (
+        Excerpt("Revenues increased by $640 million in 2024."),
+        "It added $640 million of revenue.",
+        "It has only $640 million of revenue.",
+    ),
+    "a margin for a growth rate": (
+        Excerpt("Operating income increased 22.5% to $98 million, or 14.0% of net sales."),
+        "It earned a 14.0% operating margin.",
+        "It earned a 22.5% operating margin.",
+    ),
+    "a growth rate for a share": (
+        Excerpt("Online sales now account for 27% of revenue."),
+        "Online is 27% of revenue.",
+        "Online sales grew 27%.",
+    ),
+    "more and less": (
+        table("Capital expenditures 410 530"),
+        "Capex was $120 million less than the year before.",
+        "Capex was $120 million more than the year before.",
+    ),
+    "growth on the wrong base": (
+        table("Royalties paid 250 100"),
+        "Royalties rose 150%, to $250 million.",
+        "Royalties rose 60%, to $250 million.",
+    ),
+    "a quarterly payment": (
+        Excerpt("The Board declared a quarterly dividend of $0.31 per share."),
+        "The dividend is $0.31 per share.",
+        "The dividend is $0.31 per share a year.",
+    ),
+    "another clause's period": (
+        table("Order intake      512    470    1,488    1,395", NINE_MONTHS),
+        "Nine-month order intake is €1,488 million, and the third quarter brought €512 million.",
+        "Nine-month order intake is €512 million.",
+    ),
+    "non-": (
+        Excerpt("About 64% of our orders are from non-European carriers."),
+        "Carriers outside Europe place 64% of orders.",
+        "European carriers place 64% of orders.",
+    ),
+    "a currency in a supposition": (
+        Excerpt("We agreed to sell the unit for EUR 40 million."),
+        "The sale should bring in €40 million.",
+        "The sale should bring in $40 million.",
+    ),
+    "the opening words": (
+        Excerpt("Schools accounted for 52% of contract revenue, hospitals for 31% and prisons for 17%."),
+        "Schools provide 52% of contract revenue.",
+        "Hospitals provide 52% of contract revenue.",
+    ),
+    "two figures, in or out of place": (
+        Excerpt("Europe accounted for 48% of sales and Asia for 31%."),
+        "Asia, at 31%, trails the 48% of Europe.",
+        "Asia makes 48% of sales and Europe 31%.",
+    ),
+    "a step from the claim's own figures": (
+        Excerpt("The hit rate dropped from 94% to 88%."),
+        "Misses have doubled, from 6% to 12%.",
+        "Misses have tripled, from 6% to 12%.",
+    ),
+    "false figures that only agree with each other": (
+        Excerpt("The table holds 840 GB."),
+        "The table holds 840 GB.",
+        "The table holds 840 GB and the index 900 GB, so 1,740 GB in all.",
+    ),
+    "the rule of three": (
+        Excerpt("The archive holds 900 GB. We moved a 150 GB sample in 20 minutes."),
+        "The whole move takes 120 minutes.",
+        "The whole move takes 75 minutes.",
+    ),
+    "midpoints": (
+        Excerpt(
+            "We now expect sales of $410 million to $420 million (previously: $440 million to $460 million)."
+        ),
+        "Sales guidance was cut by $35 million at the midpoint.",
+        "Sales guidance was cut by $65 million at the midpoint.",
+    ),
+    "a sum, which is no bound": (
+        Excerpt("We had $210 million of cash and $90 million of unused credit."),
+        "Cash and credit add up to $300 million.",
+        "Cash and credit add up to $360 million.",
+    ),
+    "points of growth": (
+        Excerpt("Sales fell 5.5%, of which 2.1 percentage points came from currency."),
+        "Currency took 2.1% off sales.",
+        "Currency took 3.1% off sales.",
+    ),
+    "a multiple's base": (
+        Excerpt("Net debt was 2.6 times at the year end."),
+        "Net debt is 2.6 times adjusted EBITDA.",
+        "Net debt is 3.6 times adjusted EBITDA.",
+    ),
+}
+PAIRS = SOURCES | CLAIMS
+
+
+@pytest.mark.parametrize(("excerpt", "fair", "misread"), PAIRS.values(), ids=list(PAIRS))
+def test_only_the_misreading_is_accused(excerpt, fair, misread):
+    assert read_claim(fair, [excerpt]).problems == ()
+    assert read_claim(misread, [excerpt]).problems
