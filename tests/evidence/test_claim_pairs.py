@@ -4,6 +4,7 @@ import pytest
 
 from rebut.evidence.check.claims import read_claim
 from rebut.evidence.check.types import Excerpt
+from rebut.service.checking import RowChecker
 
 YEARS = "(In millions)\nYears ended December 31, 2024 2023\n"
 JANUARY = "(In millions)\n52 Weeks Ended\nJanuary 27, January 28,\n2024 2023\n"
@@ -124,8 +125,61 @@ SOURCES = {
         "Oakhurst grew 20% to $8.4 million.",
         "Oakhurst grew 20% to $7.0 million.",
     ),
+    "headings with figures, over a rule": (
+        Excerpt(
+            "| Revenue | 610 | 1,790 |",
+            before="| $ million | Q3 2024 | Nine months 2024 |\n|---|---:|---:|\n",
+        ),
+        "Third-quarter revenue was $610 million.",
+        "Third-quarter revenue was $1.79 billion.",
+    ),
+    "a date that closes a label": (
+        table("Balance at December 31 $410 $395"),
+        "The balance was $410 million at the end of 2024.",
+        "The balance was $395 million at the end of 2024.",
+    ),
+    "income in brackets": (
+        table("Net pension (income)/cost (64) 12"),
+        "Pension income of $64 million flattered the result.",
+        "Pensions cost it $64 million.",
+    ),
+    "a segment's loss": (
+        table("Batteries (85) 20"),
+        "Batteries lost $85 million.",
+        "Batteries made an operating profit of $85 million.",
+    ),
+    "a currency on the last row only": (
+        table("Valves 270 250\nPumps 630 610\nTotal revenue $900 $860"),
+        "Valves make up 30% of revenue.",
+        "Valves make up 38% of revenue.",
+    ),
 }
 CLAIMS = {
+    "another row's name": (
+        table("Storage 1,750 1,420\nNetwork 350 500"),
+        "Our storage bill is $1,750 million.",
+        "Our network bill is $1,750 million.",
+    ),
+    "a given figure in a supposition": (
+        Excerpt("Net debt may not exceed 3.50x EBITDA."),
+        "A ratio of 9.0x could limit growth.",
+        "The high ratio of 9.0x could limit growth.",
+    ),
+    "annualised": (
+        Excerpt("The Board declared a quarterly dividend of $0.31 per share."),
+        "The dividend annualizes to $1.24.",
+        "The dividend annualizes to $1.55.",
+    ),
+    "a multiple of the year before": (
+        table("Rework costs 780 300"),
+        "Rework costs of $780 million in 2024 were 2.6 times the prior year's $300 million.",
+        "Rework costs of $780 million in 2024 were 3.6 times the prior year's $300 million.",
+    ),
+    "one of two parts": (
+        Excerpt("Of the asset, $150 million expires in 2040 and $450 million never does."),
+        "A full 75% never expires.",
+        "A full 85% never expires.",
+    ),
     "a change and then a level": (
         table("Backlog 1,310 1,045"),
         "Backlog grew by almost $270 million to $1.31 billion.",
@@ -231,3 +285,14 @@ PAIRS = SOURCES | CLAIMS
 def test_only_the_misreading_is_accused(excerpt, fair, misread):
     assert read_claim(fair, [excerpt]).problems == ()
     assert read_claim(misread, [excerpt]).problems
+
+
+@pytest.mark.parametrize(
+    ("unit_line", "status"), [("(Dollars in millions)", "verified"), ("Sold in millions.", "unsupported")]
+)
+def test_a_note_takes_the_scale_that_was_stated_pages_before(tmp_path, unit_line, status):
+    notes = f"{unit_line}\n" + "The policies are unchanged.\n" * 300 + "The program lost $1,452 in all.\n"
+    checker = RowChecker((), (), {"notes.txt": notes.encode()}, tmp_path)
+    row = {"quote": "The program lost $1,452 in all.", "claim": "The program lost $1.45 billion."}
+    assert checker.check(row)["status"] == status
+    assert checker.check(row | {"claim": "The program lost $1.45 million."})["status"] == "unsupported"

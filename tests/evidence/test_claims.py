@@ -97,6 +97,11 @@ def test_does_not_accuse_when_it_cannot_tell(claim):
     assert read_claim(claim, [SALES]) == Reading(traced=False)
 
 
+def test_a_forecast_is_traced_only_to_a_claim_that_speaks_of_the_future():
+    assert read_claim("It expects sales of $2.8 billion.", [GUIDANCE]) == Reading(traced=True)
+    assert read_claim("Sales of $2.8 billion prove the case.", [GUIDANCE]) == Reading(traced=False)
+
+
 def test_a_table_with_no_unit_line_leaves_the_scale_open():
     assert read_claim("Sales were $2.4bn.", [Excerpt("Revenues 2,412 2,010")]) == Reading(traced=False)
 
@@ -123,6 +128,7 @@ def test_an_assumption_is_allowed_but_not_traced():
     calculation = Calculation("$250m * 17%", assumptions=("17%",))
     assert unsourced_operands(calculation, [BUYBACK]) == []
     assert unsourced_operands(Calculation("$250m * 17%"), [BUYBACK]) == ["17%"]
+    assert unsourced_operands(Calculation("4 / 250 * 100%"), [BUYBACK]) == []
     assert read_claim("Tax takes $42.5 million.", [BUYBACK], [calculation]) == Reading(traced=False)
 
 

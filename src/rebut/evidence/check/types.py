@@ -20,6 +20,7 @@ class Excerpt:
     before: str = ""  # up to 4,000 characters of the source
     after: str = ""  # up to 1,000
     context: str = ""  # the passage's table title, unit line and column headings, where a reader knew them
+    unit_line: str = ""  # the source's last one before the quote, however far back
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from rebut.evidence.check.claims.facts import MAX_SENTENCE, Evidence, read_excer
 from rebut.evidence.check.claims.figures import find_figures
 from rebut.evidence.check.claims.judge import UNKNOWN, is_name, judge
 from rebut.evidence.check.claims.markup import without_markup
+from rebut.evidence.check.claims.rows import is_row
 from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.claims.trends import wrong_trends
 from rebut.evidence.check.types import Calculation, Excerpt, Reading
@@ -76,7 +77,7 @@ def _wrong_row(claim: str, excerpts: Sequence[Excerpt], evidence: Evidence) -> l
     if len(names) != 1 or not names[0] or said & wording.subject_words(names[0]):
         return []
     above, below = excerpts[0].before.splitlines()[::-1], excerpts[0].after.splitlines()[1:]
-    rows = (row for lines in (above, below) for row in takewhile(tables.is_row, filter(None, lines[:12])))
+    rows = (row for lines in (above, below) for row in takewhile(is_row, filter(None, lines[:12])))
     return [
         Reading(False, (f'The quoted row is "{names[0]}", not "{name}".',))
         for name in (tables.name_of(row) for row in rows if find_figures(row))

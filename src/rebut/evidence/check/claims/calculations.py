@@ -103,6 +103,7 @@ def _unsourced(calculation: Calculation, figures: list[Figure], earlier: list[Re
         operand.text
         for operand in operands(calculation.expression)
         if not (operand.value in CONSTANTS and operand.value == operand.digits)
+        and (operand.value, operand.digits) != (1, 100)  # "× 100%"
         and not any(_is_written_as(operand, *pair) for pair in known)
         and not any(math.isclose(operand.value, factor) for factor in factors)
     ]

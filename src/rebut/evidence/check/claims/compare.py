@@ -11,6 +11,13 @@ from rebut.evidence.check.claims.statements import Statement
 
 _BOUND_REACH = 0.25  # "more than 10" is traced to 12, but not to 50
 _ABOUT = 0.1
+_BRACKETED_INCOME = re.compile(
+    r"\((?:income|gains?|benefit|refunds?|credit)\)[ /]+(?:expense|cost|loss|payments?)\w*"
+)
+_PAYING = units.words(r"costs?|expenses?|pa(?:id|ys?)|charges?")
+_RECEIVING = units.words(
+    r"income|gains?|benefit\w*|refund\w*|credits?|negative|receiv\w+|earn\w+|back|tailwind"
+)
 _NEGATED = re.compile(r"\bnon-([\w.]+ \w+)", re.IGNORECASE)
 _ROUND_NUMBER = 0.015
 
@@ -183,11 +190,27 @@ def _period(claimed: Statement, fact: Statement) -> str:
 
 
 def _sign(claimed: Statement, fact: Statement) -> str:
-    if "change" in (claimed.role, fact.role) or wording.family(fact.metric) not in v.SIGNED:
+    if "change" in (claimed.role, fact.role):
         return ""
+    if legend := _BRACKETED_INCOME.search(fact.sentence or fact.label):
+        return _against_legend(claimed, fact, legend[0])
+    if wording.family(fact.metric) not in v.SIGNED:
+        unnamed = not (fact.metric or fact.sentence or wording.sign_in(fact.label)) and fact.figure.negative
+        gain = claimed.sign > 0 and (
+            wording.family(claimed.metric) in v.SIGNED or "surplus" in claimed.clause
+        )
+        return (
+            "is negative in the source" if unnamed and gain and not v.ADVERSE.search(claimed.clause) else ""
+        )
     if claimed.sign * fact.sign >= 0 and not _drops_minus(claimed, fact):
         return ""
     return "is a loss or negative in the source" if fact.sign < 0 else "is positive in the source, not a loss"
+
+
+def _against_legend(claimed: Statement, fact: Statement, legend: str) -> str:
+    """Under "(income)/expense", an amount in brackets is income."""
+    misread = _PAYING.search(claimed.sentence) and not _RECEIVING.search(claimed.sentence)
+    return f'is in brackets under "{legend}", so it was no cost' if fact.figure.negative and misread else ""
 
 
 def _drops_minus(claimed: Statement, fact: Statement) -> bool:

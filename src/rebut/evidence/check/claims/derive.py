@@ -33,6 +33,7 @@ _LONG_RUN = words(
     r"years|\w+-year|since|cagr|compound\w*|20\d\d\b.*\b20\d\d|"
     r"(?:from|than|on|over|versus|vs|with|to) (?:\w+ )?20\d\d"
 )
+_ANNUALISED = words(r"annuali[sz]\w+|run[ -]rate|annual (?:rate|pace)")
 _YEARLY = words(r"cagr|compound\w*|annuali[sz]ed|a year|per year|annually")
 
 
@@ -73,6 +74,10 @@ def derive(claimed: Statement, sentence: str, facts: list[Statement]) -> Iterato
             yield from _combined(one, other, claimed, sentence)
     if _SUM.search(sentence):
         yield from _totals(facts)
+    if _ANNUALISED.search(sentence):
+        for fact in facts:
+            if fact.period.span == "quarter" and fact.figure.unit in ("money", "plain"):
+                yield replace(_made(fact, 4 * fact.figure.value, fact.figure.unit), period=Period(), order="")
     if _REST.search(claimed.clause):
         for fact in facts:
             if fact.figure.unit == "percent" and fact.role != "change" and fact.figure.value < 100:
@@ -96,7 +101,11 @@ def _anonymous(fact: Statement) -> Statement:
 
 def _alike(one: Statement, other: Statement) -> bool:
     a, b = one.figure, other.figure
-    same_unit = a.unit == b.unit or ({a.unit, b.unit} == {"money", "plain"} and a.currency == b.currency)
+    # A table prints its currency on the first and last rows only.
+    in_one_table = one.role == other.role == "level" and a.factor == b.factor > 1 and not (a.noun or b.noun)
+    same_unit = a.unit == b.unit or (
+        {a.unit, b.unit} == {"money", "plain"} and (a.currency == b.currency or in_one_table)
+    )
     # A cell may have several readings, and two cells are read the same way.
     cells = a.unit == b.unit == "plain" and one.group == other.group and not (a.noun or b.noun)
     same_guess = one.sure == other.sure and ((one.sure and not cells) or a.factor == b.factor)

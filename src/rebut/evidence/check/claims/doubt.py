@@ -4,7 +4,7 @@ No list holds every way to word a difference or a share, so these rules use arit
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import permutations
 
@@ -29,7 +29,11 @@ def may_be_the_same(claimed: Statement, twin: Statement, sound: list[Statement])
         return False
     if {ours.unit, theirs.unit} == {"percent", "points"}:  # what one cause added to a growth rate
         is_rate = _RATE.search(f"{twin.sentence} {claimed.sentence}")
-        return wording.family(twin.metric) != "profit" and not is_rate
+        return (
+            wording.family(twin.metric) != "profit"
+            and not (twin.role == "level" and twin.move)
+            and not is_rate
+        )
     if ours.bare:  # "under two minutes, from 45 today"
         return any((said.figure.unit, said.figure.factor) == (theirs.unit, theirs.factor) for said in sound)
     if theirs.unit == "percent" and ours.factor == 0.01:  # "12 cents of every dollar, up from 11 cents"
@@ -53,14 +57,26 @@ def may_be_worked_out(
     if any(_answers(claimed, fact, one_series) for fact in known):
         return False
     named = [fact for fact in facts if fact.subject & claimed.subject]
-    pools = (named, facts, sure, nearest, [*sure, *nearest])
-    return any(_is_a_step_from(figure, some) for some in pools if len(some) <= MAX_OPERANDS)
+    scaled = [fact for fact in facts if not fact.sure and fact.figure.factor > 1]
+    if any(
+        _is_a_step_from(figure, pool)
+        for pool in (named, facts, sure, scaled, nearest)
+        if len(pool) <= MAX_OPERANDS
+    ):
+        return True
+    pairs = [(said.figure, fact.figure) for said in nearest for fact in sure[:MAX_OPERANDS]]
+    steps = (step for pair in pairs for one, other in permutations(pair) for step in _results(one, other))
+    return _fits(figure, steps, few=False)
 
 
 def _is_a_step_from(figure: Figure, facts: list[Statement]) -> bool:
+    return _fits(figure, _steps([fact.figure for fact in facts], figure), few=len(facts) <= 3)
+
+
+def _fits(figure: Figure, results: Iterable[Figure], *, few: bool) -> bool:
     values = {
         result.value * (figure.per / result.per if figure.per and result.per else 1)
-        for result in _steps([fact.figure for fact in facts], figure)
+        for result in results
         if result.unit == figure.unit or (result.unit == "plain" and figure.unit not in ("percent", "points"))
     }
 
@@ -70,7 +86,7 @@ def _is_a_step_from(figure: Figure, facts: list[Statement]) -> bool:
     if any(math.isclose(value, figure.value) for value in values):
         return True
     # A vague figure, such as "about a third", fits widely even when there is little to choose from.
-    return fits(1) and (len(facts) <= 3 or sum(map(fits, _PROBES)) <= _MOST_LUCK * len(_PROBES))
+    return fits(1) and (few or sum(map(fits, _PROBES)) <= _MOST_LUCK * len(_PROBES))
 
 
 def _answers(claimed: Statement, fact: Statement, one_series: bool) -> bool:
@@ -95,8 +111,8 @@ def _steps(figures: list[Figure], wanted: Figure) -> Iterator[Figure]:
         if one.per and wanted.per:
             yield one
     for one, other in permutations(figures, 2):
-        if other.value:
-            yield from _results(one, other)
+        yield from _results(one, other)
+    yield from _totals([figure for figure in figures if figure.unit in ("money", "plain")], wanted)
     if len(figures) == 3:  # 200 GB took 35 minutes, so 1,800 GB will take
         for a, b, c in permutations(figures):
             if a.unit != b.unit == c.unit != "plain" and c.value:
@@ -106,8 +122,18 @@ def _steps(figures: list[Figure], wanted: Figure) -> Iterator[Figure]:
             yield replace(a, value=a.value + b.value - c.value)
 
 
+def _totals(amounts: list[Figure], wanted: Figure) -> Iterator[Figure]:
+    """Of the first three or more, and the share of each of two in their sum."""
+    for count in range(3, len(amounts) + 1):
+        yield replace(amounts[0], value=sum(amount.value for amount in amounts[:count]))
+    if len(amounts) == 2 and wanted.unit == "percent" and (total := amounts[0].value + amounts[1].value):
+        yield from (Figure("", 100 * amount.value / total, unit="percent") for amount in amounts)
+
+
 def _results(one: Figure, other: Figure) -> Iterator[Figure]:
     a, b = one.value, other.value
+    if not b:
+        return
     if one.unit == other.unit or {one.unit, other.unit} in ({"percent", "points"}, {"money", "plain"}):
         yield from (replace(one, value=value, per=one.per or other.per) for value in (a + b, a - b))
     if one.unit == other.unit != "plain":
@@ -122,6 +148,8 @@ def _results(one: Figure, other: Figure) -> Iterator[Figure]:
             yield Figure("", a / b)
     if other.unit == "percent":
         yield replace(one, value=a * b / 100, per=0)
+    elif other.unit == "time" and one.unit == "money":
+        yield replace(one, value=a / other.digits, per=other.factor)
     elif other.unit == "multiple" or (other.unit == "plain" and other.noun):
         yield from (replace(one, value=value) for value in (a * b, a / b))
 

@@ -10,6 +10,7 @@ from rebut.evidence.check.claims.figures import find_figures
 from rebut.evidence.check.claims.lists import paired_with_years
 from rebut.evidence.check.claims.markup import evenly_spaced, without_markup
 from rebut.evidence.check.claims.periods import read_period
+from rebut.evidence.check.claims.rows import is_row
 from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.types import Excerpt
 
@@ -51,6 +52,7 @@ def read_excerpts(excerpts: Sequence[Excerpt]) -> Evidence:
             piece = without_markup(text[start:end])
             complete &= len(piece) <= MAX_SENTENCE
             read = _read_piece(piece[:MAX_SENTENCE], _lines(text[:start]), _lines(context), comma)
+            read += _far_scaled(read, excerpt.unit_line)
             facts += [replace(fact, group=len(sentences)) for fact in read]
             sentences.append(piece[:MAX_SENTENCE])
     return Evidence(facts, sentences, complete)
@@ -90,15 +92,9 @@ def _pieces(text: str, start: int) -> Iterator[tuple[int, int]]:
 
 
 def _is_wrapped(line: str, following: str) -> bool:
-    if (
-        not line
-        or not following
-        or tables.is_row(line)
-        or " | " in following
-        or re.match(r"[-*#] ", following)
-    ):
+    if not line or not following or is_row(line) or " | " in following or re.match(r"[-*#] ", following):
         return False
-    if tables.is_row(following):
+    if is_row(following):
         return following[0].islower() and not line.endswith(":")
     if not following[0].isupper():
         return True
@@ -111,7 +107,7 @@ def _lines(text: str) -> list[str]:
 
 def _read_piece(piece: str, before: list[str], context: list[str], comma: bool) -> list[Statement]:
     above = before + context
-    if tables.is_row(piece):
+    if is_row(piece):
         facts = tables.read_row(piece, above, comma)
     else:
         said = paired_with_years(read_sentence(piece, decimal_comma=comma), piece)
@@ -122,7 +118,7 @@ def _read_piece(piece: str, before: list[str], context: list[str], comma: bool) 
     # A passage's own heading may be older than one that stands within it.
     if facts and wording.is_forecast(f"{heading}\n{_heading(before)}"):
         facts = [replace(f, forecast=True) if f.forecast is None and not f.order else f for f in facts]
-    if (span := read_period(heading).span) and not tables.is_row(piece):
+    if (span := read_period(heading).span) and not is_row(piece):
         facts = [f if f.period.span else replace(f, period=replace(f.period, span=span)) for f in facts]
     return facts
 
@@ -134,7 +130,7 @@ def _heading(above: list[str]) -> str:
     for line in reversed(above[-20:]):
         if line.endswith(".") or len(line) > 80:
             break
-        if len(" ".join(line.split())) < 50 and not find_figures(line) and not tables.is_row(line):
+        if len(" ".join(line.split())) < 50 and not find_figures(line) and not is_row(line):
             return line
     return ""
 
@@ -153,3 +149,12 @@ def _scaled(fact: Statement, sentence: str, above: list[str]) -> list[Statement]
     if "illion" not in text and len(re.findall(r"[$€£]\d", text)) > 2:
         return [fact, *(replace(fact, figure=tables.times(figure, f), sure=False) for f in (1e3, 1e6))]
     return [fact]
+
+
+def _far_scaled(read: list[Statement], unit_line: str) -> list[Statement]:
+    """Amounts with no scale near them may have the one that the document last stated."""
+    scale = tables.scale_in(unit_line)
+    if not scale or any(fact.figure.factor != 1 for fact in read if fact.figure.unit == "money"):
+        return []
+    amounts = (fact for fact in read if fact.figure.unit == "money" and fact.figure.step >= 1)
+    return [replace(fact, figure=tables.times(fact.figure, scale.factor), sure=False) for fact in amounts]

@@ -13,6 +13,7 @@ from rebut.evidence.check.claims.statements import Statement
 from rebut.evidence.check.types import Reading
 
 UNKNOWN = Reading(traced=False)
+_THE_FIGURE_OF = re.compile(r"^(?:The|Its|\w+['’]s) [\w -]{1,50} of $")
 _STATES_A_SHARE = re.compile(
     r"\b(?:ratio|margin|share|proportion)s? (?:is|was|are|were|of|st(?:ands|ood) at) (?:\w+ )?$",
     re.IGNORECASE,
@@ -41,7 +42,7 @@ def judge(
         (fact, misreading(claimed, fact)) for fact in candidates if compare.matches(figure, fact.figure)
     ]
     if agreeing := [fact for fact, conflict in verdicts if not conflict]:
-        return Reading(traced=any(fact.sure and not _undated_old_figure(claimed, fact) for fact in agreeing))
+        return Reading(traced=any(fact.sure and not _says_too_little(claimed, fact) for fact in agreeing))
     if _is_supposed(claimed, sentence) and not any(compare.wrong_currency(claimed, f) for f, _ in verdicts):
         return UNKNOWN
     about_it = [fact for fact in candidates if fact.subject & claimed.subject]
@@ -96,7 +97,10 @@ def _is_supposed(claimed: Statement, sentence: str) -> bool:
     lead = sentence[: claimed.figure.start]
     if v.SUPPOSED.search(lead) or v.NEGATION.search(" ".join(lead.split()[-4:])):
         return not claimed.figure.bound.startswith("under") or bool(v.SUPPOSED.search(lead))
-    return bool(v.SUPPOSED.search(claimed.clause)) and claimed.forecast is not False
+    taken_as_given = _THE_FIGURE_OF.search(
+        lead
+    )  # "the ratio of 9x could limit growth" supposes only the limit
+    return bool(v.SUPPOSED.search(claimed.clause)) and claimed.forecast is not False and not taken_as_given
 
 
 def _may_be_a_change(claimed: Statement, sentence: str, facts: list[Statement]) -> bool:
@@ -117,7 +121,10 @@ def _may_be_a_change(claimed: Statement, sentence: str, facts: list[Statement]) 
     )
 
 
-def _undated_old_figure(claimed: Statement, fact: Statement) -> bool:
+def _says_too_little(claimed: Statement, fact: Statement) -> bool:
+    """It gives an old figure without its date, or a forecast without a word of the future."""
+    if fact.forecast and not (wording.is_forecast(claimed.sentence) or claimed.figure.range_end):
+        return True
     return fact.order == "earlier" and not (
         claimed.order or claimed.period.years or v.COMPARISON.match(claimed.clause)
     )

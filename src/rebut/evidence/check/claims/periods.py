@@ -16,8 +16,8 @@ YEAR = re.compile(
 EARLY_MONTH = re.compile(r"\b(?:Jan|Feb|Mar)(?:uary|ruary|ch)?\b")
 _ENDED_EARLY = re.compile(rf"\b(?:ended|ending|year to|on|at|as of) {EARLY_MONTH.pattern}")
 _BASE_YEAR = re.compile(
-    r"\b(?:from|since|than|over|on|versus|vs\.?|against|compared (?:to|with)|above|below) "
-    rf"(?:in |the |fiscal |FY ?|{MONTH} )*$"
+    r"\b(?:from|since|than|over|on|versus|vs\.?|against|compared (?:to|with)|above|below|double|triple|twice|times) "
+    rf"(?:in |the |its |fiscal |FY ?|{MONTH} )*$"
 )
 _SPANS = {
     "quarter": words(

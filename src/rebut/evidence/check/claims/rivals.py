@@ -49,18 +49,20 @@ def _fits_better(claimed: Statement, fact: Statement, other: Statement) -> bool:
 
 
 def _opens_with(claimed: Statement, fact: Statement, other: Statement) -> bool:
-    """The sentence begins with the other's label, and nothing in it names this one."""
+    """The sentence begins with the other's label, or names its row, and nothing in it names this one."""
     ours, theirs = (wording.subject_words(each.label) for each in (fact, other))
-    opening = wording.subject_words(" ".join(claimed.sentence.split()[:2]))
+    rows = not fact.sentence and fact.group != other.group
+    opening = wording.subject_words(claimed.sentence if rows else " ".join(claimed.sentence.split()[:2]))
     return bool(
         opening & (theirs - ours)
         and ours - theirs
-        and not (ours - theirs) & wording.subject_words(claimed.sentence)
-        and fact.metric == other.metric
+        and not any(word[:4] in claimed.sentence.lower() for word in ours - theirs)  # "Asian" names Asia
+        and (fact.metric == other.metric or (rows and not other.metric))
         and fact.period == other.period
     )
 
 
 def _gives(said: Statement, other: Statement, fact: Statement) -> bool:
     """The claim states the rival's figure too, which is what its words are for, unless it swapped the two."""
-    return compare.matches(said.figure, other.figure) and not _fits_better(said, other, fact)
+    swapped = not said.order and _fits_better(said, other, fact)  # "from" and "to" share their words
+    return compare.matches(said.figure, other.figure) and not swapped

@@ -87,7 +87,7 @@ def read_sentence(text: str, *, decimal_comma: bool = False) -> list[Statement]:
             order="earlier" if compared or _is_earlier(clause) else "later" if _NOW.search(clause) else "",
             period=replace(
                 own,
-                years=own.years or (frozenset() if compared else opening.years),
+                years=own.years or (frozenset() if compared or _is_earlier(clause) else opening.years),
                 span=_span(text, figure, own, figures[-1]),
                 quarter=own.quarter or (0 if compared else opening.quarter),
             ),
@@ -140,7 +140,9 @@ def _cuts(text: str, figures: list[Figure], metrics: list[Mention], comparisons:
             gap,
         ):
             cuts.add(left.end + turn.start())
-        elif re.match(_THEN_TO, gap) and left.range_end != "low" and _FROM.search(text[: left.start]):
+        elif (left.unit == "multiple" and gap.startswith((" the ", " its "))) or (
+            re.match(_THEN_TO, gap) and left.range_end != "low" and _FROM.search(text[: left.start])
+        ):
             cuts.add(left.end)
     return sorted(cuts)
 
@@ -240,7 +242,9 @@ def _continued(statement: Statement, previous: Statement, text: str, compared: b
             " ".join(previous.clause.split()[: 2 if previous.clause.startswith(("The ", "and ")) else 1])
         )
         statement = replace(statement, subject=statement.subject | shared)
-    if re.search(_THEN_TO, gap) and previous.order == "earlier":
+    if previous.order == "earlier" and re.fullmatch(r"(?: \w+){0,2} and ", gap):
+        return replace(statement, order="earlier")
+    if re.search(_THEN_TO, gap) and previous.order == "earlier" and not wording.metrics_in(gap):
         moves = wording.moves_in(text[: previous.figure.start])
         move = moves[-1].name if moves and moves[-1].name != "pace" and "growth" not in text else ""
         return replace(statement, order="later", move=move, role="" if figure.unit == "percent" else "level")

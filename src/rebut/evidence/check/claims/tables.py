@@ -1,22 +1,16 @@
 """Reads a table row with the unit line and column headings above it."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from rebut.evidence.check.claims import units, wording
 from rebut.evidence.check.claims import vocabulary as v
-from rebut.evidence.check.claims.figures import Figure, find_figures
+from rebut.evidence.check.claims.columns import CHANGE, Column, columns_of
+from rebut.evidence.check.claims.figures import Figure
 from rebut.evidence.check.claims.periods import (
-    ANY_TIME,
-    EARLY_MONTH,
-    YEAR,
-    Period,
     read_period,
-    spans_in,
-    years_of,
 )
+from rebut.evidence.check.claims.rows import cells_of, is_row
 from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.claims.units import any_of, words
 
@@ -28,11 +22,9 @@ _UNIT_LINE = re.compile(
     re.IGNORECASE,
 )
 _NAMED_CURRENCY = re.compile(rf"(?<![a-z])(?:{_CURRENCY})(?![a-z]{{3}})", re.IGNORECASE)
-_CELL = re.compile(r"[$€£¥(−–—+-]*[\d.,]*(?:[%)]|p|x|bps|pts?|pp|m|bn)*|n/?[am]", re.IGNORECASE)
 _PER_SHARE = words(r"per (?:\w+ )?share|eps|dps|price")
 _CENTS = re.compile(r"\b(?:cents|pence|cps)\b|\([pc]\)", re.IGNORECASE)
 _PERCENT = re.compile(r"%|\b(?:margins?|rate|percent(?:age)?)\b", re.IGNORECASE)
-_CHANGE = re.compile(r"\b(?:change|growth|var\w*|yoy)\b|[∆Δ]", re.IGNORECASE)
 _NET_CHANGE = re.compile(r"Net \(?(?:increase|decrease|change)\b")
 _COUNT = words(r"number|employees|headcount|stores|shares|units|deliveries|customers|ratio|days")
 _CLOSING_UNITS = [u for u in units.UNITS if len(u) > 1 and u not in ("year", "month", "week", "day")]
@@ -51,12 +43,6 @@ class Scale:
     currency: str
 
 
-@dataclass(frozen=True)
-class Column:
-    heading: str = ""
-    period: Period = ANY_TIME
-
-
 def scale_in(text: str) -> Scale | None:
     """What the last unit line says."""
     matches = list(_UNIT_LINE.finditer(text))
@@ -71,19 +57,10 @@ def scale_in(text: str) -> Scale | None:
     )
 
 
-def is_row(line: str) -> bool:
-    if " | " in line:
-        return True
-    tail = _label_and_cells(line)[1]
-    numbers = [token for token in tail if re.search(r"\d", token)]
-    return len(numbers) > 1 and not tail[-1].endswith((".", ",")) and not numbers[0].endswith(",")
-
-
 def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]:
     """`above` is the lines before the row, with a reader's own headings last."""
-    label, cells = _cells(row, decimal_comma)
-    header = _header(above)
-    columns = _piped_columns(row, above) or _spaced_columns([cell for _, cell in cells], header)
+    label, cells = cells_of(row, decimal_comma)
+    columns = columns_of(row, [cell for _, cell in cells], above)
     scale = scale_in("\n".join(above))
     if len(label.split()) < 3 and not wording.metrics_in(label):  # "Diluted", under "Earnings per share:"
         parent = next(
@@ -92,48 +69,48 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
         label = f"{parent} {label}".strip()
     currency = next((cell.currency for _, cell in cells if cell.currency), "")
     dated = any(column.period.years for column in columns.values())
-    statements = []
+    corner = (
+        next((column.heading for column in columns.values() if column.heading), "") if " | " in row else ""
+    )
+    statements: list[Statement] = []
     for place, cell in cells:
         column = columns.get(place, Column())
-        about = f"{label} {column.heading}"
-        mentions = wording.metrics_in(label) or wording.metrics_in(column.heading)
-        metric = mentions[0].name if len({wording.family(m.name) for m in mentions}) == 1 else ""
-        is_growth = metric == "sales.comparable" or "growth" in label.lower()
-        change = bool(_CHANGE.search(column.heading)) or (
-            is_growth and (cell.unit == "percent" or "%" in label)
-        )
-        signed = wording.family(metric) in v.SIGNED and not change
-        base = Statement(
-            cell,
-            metric=metric,
-            name=label if metric else "",
-            role="change"
-            if change or _NET_CHANGE.match(label)
-            else ""
-            if cell.unit == "percent"
-            else "level",
-            move=("down" if cell.negative else "up") if change else "",
-            sign=(-1 if cell.negative or wording.sign_in(label) < 0 else 1) if signed else 0,
-            period=column.period
-            if column.period.years or column.period.span or dated
-            else read_period(label),
-            forecast=True if _is_forecast(label, column.heading) else None,
-            clause=about,
-            label=label,
-            subject=wording.subject_words(about),
-        )
-        own_scale = scale_in(about) or scale
-        per = units.RATES["month"] if _MONTHLY.search(about) else cell.per
+        base = _statement(cell, label, column, dated)
+        per = units.RATES["month"] if _MONTHLY.search(f"{base.clause} {corner}") else cell.per
         written = replace(cell, currency=cell.currency or currency, per=per)
-        for figure, sure in _readings(written, about, own_scale):
-            statements.append(replace(base, figure=figure, sure=sure))
-        if not metric and cell.bare:
-            statements += (
-                replace(base, figure=other, sure=False) for other in _unscaled(cell, column, above)
-            )
+        readings = _readings(written, base.clause, scale_in(base.clause) or scale)
+        if cell.bare and not base.metric:  # the unit line may not be meant for a count
+            readings.append((replace(cell, noun="units"), False))
+        if cell.bare and not column.heading and _may_be_a_rate(cell, [each for _, each in cells], above):
+            readings.append((replace(cell, unit="percent"), False))
+        statements += (replace(base, figure=figure, sure=sure) for figure, sure in readings)
     # A label may have figures of its own: "$500 million of 4.5% notes".
     named = [fact for fact in read_sentence(label, decimal_comma=decimal_comma) if not fact.figure.bare]
     return _ordered(statements) + named
+
+
+def _statement(cell: Figure, label: str, column: Column, dated: bool) -> Statement:
+    """In a table whose columns are `dated`, a year in the label is about something else."""
+    about = f"{label} {column.heading}"
+    mentions = wording.metrics_in(label) or wording.metrics_in(column.heading)
+    metric = mentions[0].name if len({wording.family(m.name) for m in mentions}) == 1 else ""
+    is_growth = metric == "sales.comparable" or "growth" in label.lower()
+    change = CHANGE.search(column.heading) or (is_growth and (cell.unit == "percent" or "%" in label))
+    signed = wording.family(metric) in v.SIGNED and not change
+    level = "" if cell.unit == "percent" else "level"
+    return Statement(
+        cell,
+        metric=metric,
+        name=label if metric else "",
+        role="change" if change or _NET_CHANGE.match(label) else level,
+        move=("down" if cell.negative else "up") if change else "",
+        sign=(-1 if cell.negative or wording.sign_in(label) < 0 else 1) if signed else 0,
+        period=column.period if dated or column.period.span else read_period(label),
+        forecast=True if _is_forecast(label, column.heading) else None,
+        clause=about,
+        label=label,
+        subject=wording.subject_words(about),
+    )
 
 
 def _is_forecast(label: str, heading: str) -> bool:
@@ -142,106 +119,8 @@ def _is_forecast(label: str, heading: str) -> bool:
 
 def name_of(row: str) -> str:
     """The label of a row that is about a segment, place or company, and not a metric."""
-    label = _cells(row, decimal_comma=False)[0].strip() if is_row(row) else ""
+    label = cells_of(row, decimal_comma=False)[0].strip() if is_row(row) else ""
     return label if wording.subject_words(label) and not wording.metrics_in(label) else ""
-
-
-def _cells(row: str, decimal_comma: bool) -> tuple[str, list[tuple[int, Figure]]]:
-    """The row's label, and its figures with their places."""
-    if " | " in row:
-        texts = [re.sub(r"(?<=\d) (?=\d{3}\b)", "\u00a0", text.strip()) for text in row.split("|")]
-        read = [find_figures(text, decimal_comma=decimal_comma) for text in texts]
-        label = " ".join(text for text, found in zip(texts, read, strict=True) if not found)
-        return label, [(place, figure) for place, found in enumerate(read) for figure in found]
-    label, tail = _label_and_cells(row)
-    texts = re.sub(r"(?<=[$€£¥(]) | (?=%)", "", " ".join(tail)).split()
-    cells = [(n, f) for n, text in enumerate(texts) for f in find_figures(text, decimal_comma=decimal_comma)]
-    return label, cells
-
-
-def _label_and_cells(line: str) -> tuple[str, list[str]]:
-    """Of a row whose cells are set apart by spaces alone."""
-    tokens = line.split()
-    cut = next((n for n in range(len(tokens), 0, -1) if not _is_cell(tokens[n - 1])), 0)
-    if tokens[cut : cut + 1] in (["%"], ["%)"], ["(%)"]):
-        cut += 1
-    return " ".join(tokens[:cut]), tokens[cut:]
-
-
-def _is_cell(token: str) -> bool:
-    """In "due in 2030. 41", a sentence ends and a page number follows."""
-    return bool(_CELL.fullmatch(token)) and not re.search(r"\d\.$", token)
-
-
-def _header(above: list[str]) -> list[str]:
-    """The nearest line of years, last, after the few lines that lead up to it."""
-    for index in range(len(above) - 1, -1, -1):
-        line = above[index]
-        if len(YEAR.findall(line)) > 1 and not re.search(
-            r"\b(?:and|in 20\d\d|compared|with|was|were)\b", line
-        ):
-            return [
-                line for line in above[max(0, index - 14) : index] if not is_row(line) and len(line) < 70
-            ] + [line]
-        if len(line) > 90 and line.endswith("."):
-            break
-    return []
-
-
-def _piped_columns(row: str, above: list[str]) -> dict[int, Column]:
-    width = row.count("|")
-    for line in reversed(above):
-        if width and line.count("|") == width and not any(find_figures(cell) for cell in line.split("|")[1:]):
-            headings = [heading.strip() for heading in line.split("|")]
-            if any(re.search(r"\w", heading) for heading in headings):
-                return {n: Column(text, read_period(text)) for n, text in enumerate(headings)}
-    return {}
-
-
-def _spaced_columns(cells: list[Figure], header: list[str]) -> dict[int, Column]:
-    if not header or any(" | " in line for line in header[-1:]):
-        return {}
-    years = [years_of(match) for match in YEAR.finditer(header[-1])]
-    top = " ".join(header)
-    early = bool(EARLY_MONTH.search(" ".join(header[-3:])))
-    periods = [
-        Column(period=Period(named | {max(named) - early}, span, ends=max(named) * early))
-        for named, span in zip(years, _own_spans(header[-1]) or _spans(YEAR.sub("", top), years), strict=True)
-    ]
-    extra = len(cells) - len(years)
-    if extra == 0:
-        return dict(enumerate(periods))
-    if extra == len(years) and all(cell.unit == "percent" for cell in cells[1::2]):
-        return {n: periods[n // 2] for n in range(len(cells))}
-    if (
-        extra == 1
-        and cells[0].bare
-        and cells[0].value < 40
-        and cells[0].step == 1
-        and re.search(r"\bNotes?\b", top)
-    ):
-        return dict(enumerate(periods, 1))
-    if 0 < extra <= 2 and _CHANGE.search(top):
-        heading = "change %" if "%" in top else "change"
-        return dict(enumerate(periods + [Column(heading)] * extra))
-    return {}
-
-
-def _own_spans(line: str) -> list[str]:
-    """Of a line such as "Q3 2025 Q3 2024 9M 2025 9M 2024", where every year has one."""
-    ends = [match.end() for match in YEAR.finditer(line)]
-    spans = [read_period(line[start:end]).span for start, end in pairwise([0, *ends])]
-    return spans if all(spans) else []
-
-
-def _spans(heading: str, years: list[frozenset[int]]) -> list[str]:
-    """Quarters and full years may stand side by side, each over the same run of years."""
-    spans = spans_in(heading)
-    half = len(years) // 2
-    if len(spans) == 2 and years[:half] == years[half:]:
-        first = next(found[0] for end in range(0, len(heading) + 8, 8) if (found := spans_in(heading[:end])))
-        return [first] * half + [span for span in spans if span != first] * half
-    return [spans[0] if len(spans) == 1 and len(set(years)) == len(years) else ""] * len(years)
 
 
 def _readings(cell: Figure, about: str, scale: Scale | None) -> list[tuple[Figure, bool]]:
@@ -271,11 +150,14 @@ def _readings(cell: Figure, about: str, scale: Scale | None) -> list[tuple[Figur
     return [(times(cell, scale.factor), True)]
 
 
-def _unscaled(cell: Figure, column: Column, above: list[str]) -> Iterator[Figure]:
-    """The unit line may not be meant for a row that names no metric: it may hold counts, or rates."""
-    yield replace(cell, noun="units")
-    if not column.heading and cell.step < 1 and cell.value < 100 and any("%" in line for line in above[-20:]):
-        yield replace(cell, unit="percent")
+def _may_be_a_rate(cell: Figure, row: list[Figure], above: list[str]) -> bool:
+    """Where the columns are not known: a small decimal among amounts, or a row under one of percentages."""
+    if cell.value > 100 or not any("%" in line for line in above[-20:]):
+        return False
+    among_amounts = cell.step < 1 and any(other.step == 1 and other.value > 100 for other in row)
+    return among_amounts or (
+        all(other.value <= 100 for other in row) and any(line.endswith("%") for line in above[-8:])
+    )
 
 
 def times(figure: Figure, factor: float) -> Figure:

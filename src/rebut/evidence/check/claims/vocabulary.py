@@ -73,7 +73,8 @@ OPPOSITES = (
 
 UP = words(
     r"increas\w+|r[io]se[ns]?|rising|gr[eo]w[ns]?|growing|growth|higher|climb\w*|jump\w*|surg\w+|"
-    r"(?<!make )(?<!makes )(?<!made )(?<!set )(?<!takes )(?<!g[ai]ve )(?<!gives )(?<!r[au]n )(?<!prop )up(?! to)|"
+    r"(?<!make )(?<!makes )(?<!made )(?<!set )"
+    r"(?<!takes )(?<!g[ai]ve )(?<!gives )(?<!r[au]n )(?<!prop )(?<!propped )up(?! to)|"
     r"ahead(?= by)|lift\w*|boost\w*|soar\w*|gained|expand\w*|expansion|widen\w*|"
     r"rais\w+(?! (?:\w+ )?[$€£])|doubl\w+|tripl\w+|trebled|swelled|advanced"
 )
