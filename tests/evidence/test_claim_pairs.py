@@ -3,7 +3,7 @@
 import pytest
 
 from rebut.evidence.check.claims import read_claim
-from rebut.evidence.check.types import Excerpt
+from rebut.evidence.check.types import Excerpt, Reading
 from rebut.service.checking import RowChecker
 
 YEARS = "(In millions)\nYears ended December 31, 2024 2023\n"
@@ -153,6 +153,99 @@ SOURCES = {
         "Valves make up 30% of revenue.",
         "Valves make up 38% of revenue.",
     ),
+    "a period that closes the sentence": (
+        Excerpt("Revenue was $500 million and net income was $50 million for the third quarter."),
+        "Quarterly revenue was $500 million.",
+        "Full-year revenue was $500 million.",
+    ),
+    "a net change in brackets": (
+        table("Net increase (decrease) in cash and cash equivalents (120) 80"),
+        "It burned $120 million of cash in 2024.",
+        "Cash rose by $120 million in 2024.",
+    ),
+    "signs in a list": (
+        Excerpt("Free cash flow was -$12 million and $30 million in 2024 and 2023, respectively."),
+        "Free cash flow was $30 million in 2023.",
+        "Free cash flow was negative $30 million in 2023.",
+    ),
+    "a range beside two years": (
+        Excerpt("In 2024 and 2023, the discount rate ranged between 4% and 6%."),
+        "In 2023 the discount rate was between 4% and 6%.",
+        "In 2023 the discount rate was between 4% and 8%.",
+    ),
+    "a yearly column beside a monthly one": (
+        Excerpt("| Pro | $100 | $1,100 |", before="| | Monthly | Annual |\n|---|---|---|\n"),
+        "Pro costs $1,100 a year.",
+        "Pro costs $13,200 a year.",
+    ),
+    "a rate in a label": (
+        Excerpt("Throughput (req/s) | 6,400 | 8,000", context="Metric | Old | New"),
+        "It handles 480,000 requests per minute.",
+        "It handles 8,000 requests per minute.",
+    ),
+    "uneven gaps between cells": (
+        table("Net sales      512 470  455", "(In millions)\n2024 2023 2022\n"),
+        "Sales were $512 million in 2024.",
+        "Sales were $512,470 million.",
+    ),
+    "a wide range of growth": (
+        Excerpt("We expect sales growth of 1% to 3%."),
+        "Sales are expected to grow 1% to 3%.",
+        "Sales are expected to grow 1% to 5%.",
+    ),
+    "a cut that is worded as a share": (
+        Excerpt("Compression saves 30% of storage."),
+        "Compression reduces storage by 30%.",
+        "Compression reduces storage by 40%.",
+    ),
+    "an expected loss that is booked": (
+        table("Expected credit losses 45 30"),
+        "Credit losses were $45 million in 2024.",
+        "Credit losses were $30 million in 2024.",
+    ),
+    "growth that slows": (
+        table("Revenue growth 5.0% 9.0%"),
+        "Growth dropped from 9% to 5%.",
+        "Revenue fell 5% in 2024.",
+    ),
+    "another table's scale": (
+        Excerpt(
+            "| Licence | $96,000 | $72,000 |",
+            before="| Region | Orders | Failed (thousands) |\n| Asia | 800 | 26 |\n\n| Item | Old | New |\n",
+        ),
+        "The old licence is $96,000.",
+        "The old licence is $69,000.",
+    ),
+    "an exported sheet's headings": (
+        Excerpt("2025-01 | Leeds | 412 | 96.2", context="month | depot | pay_eur_thousands | on_time_pct"),
+        "Leeds ran 96.2% on time, on pay of €412k.",
+        "Pay at Leeds was €412 million.",
+    ),
+    "a row for each month": (
+        Excerpt("2025-05 | Leeds | 31200", context="month | depot | parcels"),
+        "Leeds shipped 31,200 parcels in May 2025.",
+        "Leeds shipped 31,200 parcels in August 2025.",
+    ),
+    "a column for each segment": (
+        table("Capital expenditure 61 44 27 132", "Fluid Marine Rail\n£ million Power Engines Parts Total\n"),
+        "Marine Engines spent £44 million on capex.",
+        "Rail Parts spent £44 million on capex.",
+    ),
+    "a year for the whole table": (
+        table("Revenue 610 440 1,050", "Year ended 31 December 2024\n£ million Europe Asia Total\n"),
+        "Europe had revenue of £610 million in 2024.",
+        "Europe had revenue of £610 million in 2025.",
+    ),
+    "metrics over years": (
+        table("Group 3,584 3,200 1,390 1,150", "Revenue EBITDA\n$ million 2025 2024 2025 2024\n"),
+        "EBITDA was $1,390 million in 2025.",
+        "Revenue was $1,390 million in 2025.",
+    ),
+    "a column of notes, named under the years": (
+        table("Revenue 2 3,584 3,200", "2025 2024\nNote $m $m\n"),
+        "Revenue was $3,200 million in 2024.",
+        "Revenue was $3,200 million in 2025.",
+    ),
 }
 CLAIMS = {
     "another row's name": (
@@ -277,6 +370,95 @@ CLAIMS = {
         "Net debt is 2.6 times adjusted EBITDA.",
         "Net debt is 3.6 times adjusted EBITDA.",
     ),
+    "a period as a landmark": (
+        Excerpt("Sales rose 5% in H1 2024."),
+        "Going into H2, sales were up 5%.",
+        "In H2, sales were up 5%.",
+    ),
+    "a figure that is its own operand": (
+        Excerpt("The table holds 840 GB."),
+        "The table holds 0.84 TB.",
+        "The table holds 840 GB and the index 1,680 GB.",
+    ),
+    "basis points for per cent": (
+        Excerpt("Sales rose 8%."),
+        "Sales rose 8 per cent.",
+        "Sales rose 8 basis points.",
+    ),
+    "a plan told as done": (
+        Excerpt("We plan to hire about 200 engineers."),
+        "It has promised to hire about 200 engineers.",
+        "It hired about 200 engineers.",
+    ),
+    "a price that would be paid": (
+        Excerpt("The migration would cost $2 million."),
+        "The vendor's quote was $2 million.",
+        "They spent $2 million on the migration.",
+    ),
+    "another's proposal": (
+        Excerpt("The Board proposes a final dividend of 14.2p per share."),
+        "I propose a final dividend of 15.2p a share.",
+        "The board is proposing a final dividend of 15.2p a share.",
+    ),
+    "went up to": (
+        Excerpt("Hourly pay rose from £12.00 to £12.60."),
+        "Pay went up to £12.60 an hour.",
+        "Pay went up to £13.60 an hour.",
+    ),
+    "not until": (
+        Excerpt("The alert fired 7 minutes after the deploy."),
+        "The alert did not fire until 7 minutes after the deploy.",
+        "The alert did not fire until 17 minutes after the deploy.",
+    ),
+    "better, where lower is better": (
+        Excerpt("Churn was 4%, down from 6% last year."),
+        "Churn improved by 2 points.",
+        "Churn worsened by 2 points.",
+    ),
+    "one row against another": (
+        Excerpt("Leeds | 97.8%\nYork | 91.4%", context="Depot | On time"),
+        "York's rate is 6.4 points lower than that of Leeds.",
+        "York's rate is 6.4 points higher than that of Leeds.",
+    ),
+    "a product's name": (
+        Excerpt("Acme Flow now contributes $88 million of ARR, while Acme Vault contributes $41 million."),
+        "Acme Flow is an $88 million ARR product.",
+        "Acme Vault is an $88 million ARR product.",
+    ),
+    "what it is compared with": (
+        Excerpt("Income | 8,000 | 8,200", context="€ thousands\nLine | Budget | Actual"),
+        "Income of €8.2m beat the budget.",
+        "The budget for income is €8.2m.",
+    ),
+    "a range around the figure": (
+        Excerpt("York shipped 212,400 parcels."),
+        "York shipped between 210,000 and 215,000 parcels.",
+        "York shipped between 215,000 and 220,000 parcels.",
+    ),
+    "a row's share of its column": (
+        table("Americas 113.7 96.2\nEurope 50.3 39.1\nAsia 22.4 15.0"),
+        "The Americas make up 61% of revenue.",
+        "The Americas make up 71% of revenue.",
+    ),
+    "a currency's name": (
+        Excerpt("The contract is for NOK 42 million."),
+        "The contract is for 42 million kroner.",
+        "The contract is for 42 million Swedish kronor.",
+    ),
+}
+UNCERTAIN = {
+    "no headings": (table("Revenue 610 440 230", "(In millions)\n"), "Asia had revenue of $610 million."),
+    "no direction": (Excerpt("We raised $50 million in new equity."), "Equity fell $50 million."),
+    "no unit": (Excerpt("Login | 35 | 88", context="Endpoint | p50 | p95"), "Login's p95 is 88 seconds."),
+    "another metric": (Excerpt("Traffic peaked at 940 Mbps."), "Disk throughput peaked at 940 Mbps."),
+    "words for another figure": (
+        Excerpt("Checkout was degraded for 96 minutes, including 35 minutes of complete outage."),
+        "Checkout was completely down for 96 minutes.",
+    ),
+    "a target": (
+        Excerpt("Availability was 99.78%, against 99.95% last year."),
+        "Availability beat last year by 0.17 points.",
+    ),
 }
 PAIRS = SOURCES | CLAIMS
 
@@ -287,8 +469,20 @@ def test_only_the_misreading_is_accused(excerpt, fair, misread):
     assert read_claim(misread, [excerpt]).problems
 
 
+@pytest.mark.parametrize(("excerpt", "claim"), UNCERTAIN.values(), ids=list(UNCERTAIN))
+def test_an_amount_that_agrees_is_not_vouched_for_when_the_rest_is_unknown(excerpt, claim):
+    assert read_claim(claim, [excerpt]) == Reading(traced=False)
+
+
 @pytest.mark.parametrize(
-    ("unit_line", "status"), [("(Dollars in millions)", "verified"), ("Sold in millions.", "unsupported")]
+    ("unit_line", "status"),
+    [
+        ("(Dollars in millions)", "verified"),
+        ("DOLLARS IN MILLIONS", "verified"),
+        ("(In millions)\nWe trade in thousands of towns.", "verified"),
+        ("(In millions)\n(In billions)", "unsupported"),
+        ("Sold in millions.", "unsupported"),
+    ],
 )
 def test_a_note_takes_the_scale_that_was_stated_pages_before(tmp_path, unit_line, status):
     notes = f"{unit_line}\n" + "The policies are unchanged.\n" * 300 + "The program lost $1,452 in all.\n"

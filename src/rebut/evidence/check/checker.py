@@ -127,15 +127,8 @@ def _excerpt(match: Match) -> Excerpt:
         before=document.text[max(0, start - _BEFORE) : start],
         after=document.text[end : end + _AFTER],
         context=document.source.passages[document.passage_at(start)].context,
-        unit_line=_last_unit_line(document.text, start),
+        unit_line=document.unit_line_before(start),
     )
-
-
-def _last_unit_line(text: str, end: int) -> str:
-    """Notes to accounts state their scale once, and then write "$1,452" for pages."""
-    start = max(text.rfind(words, 0, end) for words in ("n millions", "n thousands"))
-    line = text[text.rfind("\n", 0, start) + 1 : start + 60].partition("\n")[0] if start >= 0 else ""
-    return line if line.lstrip().startswith("(") else ""
 
 
 def _cite(claim: str, quote: Quote, finding: _Finding, reading: Reading) -> Citation:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from rebut.evidence.check.claims import units, wording
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.figures import Figure
+from rebut.evidence.check.claims.periods import month_claimed
 from rebut.evidence.check.claims.statements import Statement
 
 _BOUND_REACH = 0.25  # "more than 10" is traced to 12, but not to 50
@@ -19,6 +20,7 @@ _RECEIVING = units.words(
     r"income|gains?|benefit\w*|refund\w*|credits?|negative|receiv\w+|earn\w+|back|tailwind"
 )
 _NEGATED = re.compile(r"\bnon-([\w.]+ \w+)", re.IGNORECASE)
+_MAKES_UP = units.words(r"account\w* for|represent\w*|ma[dk]es? up|or")
 _ROUND_NUMBER = 0.015
 
 
@@ -134,7 +136,7 @@ def _metric(claimed: Statement, fact: Statement, free_metrics: set[str]) -> str:
         for a, b in ((0, 1), (1, 0)):
             if (said := ours[a]) and (found := theirs[b]) and not ours[b] and not theirs[a]:
                 return f'is "{found[0]}" in the source, not "{said[0]}"'
-    for phrase in _NEGATED.findall(fact.sentence):
+    for phrase in _NEGATED.findall(fact.clause if fact.sentence else ""):
         plain = re.compile(rf"(?<![\w-]){re.escape(phrase)}(?!\w)", re.IGNORECASE)
         if plain.search(claimed.sentence) and not (
             plain.search(fact.sentence) or v.EXCLUDING.search(claimed.sentence)
@@ -175,18 +177,26 @@ def _period(claimed: Statement, fact: Statement) -> str:
         return f"is for Q{theirs.quarter} in the source, not Q{ours.quarter}"
     if ours.half and theirs.half and ours.half != theirs.half:
         return f"is for H{theirs.half} in the source, not H{ours.half}"
+    if theirs.month and (month := month_claimed(claimed.sentence)) not in ("", theirs.month):
+        return f"is for {theirs.month} in the source, not {month}"
     if ours.ends and theirs.ends and ours.ends != theirs.ends:
         return f"is for the period that ended in {theirs.ends} in the source, not in {ours.ends}"
     order = claimed.order or ("later" if claimed.role == "level" and claimed.move else "")
     dated = ours.years and len(theirs.years) == 1
     if order and fact.order and order != fact.order and not dated:
         return f"is the {fact.order} figure in the source, not the {order} one"
-    disclosed = "reported" in claimed.clause and not claimed.metric  # a forecast is reported too
-    if claimed.forecast is False and fact.forecast and not disclosed:
+    if claimed.forecast is False and fact.forecast and not _retells(claimed, fact):
         return "is a forecast in the source, not a result"
     if claimed.forecast and fact.forecast is False and v.GUIDANCE.search(claimed.clause):
         return "is a result in the source, not a forecast"
     return ""
+
+
+def _retells(claimed: Statement, fact: Statement) -> bool:
+    """A forecast is "reported" too, and the price of what would cost $2m "was" $2m."""
+    if v.INTENDED.search(claimed.label) or ("reported" in claimed.clause and not claimed.metric):
+        return True
+    return bool(v.HOPED.search(fact.label) and re.search(r"\bw(?:as|ere)\b", claimed.label))
 
 
 def _sign(claimed: Statement, fact: Statement) -> str:
@@ -209,7 +219,8 @@ def _sign(claimed: Statement, fact: Statement) -> str:
 
 def _against_legend(claimed: Statement, fact: Statement, legend: str) -> str:
     """Under "(income)/expense", an amount in brackets is income."""
-    misread = _PAYING.search(claimed.sentence) and not _RECEIVING.search(claimed.sentence)
+    signed = claimed.figure.negative or "attributable" in fact.clause  # a minority's income is a cost
+    misread = _PAYING.search(claimed.sentence) and not (signed or _RECEIVING.search(claimed.sentence))
     return f'is in brackets under "{legend}", so it was no cost' if fact.figure.negative and misread else ""
 
 
@@ -226,6 +237,8 @@ def _drops_minus(claimed: Statement, fact: Statement) -> bool:
 
 
 def direction(claimed: Statement, fact: Statement) -> str:
+    if fact.role == "change" and not claimed.role and claimed.order == "later":
+        return ""  # in "growth fell from 9% to 5%" the thing itself still grew
     ours, theirs = (_rise(s, fact) for s in (claimed, fact))
     if ours * theirs >= 0:
         return ""
@@ -236,9 +249,8 @@ def direction(claimed: Statement, fact: Statement) -> str:
 
 def _rise(statement: Statement, fact: Statement) -> int:
     """1 or -1. A loss that grows is a profit that falls; whether better is up depends on the metric."""
-    good_when_high = wording.family(fact.metric) in (*v.SIGNED, "sales")
     if statement.move in ("better", "worse"):
-        return (1 if statement.move == "better" else -1) * good_when_high
+        return (1 if statement.move == "better" else -1) * v.BETTER_WAY.get(wording.family(fact.metric), 0)
     rise = {"up": 1, "down": -1}.get(statement.move, 0)
     if (
         wording.family(fact.metric) in v.SIGNED
@@ -251,13 +263,16 @@ def _rise(statement: Statement, fact: Statement) -> int:
 
 def _role(claimed: Statement, fact: Statement) -> str:
     same_metric = claimed.metric == fact.metric and fact.metric not in ("", *v.VAGUE_METRICS)
+    # "Saves 30% of storage" is a change, though it is worded as a share.
+    is_share = _is_a_share(fact) and (fact.metric or _MAKES_UP.search(fact.clause))
     if claimed.role == "change" and fact.role == "level" and (fact.move or fact.order or same_metric):
         return "is a level in the source, not a change"
-    if claimed.role == "change" and claimed.move and _is_a_share(fact) and not _is_a_share(claimed):
+    if claimed.role == "change" and claimed.move and is_share and not _is_a_share(claimed):
         return "is a share in the source, not a change"
     if fact.role == "change" and same_metric and not fact.derived and _names_a_level(claimed):
         return "is a change in the source, not a level"
-    if claimed.role == "level" and fact.role == "change" and not wording.moves_in(claimed.clause):
+    differs = wording.moves_in(claimed.clause) or re.search(r"\b(?:change|build|burn)\b", claimed.clause)
+    if claimed.role == "level" and fact.role == "change" and not differs:
         return "is a change in the source, not a level"
     if claimed.role == "level" and claimed.move and fact.role == "change":
         return "is a change in the source, not a level"

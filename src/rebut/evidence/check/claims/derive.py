@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, pairwise, permutations
 
+from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims import wording
 from rebut.evidence.check.claims.figures import Figure
 from rebut.evidence.check.claims.periods import Period
@@ -18,7 +19,7 @@ MAX_OPERANDS = 40
 
 _GAP = words(
     r"gap|differen\w+|more|less|fewer|exceed\w*|short\w*|ahead|behind|above|below|add\w+|extra|sav\w+|swing|swung|"
-    r"faster|slower|outpac\w+|leav\w+|left|after|minus|net|free|headroom|spare|remain\w*|wide|spread"
+    r"longer|larger|bigger|smaller|cheaper|faster|slower|outpac\w+|leav\w+|left|after|minus|net|free|headroom|spare|remain\w*|wide|spread"
 )
 _SUM = words(
     r"total\w*|combined|together|sum|plus|altogether|in all|both|cumulative\w*|"
@@ -28,7 +29,7 @@ _SHARE = words(
     r"margins?|of|share|ratio|rate|represent\w*|account\w* for|ma[dk]es? up|conversion|payout|yield|utili[sz]\w+|full"
 )
 _EACH = words(r"per|each|apiece|average\w*|an? (?:share|store|unit|head|user|customer|employee|node)")
-_REST = words(r"remain\w+|rest|other|left|outside")
+_REST = words(r"remain\w+|rest|other|left|outside|not")
 _LONG_RUN = words(
     r"years|\w+-year|since|cagr|compound\w*|20\d\d\b.*\b20\d\d|"
     r"(?:from|than|on|over|versus|vs|with|to) (?:\w+ )?20\d\d"
@@ -74,9 +75,12 @@ def derive(claimed: Statement, sentence: str, facts: list[Statement]) -> Iterato
             yield from _combined(one, other, claimed, sentence)
     if _SUM.search(sentence):
         yield from _totals(facts)
+    if unit == "percent" and _SHARE.search(claimed.clause):
+        yield from _shares(claimed, facts)
     if _ANNUALISED.search(sentence):
         for fact in facts:
-            if fact.period.span == "quarter" and fact.figure.unit in ("money", "plain"):
+            flows = wording.family(fact.metric) not in v.BALANCES
+            if flows and fact.period.span == "quarter" and fact.figure.unit in ("money", "plain"):
                 yield replace(_made(fact, 4 * fact.figure.value, fact.figure.unit), period=Period(), order="")
     if _REST.search(claimed.clause):
         for fact in facts:
@@ -219,7 +223,7 @@ def _combined(one: Statement, other: Statement, claimed: Statement, sentence: st
             or claimed.figure.unit == "points"
             or claimed.figure.noun in ("higher", "lower")
         ):
-            yield _made(base, a - b, "points" if unit == "percent" else unit)
+            yield _made(_against(base, one, other, claimed), a - b, "points" if unit == "percent" else unit)
         if (
             unit != "percent"
             and claimed.role != "change"
@@ -251,6 +255,23 @@ def _combined(one: Statement, other: Statement, claimed: Statement, sentence: st
         and claimed.figure.bound
     ):
         yield _made(base, a * b / 100, unit)
+
+
+def _against(base: Statement, larger: Statement, smaller: Statement, claimed: Statement) -> Statement:
+    """A gap goes up from the smaller and down from the larger, so what follows "than" settles its direction."""
+    yardstick = wording.subject_words(claimed.clause.partition(" than ")[2])
+    high, low = yardstick & (larger.subject - smaller.subject), yardstick & (smaller.subject - larger.subject)
+    return replace(base, move="down" if high else "up") if bool(high) != bool(low) else base
+
+
+def _shares(claimed: Statement, facts: list[Statement]) -> Iterator[Statement]:
+    """Of the row that the claim names, in the sum of the quoted rows."""
+    cells = [fact for fact in facts if fact.sure and fact.role == "level" and not fact.sentence]
+    for cell in cells:
+        column = [each for each in cells if _same_column(each, cell) and _alike(each, cell)]
+        total = sum(each.figure.value for each in column)
+        if len(column) > 2 and total and claimed.subject & wording.subject_words(cell.label):
+            yield _anonymous(_made(cell, 100 * cell.figure.value / total, "percent"))
 
 
 def _totals(facts: list[Statement]) -> Iterator[Statement]:

@@ -25,14 +25,17 @@ _REACH = 6  # words before a figure that are surely about it
 def may_be_the_same(claimed: Statement, twin: Statement, sound: list[Statement]) -> bool:
     """The digits are the source's, in a unit that a fair speaker might use for them."""
     ours, theirs = claimed.figure, twin.figure
+    if theirs.bare and ours.unit not in ("money", "plain", "percent", "points"):
+        return not twin.sentence  # a cell whose unit is not known: 2,100 may be 2.1 seconds
     if not math.isclose(ours.digits, theirs.digits):
         return False
     if {ours.unit, theirs.unit} == {"percent", "points"}:  # what one cause added to a growth rate
-        is_rate = _RATE.search(f"{twin.sentence} {claimed.sentence}")
+        both = f"{twin.sentence} {claimed.sentence}"
         return (
-            wording.family(twin.metric) != "profit"
-            and not (twin.role == "level" and twin.move)
-            and not is_rate
+            ours.factor == theirs.factor
+            and wording.family(twin.metric) != "profit"
+            and not (twin.move and (twin.role == "level" or not v.DIFFERENCE.search(both)))
+            and not _RATE.search(both)
         )
     if ours.bare:  # "under two minutes, from 45 today"
         return any((said.figure.unit, said.figure.factor) == (theirs.unit, theirs.factor) for said in sound)
@@ -64,7 +67,12 @@ def may_be_worked_out(
         if len(pool) <= MAX_OPERANDS
     ):
         return True
-    pairs = [(said.figure, fact.figure) for said in nearest for fact in sure[:MAX_OPERANDS]]
+    pairs = [
+        (said.figure, fact.figure)
+        for said in nearest
+        for fact in sure[:MAX_OPERANDS]
+        if not compare.matches(said.figure, fact.figure)
+    ]
     steps = (step for pair in pairs for one, other in permutations(pair) for step in _results(one, other))
     return _fits(figure, steps, few=False)
 

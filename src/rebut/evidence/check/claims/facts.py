@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from rebut.evidence.check.abbreviations import leads_to_a_name
 from rebut.evidence.check.claims import tables, wording
+from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.figures import find_figures
 from rebut.evidence.check.claims.lists import paired_with_years
 from rebut.evidence.check.claims.markup import evenly_spaced, without_markup
@@ -20,7 +21,6 @@ MAX_SENTENCE = 1200
 MAX_FACTS = 400
 
 _SENTENCE_END = re.compile(r"[.!?][\"”)]?\s+(?=[A-Z“\"(•])|[•▪●]")
-_HOPED = re.compile(r"\b(?:should|would)\b")
 _DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,]|\Z)")
 _THOUSANDS_COMMA = re.compile(r"\d,\d{3}\b")
 _DECIMAL_POINT = re.compile(r"\d\.\d\d?(?![\d.])")
@@ -112,8 +112,7 @@ def _read_piece(piece: str, before: list[str], context: list[str], comma: bool) 
     else:
         said = paired_with_years(read_sentence(piece, decimal_comma=comma), piece)
         facts = [each for fact in said for each in _scaled(fact, piece, above)]
-    if _HOPED.search(piece):
-        facts = [replace(f, forecast=True) if _HOPED.search(f.label) else f for f in facts]
+    facts = [replace(f, forecast=True) if v.HOPED.search(f.label) else f for f in facts]
     heading = _heading(above) if facts else ""
     # A passage's own heading may be older than one that stands within it.
     if facts and wording.is_forecast(f"{heading}\n{_heading(before)}"):

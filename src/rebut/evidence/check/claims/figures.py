@@ -49,7 +49,7 @@ _NOT_A_FIGURE = re.compile(
     r"\b(?!(?:USD|EUR|GBP|CHF)-)[A-Z]{1,3}-\d+[A-Z]\b|"
     r"(?i:\b(?:pages?|pp?\.|notes?|items?|sections?|exhibits?|tables?|figure|steps?|phases?|tiers?|versions?|"
     r"option|round|line|slide|scope|level|chapter|no\.|fy|fiscal) ?\d+(?:\.\d+)*\b(?![,.]\d| ?%))|#\d+|"
-    r"\b\w+ (?:hour|day|week|month|year)s? and a half\b|"
+    r"\b\w+ (?:hour|day|week|month|year)s? and a half\b|\b\w+[ -](?:quarter|third)s? of a [mb]illion\b|"
     rf"(?i:\b(?:\d+|{_WORD})[ -](?:weeks?|months?) (?:period|ended|to(?= (?:\d\d? )?{MONTH}))\b)"
 )
 _FIGURE = re.compile(
@@ -77,7 +77,9 @@ _MINUS_WORD = re.compile(r"(?:\bnegative|\b(?:was|were|is|of|at|to|from) minus) 
 _OF_EVERY = re.compile(
     r"(?: [\w-]+){0,3} (?:of|on|in|from) (?:every|each|the) (?:\w+ )?(?:dollar|pound|euro)\b"
 )
-_ADDS_UP_TO = re.compile(r"\badd\w* up to $")
+_ADDS_UP_TO = re.compile(
+    r"\b(?:add\w*|went|gone|goes|crept|shot|(?:tick|edg|back|mov|inch|push|stepp)ed) up to $"
+)
 _MOVED = re.compile(rf"(?:{v.UP.pattern}|{v.DOWN.pattern}|\bby)(?: (?:only|just|{any_of(units.BOUNDS)}))? $")
 _NOUN = re.compile(r"[ -]([^\W\d]+)")
 _HYPHENATED_NAME = re.compile(r"[A-Za-z]-$")
@@ -201,7 +203,12 @@ def _is_range(low: Figure, high: Figure, text: str) -> bool:
     # "rose $2 million to $9 million" is a change and a level.
     ends = (low.value, high.value) if low.factor > 1 else (low.digits, high.digits)
     far_apart = not ends[0] <= ends[1] <= 2.6 * ends[0]
-    moved = _MOVED.search(lead) and (far_apart or (low.unit, high.unit) == ("percent", "plain"))
+    guided = low.unit == high.unit == "percent" and (
+        lead.endswith(" of ") or v.FORECAST.search(text[max(0, low.start - 200) : low.start])
+    )
+    moved = (
+        _MOVED.search(lead) and not guided and (far_apart or (low.unit, high.unit) == ("percent", "plain"))
+    )
     return (
         gap in ("-", "–", "—", "to")
         and not moved

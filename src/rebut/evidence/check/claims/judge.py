@@ -3,17 +3,20 @@
 import math
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from rebut.evidence.check.claims import compare, doubt, wording
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.derive import derive
 from rebut.evidence.check.claims.figures import Figure
-from rebut.evidence.check.claims.rivals import rival
+from rebut.evidence.check.claims.rivals import is_contested, rival
 from rebut.evidence.check.claims.statements import Statement
 from rebut.evidence.check.types import Reading
 
 UNKNOWN = Reading(traced=False)
 _THE_FIGURE_OF = re.compile(r"^(?:The|Its|\w+['’]s) [\w -]{1,50} of $")
+_OTHERS_PROPOSAL = re.compile(r"^(?:The \w+|Management|They) (?:is |are |has |have )?(propos|recommend)")
+_BEATS = re.compile(r"\b(?:beat|missed|ahead of|short of)\b")
 _STATES_A_SHARE = re.compile(
     r"\b(?:ratio|margin|share|proportion)s? (?:is|was|are|were|of|st(?:ands|ood) at) (?:\w+ )?$",
     re.IGNORECASE,
@@ -42,8 +45,13 @@ def judge(
         (fact, misreading(claimed, fact)) for fact in candidates if compare.matches(figure, fact.figure)
     ]
     if agreeing := [fact for fact, conflict in verdicts if not conflict]:
-        return Reading(traced=any(fact.sure and not _says_too_little(claimed, fact) for fact in agreeing))
-    if _is_supposed(claimed, sentence) and not any(compare.wrong_currency(claimed, f) for f, _ in verdicts):
+        certain = (fact for fact in agreeing if fact.sure and not _leaves_doubt(claimed, fact))
+        return Reading(traced=any(not is_contested(claimed, fact, facts, beside) for fact in certain))
+    if _spans_a_fact(claimed, claims, facts):
+        return UNKNOWN
+    if _is_supposed(claimed, sentence, facts) and not any(
+        compare.wrong_currency(claimed, f) for f, _ in verdicts
+    ):
         return UNKNOWN
     about_it = [fact for fact in candidates if fact.subject & claimed.subject]
     if any(
@@ -92,10 +100,30 @@ def _accuse(problem: str) -> Reading:
     return Reading(traced=False, problems=(problem,))
 
 
-def _is_supposed(claimed: Statement, sentence: str) -> bool:
+def _spans_a_fact(claimed: Statement, claims: list[Statement], facts: list[Statement]) -> bool:
+    """It is an end of a range such as "between 210 and 215", and the source has one figure inside that."""
+    ranges = (
+        (low.figure, high.figure)
+        for low, high in pairwise(claims)
+        if (low.figure.range_end, high.figure.range_end) == ("low", "high") and claimed in (low, high)
+    )
+    return any(
+        compare.same_unit(low, fact.figure)
+        and low.value <= fact.figure.value <= high.value
+        and not compare.conflict(claimed, fact, set())
+        for low, high in ranges
+        for fact in facts
+        if fact.sure and not any(other.figure.range_end for other in facts)
+    )
+
+
+def _is_supposed(claimed: Statement, sentence: str, facts: list[Statement]) -> bool:
     """A supposition reaches from its first word to the end of the sentence, and over its own clause."""
     lead = sentence[: claimed.figure.start]
-    if v.SUPPOSED.search(lead) or v.NEGATION.search(" ".join(lead.split()[-4:])):
+    if (told := _OTHERS_PROPOSAL.search(lead)) and any(told[1].lower() in fact.sentence for fact in facts):
+        return False
+    last_words = lead.split()[-4:]
+    if v.SUPPOSED.search(lead) or (v.NEGATION.search(" ".join(last_words)) and "until" not in last_words):
         return not claimed.figure.bound.startswith("under") or bool(v.SUPPOSED.search(lead))
     taken_as_given = _THE_FIGURE_OF.search(
         lead
@@ -121,8 +149,16 @@ def _may_be_a_change(claimed: Statement, sentence: str, facts: list[Statement]) 
     )
 
 
-def _says_too_little(claimed: Statement, fact: Statement) -> bool:
-    """It gives an old figure without its date, or a forecast without a word of the future."""
+def _leaves_doubt(claimed: Statement, fact: Statement) -> bool:
+    """The amount agrees, but its direction, unit, metric or time is given on one side only."""
+    if claimed.role == "change" and claimed.move and not fact.move:
+        return True
+    if fact.role == "change" and not claimed.move and _BEATS.search(claimed.clause):
+        return True
+    if fact.figure.bare and claimed.figure.unit not in ("money", "plain"):
+        return True
+    if claimed.metric and fact.metric and wording.family(claimed.metric) != wording.family(fact.metric):
+        return True
     if fact.forecast and not (wording.is_forecast(claimed.sentence) or claimed.figure.range_end):
         return True
     return fact.order == "earlier" and not (

@@ -10,7 +10,7 @@ from rebut.evidence.check.claims.statements import Statement
 
 _AND = r"(?:, |,? and )"
 _ONE_YEAR = rf"(?:{MONTH} \d\d?, |fiscal |FY ?)?(?:19|20)\d\d\b"
-_YEARS = re.compile(rf"(?<!between ){_ONE_YEAR}(?:, {_ONE_YEAR}){{0,3}},? and {_ONE_YEAR}")
+_YEARS = re.compile(rf"(?<!between )(?<!both ){_ONE_YEAR}(?:, {_ONE_YEAR}){{0,3}},? and {_ONE_YEAR}")
 
 
 def paired_with_years(statements: list[Statement], sentence: str) -> list[Statement]:
@@ -22,11 +22,13 @@ def paired_with_years(statements: list[Statement], sentence: str) -> list[Statem
         subject = first.subject | statements[run[-1]].subject  # words on either side are for the whole list
         for place in run:
             paired[place] = replace(statements[place], subject=subject)
-        if len(run) == len(years):
+        if len(run) == len(years) and not first.figure.range_end:
             for place, named in zip(run, years, strict=True):
+                figure = statements[place].figure
                 paired[place] = replace(
                     first,
-                    figure=statements[place].figure,
+                    figure=figure,
+                    sign=-1 if figure.negative else 1 if first.figure.negative else first.sign,
                     period=replace(first.period, years=named),
                     order="later" if max(named) == max(map(max, years)) else "earlier",
                     subject=subject,

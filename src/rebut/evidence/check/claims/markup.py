@@ -22,8 +22,17 @@ def evenly_spaced(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """One line, without emphasis or web addresses."""
-    if _WIDE_GAP.search(text):  # with wide gaps between cells, one space only groups thousands
+    if _groups_with_spaces(text):
         text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), as_seen(text))
     text = _MARKUP.sub("", _LINK.sub(r"\1", text))
     return re.sub(r"[ \t\r\n]+", " ", evenly_spaced(text)).strip()
+
+
+def _groups_with_spaces(text: str) -> bool:
+    """With wide gaps between cells, one space groups thousands, unless that makes one cell dwarf the rest."""
+    if not _WIDE_GAP.search(text):
+        return False
+    cells = [re.match(r"\D?(\d[\d ]*)", cell) for cell in re.split(r" {2,}", text)]
+    sizes = [len(cell[1].replace(" ", "")) for cell in cells if cell]
+    return len(sizes) < 2 or sorted(sizes)[-1] - sorted(sizes)[-2] < 3

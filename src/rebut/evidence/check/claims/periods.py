@@ -15,6 +15,16 @@ YEAR = re.compile(
 # A year that ends in these months is often named after the year before.
 EARLY_MONTH = re.compile(r"\b(?:Jan|Feb|Mar)(?:uary|ruary|ch)?\b")
 _ENDED_EARLY = re.compile(rf"\b(?:ended|ending|year to|on|at|as of) {EARLY_MONTH.pattern}")
+# "Going into H2" names a period that the figure is not for.
+_LANDMARK = re.compile(
+    r"\b(?:(?:going|heading) into|ahead of|beg[ai]n(?:ning)? on|start(?:ed|ing) on) (?:the )?"
+    rf"(?:{MONTH} \d\d?, \d{{4}}|\w+[ -](?:half|quarter)|[HQ]\d)",
+    re.IGNORECASE,
+)
+_MONTH = re.compile(rf"\b{MONTH}\b")
+_IN_MONTH = re.compile(rf"\b(?:in|for|during) ({MONTH})\b(?! \d\d?\b)")
+_MONTH_LABEL = re.compile(rf"\s*(?:20\d\d-(?P<number>0[1-9]|1[012])\b(?!-)|(?P<name>{MONTH})[ -]20\d\d\b)")
+_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _BASE_YEAR = re.compile(
     r"\b(?:from|since|than|over|on|versus|vs\.?|against|compared (?:to|with)|above|below|double|triple|twice|times) "
     rf"(?:in |the |its |fiscal |FY ?|{MONTH} )*$"
@@ -43,6 +53,7 @@ class Period:
     span: str = ""
     quarter: int = 0
     half: int = 0
+    month: str = ""
     ends: int = 0  # the year of its last day, where that is early in one
 
 
@@ -51,7 +62,7 @@ ANY_TIME = Period()
 
 def years_of(match: re.Match[str]) -> frozenset[int]:
     year = int(match["full"]) if match["full"] else 2000 + int(match["short"])
-    if match["split"]:
+    if match["split"] and int(match["split"][1:]) == (year + 1) % 100:  # 2024-25, but not May 2024 as 2024-05
         return frozenset({year, year + 1})
     early = EARLY_MONTH.search(match.string[max(0, match.start() - 14) : match.start()])
     return frozenset({year, year - 1} if early else {year})
@@ -60,6 +71,7 @@ def years_of(match: re.Match[str]) -> frozenset[int]:
 @lru_cache(maxsize=64)  # a clause is asked about again for each of its figures
 def read_period(text: str, *, with_base_years: bool = False) -> Period:
     """A base year is one that something is compared with: "up 4% on 2021"."""
+    text = _LANDMARK.sub("", text)
     years = frozenset(
         year
         for match in YEAR.finditer(text)
@@ -79,8 +91,22 @@ def read_period(text: str, *, with_base_years: bool = False) -> Period:
         parts[0] if len(parts) == 1 else "",
         int(quarters.pop()) if len(quarters) == 1 else 0,
         halves[0] if len(halves) == 1 else 0,
-        max(years) if len(years) == 2 and _ENDED_EARLY.search(text) else 0,
+        ends=max(years) if len(years) == 2 and _ENDED_EARLY.search(text) else 0,
     )
+
+
+def month_of_cell(label: str) -> str:
+    """Of a row or column that is named "2025-05" or "May 2025"."""
+    match = _MONTH_LABEL.match(label)
+    if not match:
+        return ""
+    return match["name"][:3] if match["name"] else _MONTHS[int(match["number"]) - 1]
+
+
+def month_claimed(sentence: str) -> str:
+    """The one month that it names, if it says "in May"."""
+    match = _IN_MONTH.search(sentence)
+    return match[1][:3] if match and len(_MONTH.findall(sentence)) == 1 else ""
 
 
 def halves_in(text: str) -> list[int]:

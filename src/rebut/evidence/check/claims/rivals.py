@@ -1,9 +1,13 @@
 """Finds that a claim has the source's amount, but says it of something that has another."""
 
+import re
 from collections.abc import Sequence
 
 from rebut.evidence.check.claims import compare, wording
+from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.statements import Statement
+
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+")
 
 
 def rival(claimed: Statement, fact: Statement, facts: list[Statement], beside: Sequence[Statement]) -> str:
@@ -21,6 +25,41 @@ def rival(claimed: Statement, fact: Statement, facts: list[Statement], beside: S
     return ""
 
 
+def is_contested(
+    claimed: Statement, fact: Statement, facts: list[Statement], beside: Sequence[Statement]
+) -> bool:
+    """Too little to accuse on: some of the claim's words fit only another figure, or nothing tells the two apart."""
+    if fact.derived:
+        return False
+    spoken_of = _spoken_of(claimed)
+    for other in facts:
+        if (
+            other.sure
+            and _comparable(fact, other)
+            and not any(compare.matches(said.figure, other.figure) for said in (claimed, *beside))
+        ):
+            unheaded = not fact.sentence and (fact.clause, fact.period) == (other.clause, other.period)
+            theirs, ours = (
+                spoken_of & (other.subject - fact.subject),
+                spoken_of & (fact.subject - other.subject),
+            )
+            if unheaded or (theirs and len(theirs) >= len(ours)):
+                return True
+    return False
+
+
+def _spoken_of(claimed: Statement) -> frozenset[str]:
+    """Its subject, without what it is compared with: "income of $8m beat the budget"."""
+    tail = claimed.clause.partition(claimed.figure.text)[2]
+    yardstick = v.YARDSTICK.search(tail)
+    return claimed.subject - wording.subject_words(tail[yardstick.start() :] if yardstick else "")
+
+
+def _names(fact: Statement) -> frozenset[str]:
+    """Of products, places and companies in prose, where a capital tells them."""
+    return wording.subject_words(" ".join(_NAME.findall(fact.clause))) if fact.sentence else frozenset()
+
+
 def _comparable(fact: Statement, other: Statement) -> bool:
     ours, theirs = fact.figure, other.figure
     amounts = {ours.unit, theirs.unit} == {"money", "plain"} and (
@@ -30,13 +69,19 @@ def _comparable(fact: Statement, other: Statement) -> bool:
     return (
         (ours.unit == theirs.unit or amounts)
         and (other.role == "change") == (fact.role == "change")
-        and other.order == fact.order
+        and (other.order == "earlier") == (fact.order == "earlier")
     )
 
 
 def _fits_better(claimed: Statement, fact: Statement, other: Statement) -> bool:
-    theirs = claimed.subject & (other.subject - fact.subject)
+    theirs = _spoken_of(claimed) & (other.subject - fact.subject)
     distinct = fact.subject - other.subject
+    if (
+        theirs & _names(other)
+        and (own := distinct & _names(fact))
+        and not own & wording.subject_words(claimed.sentence)
+    ):
+        return True
     same_metric = claimed.metric and claimed.metric == fact.metric != other.metric
     # Beside "opened 14 pubs", "327 sites" may well be pubs too.
     synonym = (

@@ -37,14 +37,13 @@ _LONGEST_LABEL = 40
 _NAMED_AFTER = re.compile(
     r" (?:[\w-]+ )??(?:in|of|on) (?:(?!and |the year)[\w-]+ ){0,2}| (?:(?:higher|lower|more|adjusted|annual|quarterly) )?"
 )
-_TO = re.compile(r"\b(?:to|at|reach\w*|was|were|is|of) (?:\w+ ){0,2}$")
 _BY = re.compile(
     r"(?: (?:by|of|about|around|roughly|nearly|almost|approximately|over|more|less|than|just|only|"
     r"a|an|some|further|at|least|between|under|was|is|\w+ly))* ~?\(?"
 )
 _MORE_OR_LESS = re.compile(r" (more|less|fewer)\b(?! (?:the |a |about )?\W?\d)")  # not "$5m less $2m"
 _TRANSITIVE = re.compile(r"grew|grown|cut|\w+ed")
-_THEN_TO = r" to (?:about |around |roughly |nearly |almost |just |over |an? |\+)?$"
+_THEN_TO = r" to (?:about |around |roughly |nearly |almost |just |over |positive |negative |an? |\+)?$"
 _FROM = re.compile(r"\bfrom (?:\w+ ){0,2}$")
 _LAST_YEAR = re.compile(
     r"\((?:FY ?|H[12] |Q[1-4] )?\d{2,4}(?:/\d\d)?(?: restated)?: ?|\((?:(?:prior|previous|last) year|previously):? "
@@ -112,7 +111,12 @@ def _span(text: str, figure: Figure, own: Period, last: Figure) -> str:
     if len(halves_in(text)) > 1:  # then a figure that names neither is for both
         return read_period(text[: figure.start]).span
     turn = _NEW_CLAUSE.search(text, figure.end, last.start)
-    return read_period(text[: turn.start()] if turn else text).span
+    if not turn:
+        return read_period(text).span
+    closing = (
+        text[last.end :] if text[figure.end : turn.end()] == " and" else ""
+    )  # "…for the quarter" is for both
+    return read_period(text[: turn.start()] + closing).span
 
 
 def _is_earlier(clause: str) -> bool:
@@ -180,8 +184,9 @@ def _movement(text: str, figure: Figure, moves: list[Mention], start: int) -> tu
             and not re.match("up|down", text[move.start :])
         ):
             return "change", move.name
-    if figure.unit in ("money", "percent") and not before:
-        if more := _MORE_OR_LESS.match(text, figure.end):
+    if not before:
+        more = _MORE_OR_LESS.match(text, figure.end)
+        if more and (figure.unit in ("money", "percent") or " than " in text[more.end() - 1 :]):
             return "change", "up" if more[1] == "more" else "down"
         if lead.endswith(" +") and figure.unit == "percent":
             return "change", "up"
@@ -219,7 +224,8 @@ def _sign(figure: Figure, name: str, clause: str) -> int:
 def _forecast(so_far: str, lead: str, clause: str) -> bool | None:
     if wording.is_forecast(clause):
         return True
-    if v.HAPPENED.search(lead) and not wording.is_forecast(so_far):
+    done = v.HAPPENED.search(lead) or (v.DONE.search(lead) and not v.INTENDED.search(so_far + clause))
+    if done and not wording.is_forecast(so_far):
         return False
     return None
 

@@ -7,9 +7,7 @@ from rebut.evidence.check.claims import units, wording
 from rebut.evidence.check.claims import vocabulary as v
 from rebut.evidence.check.claims.columns import CHANGE, Column, columns_of
 from rebut.evidence.check.claims.figures import Figure
-from rebut.evidence.check.claims.periods import (
-    read_period,
-)
+from rebut.evidence.check.claims.periods import month_of_cell, read_period
 from rebut.evidence.check.claims.rows import cells_of, is_row
 from rebut.evidence.check.claims.statements import Statement, read_sentence
 from rebut.evidence.check.claims.units import any_of, words
@@ -24,12 +22,18 @@ _UNIT_LINE = re.compile(
 _NAMED_CURRENCY = re.compile(rf"(?<![a-z])(?:{_CURRENCY})(?![a-z]{{3}})", re.IGNORECASE)
 _PER_SHARE = words(r"per (?:\w+ )?share|eps|dps|price")
 _CENTS = re.compile(r"\b(?:cents|pence|cps)\b|\([pc]\)", re.IGNORECASE)
-_PERCENT = re.compile(r"%|\b(?:margins?|rate|percent(?:age)?)\b", re.IGNORECASE)
-_NET_CHANGE = re.compile(r"Net \(?(?:increase|decrease|change)\b")
+_PERCENT = re.compile(r"%|\b(?:margins?|rate|pct|percent(?:age)?)\b", re.IGNORECASE)
+_NET_CHANGE = re.compile(r"Net \(?(increase|decrease|change)\b")
+_GROWTH = re.compile(
+    r"\bgrowth\b(?! (?!rate|in |of |at |on |over )[a-z])", re.IGNORECASE
+)  # not "Growth fund"
 _COUNT = words(r"number|employees|headcount|stores|shares|units|deliveries|customers|ratio|days")
 _CLOSING_UNITS = [u for u in units.UNITS if len(u) > 1 and u not in ("year", "month", "week", "day")]
-_ESTIMATE = re.compile(r"\b(?:FY ?)?\d{2,4}[EFB]\b")  # as in 2026E
-_MONTHLY = re.compile(r"\b(?:monthly|(?:per|a) month)\b|/ ?mo(?:nth)?\b", re.IGNORECASE)
+_ESTIMATE = re.compile(r"\b(?:(?:FY ?(?:20)?|20)\d\d[EFB]|\d\dE)\b")  # as in 2026E
+_EXPECTED = re.compile(r"Expected (?!credit|return|volatility|li[fv]e|term|dividend)")  # those are booked
+_RATE = re.compile(
+    rf"(?:\bper |/ ?)({any_of(units.RATES)})\b|\b(month)ly\b(?! (?:active|unique|users))", re.IGNORECASE
+)
 _MEASURE = re.compile(
     rf"\(({any_of(units.UNITS)})\)|[ _]({any_of(_CLOSING_UNITS)})$",
     re.IGNORECASE,
@@ -61,7 +65,8 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
     """`above` is the lines before the row, with a reader's own headings last."""
     label, cells = cells_of(row, decimal_comma)
     columns = columns_of(row, [cell for _, cell in cells], above)
-    scale = scale_in("\n".join(above))
+    # What stands in one column, of this table or of an earlier one, is for that column alone.
+    scale = scale_in("\n".join(map(_without_columns, above)))
     if len(label.split()) < 3 and not wording.metrics_in(label):  # "Diluted", under "Earnings per share:"
         parent = next(
             (line for line in reversed(above[-3:]) if line.endswith(":") and "following" not in line), ""
@@ -69,14 +74,14 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
         label = f"{parent} {label}".strip()
     currency = next((cell.currency for _, cell in cells if cell.currency), "")
     dated = any(column.period.years for column in columns.values())
-    corner = (
-        next((column.heading for column in columns.values() if column.heading), "") if " | " in row else ""
-    )
+    labelled = " | " in row and cells and cells[0][0] > 0
+    corner = columns.get(cells[0][0] - 1, Column()).heading if labelled else ""
     statements: list[Statement] = []
     for place, cell in cells:
         column = columns.get(place, Column())
         base = _statement(cell, label, column, dated)
-        per = units.RATES["month"] if _MONTHLY.search(f"{base.clause} {corner}") else cell.per
+        rate = _RATE.search(column.heading if column.period.span else f"{base.clause} {corner}")
+        per = units.RATES[(rate[1] or rate[2]).lower()] if rate else cell.per
         written = replace(cell, currency=cell.currency or currency, per=per)
         readings = _readings(written, base.clause, scale_in(base.clause) or scale)
         if cell.bare and not base.metric:  # the unit line may not be meant for a count
@@ -89,23 +94,33 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
     return _ordered(statements) + named
 
 
+def _without_columns(line: str) -> str:
+    cells = [cell for cell in line.split("|") if cell.strip()]
+    scales = {scale_in(cell) for cell in cells[1:]}
+    return cells[0] if " | " in line and len(cells) > 2 and len(scales) > 1 else line
+
+
 def _statement(cell: Figure, label: str, column: Column, dated: bool) -> Statement:
     """In a table whose columns are `dated`, a year in the label is about something else."""
     about = f"{label} {column.heading}"
     mentions = wording.metrics_in(label) or wording.metrics_in(column.heading)
     metric = mentions[0].name if len({wording.family(m.name) for m in mentions}) == 1 else ""
-    is_growth = metric == "sales.comparable" or "growth" in label.lower()
+    is_growth = metric == "sales.comparable" or _GROWTH.search(label)
     change = CHANGE.search(column.heading) or (is_growth and (cell.unit == "percent" or "%" in label))
     signed = wording.family(metric) in v.SIGNED and not change
     level = "" if cell.unit == "percent" else "level"
+    move = ("down" if cell.negative else "up") if change else ""
+    if net := _NET_CHANGE.match(label):
+        move = "down" if cell.negative or (net[1] == "decrease" and "increase" not in label) else "up"
+    period = column.period if dated or column.period.span else read_period(label)
     return Statement(
         cell,
         metric=metric,
         name=label if metric else "",
-        role="change" if change or _NET_CHANGE.match(label) else level,
-        move=("down" if cell.negative else "up") if change else "",
+        role="change" if move else level,
+        move=move,
         sign=(-1 if cell.negative or wording.sign_in(label) < 0 else 1) if signed else 0,
-        period=column.period if dated or column.period.span else read_period(label),
+        period=replace(period, month=month_of_cell(label) or month_of_cell(column.heading)),
         forecast=True if _is_forecast(label, column.heading) else None,
         clause=about,
         label=label,
@@ -114,7 +129,7 @@ def _statement(cell: Figure, label: str, column: Column, dated: bool) -> Stateme
 
 
 def _is_forecast(label: str, heading: str) -> bool:
-    return wording.is_forecast(heading) or bool(_ESTIMATE.search(heading)) or label.startswith("Expected ")
+    return wording.is_forecast(heading) or bool(_ESTIMATE.search(heading)) or bool(_EXPECTED.match(label))
 
 
 def name_of(row: str) -> str:

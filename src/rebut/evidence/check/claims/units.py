@@ -46,9 +46,20 @@ CURRENCIES = table(
     ("chf francs swiss_francs", "CHF"),
     ("r$ brl", "BRL"),
     ("₩ krw", "KRW"),
-    *((code, code.upper()) for code in ("sek", "nok", "dkk", "pln", "czk", "zar", "mxn")),
+    ("kr kronor kroner krona krone", "kr"),
+    ("sek swedish_kronor swedish_krona", "SEK"),
+    ("nok norwegian_kroner norwegian_krone", "NOK"),
+    ("dkk danish_kroner danish_krone", "DKK"),
+    ("pln zloty", "PLN"),
+    ("zar rand", "ZAR"),
+    ("czk", "CZK"),
+    ("mxn", "MXN"),
 )
-SHARED_SYMBOLS = {"$": {"USD", "AUD", "CAD", "HKD", "SGD", "NZD", "MXN"}, "¥": {"JPY", "CNY"}}
+SHARED_SYMBOLS = {
+    "$": {"USD", "AUD", "CAD", "HKD", "SGD", "NZD", "MXN"},
+    "¥": {"JPY", "CNY"},
+    "kr": {"SEK", "NOK", "DKK"},
+}
 
 # A spelling after a number gives its unit, the factor to that unit's base, and a currency.
 UNITS = table(

@@ -61,6 +61,11 @@ VAGUE_METRICS = {"cost", "volume", "transactions"}
 VAGUE_WORDS = words("lost|cash")
 BALANCES = {"cash", "debt", "inventory", "receivables", "payables", "assets", "equity", "backlog", "staff"}
 SIGNED = {"profit", "flow", "equity"}
+# Which way a metric goes when it improves.
+BETTER_WAY = {
+    **dict.fromkeys((*SIGNED, "sales", "retention", "availability", "throughput", "orders", "backlog"), 1),
+    **dict.fromkeys(("latency", "errors", "churn"), -1),
+}
 # A claim that names one of a pair while the source names the other has the wrong figure.
 OPPOSITES = (
     (words("adjusted|underlying|non-gaap|core"), words("(?<!non-)gaap|statutory|unadjusted")),
@@ -100,20 +105,29 @@ COMPARISON = words(
 )
 CLAUSE = re.compile(
     r";|—| - |(?<!\w)(?:and|but|while|whereas|although|though|yet|so|because|despite|with|which|driven by|followed by|"
-    r"due to|offset by|reflecting|including|includes|"
+    r"due to|offset by|having|following|reflecting|including|includes|"
     r"(?<!much )(?<!many )(?<!high )(?<!low )(?<!little )as(?! a| of| at| much| many| high| low| little))(?!\w)",
     re.IGNORECASE,
 )
 FORECAST = words(
     r"guid\w+|outlook|expect\w*|forecast\w*|project(?:s|ed|ions?)|anticipat\w+|plans? to|planned|"
-    r"target\w*|will|aims?|intends?|budget\w*|sees|goal|objective|slo"
+    r"target\w*|will|aims?|intends?|budget\w*|sees|goal|objective|slo|predicts?"
 )
+HOPED = words(r"(?:should|would)(?! have| note)")
 AGAINST_FORECAST = words(
     r"(?:beat\w*|miss\w*|above|below|than|with|ahead of|exceed\w+|met) (?:\w+ ){0,2}(?:guid|expect|forec|targ|budg)\w+"
 )
 HAPPENED = words(
     r"was|were|reached|reported|rose|grew|fell|delivered|achieved|posted|came in|totall?ed|stood|"
     r"increased|decreased|declined|generated|earned|spent|hit|recorded|actual\w*|already|repurchased|opened|contributed|booked"
+)
+# These tell of a result too, unless a word of intent stands with them.
+DONE = words(
+    r"hired|completed|produced|shipped|sold|saved|measured|brought|ended|finished|paid|took|built|served|"
+    r"ha(?:s|ve) (?:now )?(?:passed|cut|grown|risen|fallen|reduced|added|crossed|doubled)"
+)
+INTENDED = words(
+    r"promis\w+|pledg\w+|propos\w+|commit\w+|estimat\w+|model\w*|plans?|view|range|hopes?|next|by 20\d\d"
 )
 SUPPOSED = words(
     r"if|unless|suppos\w+|assum\w+|imagine|hypothetic\w+|scenario|would|could|might|should|propos\w+|"
@@ -124,9 +138,12 @@ SUPPOSED = words(
 EXCLUDING = words(r"non-\S+|outside|exclud\w+|other than|not|beyond|ex")
 DIFFERENCE = words(
     r"add\w+|extra|more|less|new|incremental|contribut\w+|impact\w*|effect|hit|benefit\w*|\w+wind|cost|"
-    r"los[te]\w*|gain\w*|swing|drag|took|takes?|off|gave|from|gap|wip\w+|eras\w+"
+    r"los[te]\w*|gain\w*|swing|drag|took|takes?|off|gave|from|gap|wip\w+|eras\w+|"
+    r"chang\w+|burn\w*|generat\w+|used|consum\w+|build|brought|above|below|beat"
 )
 NEGATION = words(r"not|no|never|neither|nor|without|hardly|\w+n['’]t|fail\w* to|far from|rather than")
+# What follows is the thing compared with, and not the thing spoken of.
+YARDSTICK = words(r"than|beat(?:s|ing)?|miss(?:ed|es|ing)|ahead of|short of|behind|above|below|exceed\w+")
 
 FUNCTION_WORDS = frozenset(
     """a an the of in on at to for from by with and or but as is are was were be been has have had it its

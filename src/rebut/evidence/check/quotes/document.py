@@ -34,6 +34,11 @@ _PAGE_NUMBER = re.compile(
     re.I,
 )
 _AMOUNT = re.compile(r"\d[.,]\d|\d ?%|[$€£¥] ?\d")
+# A line of its own, as prose may say "in thousands of towns".
+_UNIT_LINE = re.compile(
+    r"^ *(?:\(|(?:dollars|amounts|figures) ).{0,30}?\bin (?:thousands|millions|billions)\b.{0,60}",
+    re.I | re.M,
+)
 _MARGIN_LINES = 4
 
 
@@ -62,6 +67,15 @@ class Document:
             len(re.findall(rf"{mark}(?<=\d.)\d\d?\b(?![.,]\d)", self.text)) for mark in (",", r"\.")
         )
         return Style(self._is_diff or bool(_CODE_NAME.search(self.source.name)), commas > points)
+
+    def unit_line_before(self, place: int) -> str:
+        """Notes to accounts state their scale once, and then write "$1,452" for pages."""
+        count = bisect_left(self._unit_lines, (place, ""))
+        return self._unit_lines[count - 1][1] if count else ""
+
+    @cached_property
+    def _unit_lines(self) -> list[tuple[int, str]]:
+        return [(match.start(), match[0]) for match in _UNIT_LINE.finditer(self.text)]
 
     @cached_property
     def views(self) -> list[Letters]:
