@@ -11,14 +11,20 @@ from benchmarks.harness import REBUT, Bench, Cost, Figure, bench, median
 
 Row = dict[str, Any]
 _TARGETS = {"quotes.jsonl": (99.5, 99.5), "claims.jsonl": (95, 85)}
+# No rule may be fitted to these, or they stop being a guide to new documents.
+_UNSEEN = Path(__file__).with_name("unseen")
 _EXTRACT = """import sys, pypdfium2
 for page in pypdfium2.PdfDocument(sys.argv[1]):
     page.get_textpage().get_text_range()"""
 
 
 def measure(data: Path | None) -> Iterator[Figure]:
+    with bench() as desk:
+        rows = _rows(_UNSEEN / "claims.jsonl")
+        documents = sorted({_UNSEEN / row["source"] for row in rows})
+        yield from _accuracy(desk, "Unseen claims", rows, documents, (90, 75))
     if data is None or not all((data / name).exists() for name in (*_TARGETS, "filings")):
-        print("citations: skipped; --data must hold filings/, quotes.jsonl and claims.jsonl")
+        print("citations: the rest is skipped; --data must hold filings/, quotes.jsonl and claims.jsonl")
         return
     filings = sorted((data / "filings").resolve().glob("*.pdf"))
     longest = max(filings, key=_page_count)
@@ -58,6 +64,12 @@ def _accuracy(
         right = len(cases) - wrong.total()
         detail = f"{right} of {len(cases)}" + (f"; missed {dict(wrong)}" if wrong else "")
         yield Figure(f"{name}: {work}", 100 * right / len(cases), "%", at_least=target, detail=detail)
+        if name != "quotes.jsonl":
+            traced = sum(
+                (result["status"], result["checked"]) == ("verified", "figures") for _, result in cases
+            )
+            work = f"{name}: {'true' if good else 'false'}, verified with their figures"
+            yield Figure(work, 100 * traced / len(cases), "%", detail=f"{traced} of {len(cases)}")
 
 
 def _speed(desk: Bench, rows: list[Row], filing: Path) -> Iterator[Figure]:

@@ -445,6 +445,29 @@ CLAIMS = {
         "The contract is for 42 million kroner.",
         "The contract is for 42 million Swedish kronor.",
     ),
+    "from operations": (
+        table("Services 2,700 2,000"),
+        "Services earned $2.7 billion from operations in 2024, up 35%.",
+        "Services earned $2.0 billion from operations in 2024.",
+    ),
+    "months ended": (
+        table(
+            "Gross profit 720 790 2,725 2,820",
+            "Three Months Ended Twelve Months Ended\n$ million 2024 2023 2024 2023\n",
+        ),
+        "Gross profit for the three months ended June 30, 2024 was $720 million.",
+        "Gross profit for the three months ended June 30, 2024 was $2,725 million.",
+    ),
+    "an operand too small to matter": (
+        table("Net loss ($4,900) ($4,200)\nLoss per share ($8.30) ($7.15)"),
+        "It had a net loss of $4,900 million in 2024.",
+        "It had a net profit of $4,900 million in 2024.",
+    ),
+    "while": (
+        table("Tankers 15 13\nTrainers 12 16"),
+        "Tankers rose to 15 from 13, while trainers fell to 12.",
+        "Tankers rose to 15 from 13, while trainers fell to 15.",
+    ),
 }
 UNCERTAIN = {
     "no headings": (table("Revenue 610 440 230", "(In millions)\n"), "Asia had revenue of $610 million."),

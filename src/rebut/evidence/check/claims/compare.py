@@ -21,6 +21,7 @@ _RECEIVING = units.words(
 )
 _NEGATED = re.compile(r"\bnon-([\w.]+ \w+)", re.IGNORECASE)
 _MAKES_UP = units.words(r"account\w* for|represent\w*|ma[dk]es? up|or")
+_AT_THE_END = re.compile(r"(?<!months)(?<!weeks)[ -]end")
 _ROUND_NUMBER = 0.015
 
 
@@ -168,9 +169,7 @@ def _period(claimed: Statement, fact: Statement) -> str:
     if ours.years and theirs.years and not ours.years & theirs.years:
         year = max(theirs.years) if len(theirs.years) < 3 else f"a year after {min(theirs.years) - 1}"
         return f"is for {year} in the source, not {max(ours.years)}"
-    balance = (
-        wording.family(fact.metric) in v.BALANCES or " end" in claimed.clause or "-end" in claimed.clause
-    )
+    balance = wording.family(fact.metric) in v.BALANCES or _AT_THE_END.search(claimed.clause)
     if ours.span and theirs.span and ours.span != theirs.span and not balance and fact.metric:
         return f"is for the {theirs.span} in the source, not the {ours.span}"
     if ours.quarter and theirs.quarter and ours.quarter != theirs.quarter:

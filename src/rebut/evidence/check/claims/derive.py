@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations, pairwise, permutations
 
+from rebut.evidence.check.claims import compare, wording
 from rebut.evidence.check.claims import vocabulary as v
-from rebut.evidence.check.claims import wording
 from rebut.evidence.check.claims.figures import Figure
 from rebut.evidence.check.claims.periods import Period
 from rebut.evidence.check.claims.statements import Statement
@@ -216,6 +216,8 @@ def _combined(one: Statement, other: Statement, claimed: Statement, sentence: st
     if not b or (one.group == other.group and one.figure.text == other.figure.text):
         return
     if _alike(one, other):
+        if compare.matches(claimed.figure, max(one.figure, other.figure, key=lambda figure: figure.value)):
+            return  # $4,935 million less $8.30 is no new figure
         if _SUM.search(sentence) and claimed.role != "change":
             yield _made(base, a + b, unit)
         if a > b and (

@@ -157,7 +157,8 @@ def _leaves_doubt(claimed: Statement, fact: Statement) -> bool:
         return True
     if fact.figure.bare and claimed.figure.unit not in ("money", "plain"):
         return True
-    if claimed.metric and fact.metric and wording.family(claimed.metric) != wording.family(fact.metric):
+    named = claimed.metric and fact.metric and not v.VAGUE_WORDS.fullmatch(claimed.name)
+    if named and wording.family(claimed.metric) != wording.family(fact.metric):
         return True
     if fact.forecast and not (wording.is_forecast(claimed.sentence) or claimed.figure.range_end):
         return True

@@ -31,21 +31,26 @@ def is_contested(
     """Too little to accuse on: some of the claim's words fit only another figure, or nothing tells the two apart."""
     if fact.derived:
         return False
+    figures = [said.figure for said in (claimed, *beside)]
+    return any(
+        other.sure
+        and other.figure.text != fact.figure.text
+        and _comparable(fact, other)
+        and not any(compare.matches(figure, other.figure) for figure in figures)
+        and _fits_as_well(claimed, fact, other)
+        for other in facts
+    )
+
+
+def _fits_as_well(claimed: Statement, fact: Statement, other: Statement) -> bool:
     spoken_of = _spoken_of(claimed)
-    for other in facts:
-        if (
-            other.sure
-            and _comparable(fact, other)
-            and not any(compare.matches(said.figure, other.figure) for said in (claimed, *beside))
-        ):
-            unheaded = not fact.sentence and (fact.clause, fact.period) == (other.clause, other.period)
-            theirs, ours = (
-                spoken_of & (other.subject - fact.subject),
-                spoken_of & (fact.subject - other.subject),
-            )
-            if unheaded or (theirs and len(theirs) >= len(ours)):
-                return True
-    return False
+    theirs, ours = (len(spoken_of & (a.subject - b.subject)) for a, b in ((other, fact), (fact, other)))
+    if fact.sentence:
+        return theirs >= max(ours, 1)
+    return theirs > ours or (fact.clause, fact.period) == (
+        other.clause,
+        other.period,
+    )  # cells with no headings
 
 
 def _spoken_of(claimed: Statement) -> frozenset[str]:

@@ -53,6 +53,7 @@ _EARLIER = re.compile(
     r"(?:(?:prior|previous)[ -]year|year (?:earlier|before(?! [a-z])|ago))"
 )
 _NEW_CLAUSE = re.compile(r";|\b(?:and|but|while|whereas)\b|, with\b")
+_TURN = re.compile(r"\b(?:while|whereas) \w")
 _NOW = re.compile(r"\b(?:now|currently|this year|latest|most recent|today|stands)\b")
 
 
@@ -238,6 +239,8 @@ def _continued(statement: Statement, previous: Statement, text: str, compared: b
         return replace(previous, figure=figure)
     if statement.forecast is None:
         statement = replace(statement, forecast=previous.forecast)
+    if not compared and _TURN.search(gap):
+        return statement
     if compared or re.fullmatch(r",? (?:or|to) |.* to ", gap):
         statement = replace(statement, subject=statement.subject | previous.subject)
         if previous.metric and not wording.metrics_in(gap):

@@ -100,7 +100,9 @@ ADVERSE = words(
 GAIN = words(r"income|profits?|profitable|earnings|earned|positive|inflow|generated|surplus")
 
 COMPARISON = words(
-    r"compared (?:to|with)|versus|vs\.?|against|from(?= (?:\w+ ){0,3}\W{0,2}\d| [A-Z]{1,3}\W?\d)|"
+    r"compared (?:to|with)|versus|vs\.?|against|"
+    r"from(?! (?!an? )(?:[a-z]+ ){1,2}(?:in|for|during) 20\d\d)"  # not "earnings from operations in 2024"
+    r"(?= (?:\w+ ){0,3}\W{0,2}\d| [A-Z]{1,3}\W?\d)|"
     r"(?:(?<=lower )|(?<=higher ))than(?= (?:the )?\W?\d[^,;]{0,25} (?:last|prior|previous) year)"
 )
 CLAUSE = re.compile(
@@ -123,7 +125,7 @@ HAPPENED = words(
 )
 # These tell of a result too, unless a word of intent stands with them.
 DONE = words(
-    r"hired|completed|produced|shipped|sold|saved|measured|brought|ended|finished|paid|took|built|served|"
+    r"hired|bought|completed|produced|shipped|sold|saved|measured|brought|ended|finished|paid|took|built|served|"
     r"ha(?:s|ve) (?:now )?(?:passed|cut|grown|risen|fallen|reduced|added|crossed|doubled)"
 )
 INTENDED = words(
@@ -149,7 +151,7 @@ FUNCTION_WORDS = frozenset(
     """a an the of in on at to for from by with and or but as is are was were be been has have had it its
     this that these those their our we they than per about over under more less up down only just also
     will would while which so not no now last year years fiscal quarter total net company group million
-    billion thousand compared during each all after before into nearly roughly around""".split()  # noqa: SIM905
+    billion thousand compared during each all after before into nearly roughly around approximately""".split()  # noqa: SIM905
 )
 FOREIGN_WORDS = frozenset(
     """der die das und ist auf um von im betrug stieg sank mit bei mio mrd millionen milliarden le la les des
