@@ -468,6 +468,56 @@ CLAIMS = {
         "Tankers rose to 15 from 13, while trainers fell to 12.",
         "Tankers rose to 15 from 13, while trainers fell to 15.",
     ),
+    "a participle": (
+        Excerpt("The migration will save $1.2 million a year."),
+        "Once completed, the migration saves $1.2 million a year.",
+        "The migration saved $1.2 million a year.",
+    ),
+    "rows that are no parts of a whole": (
+        table("Revenue 4,210 3,900\nGross profit 1,730 1,550\nOperating income 612 540"),
+        "Gross margin was 41%.",
+        "Gross margin was 26%.",
+    ),
+    "a change in the burn": (
+        Excerpt("Cash burn fell by $4 million."),
+        "Cash burn is down $4 million.",
+        "Cash burn was $4 million.",
+    ),
+    "the month before": (
+        Excerpt("2025-04 | $41,000\n2025-05 | $46,000", context="Month | MRR"),
+        "MRR rose from $41,000 to $46,000 in May.",
+        "MRR was $41,000 in May.",
+    ),
+    "non-, a clause away": (
+        Excerpt("Non-GAAP net income, which excludes stock awards, was $50 million."),
+        "Adjusted net income was $50 million.",
+        "GAAP net income was $50 million.",
+    ),
+    "a counter-proposal": (
+        Excerpt("We recommend moving to 3 regions at a cost of $40,000."),
+        "The memo recommends 3 regions at $40,000, but a 25% overrun would make it $50,000.",
+        "The memo recommends 3 regions at $45,000.",
+    ),
+    "a small operand that counts": (
+        Excerpt("Operating cash flow was $2.04 billion and capital expenditures were $60 million."),
+        "Free cash flow was about $2 billion.",
+        "Free cash flow was about $3 billion.",
+    ),
+    "spaced thousands beside a small cell": (
+        Excerpt("Sweden     85     12 450", before="Country     Employees     Revenue, SEK m\n"),
+        "Sweden had revenue of SEK 12,450 million.",
+        "Sweden had revenue of SEK 450 million.",
+    ),
+    "working capital": (
+        table("Net change in inventories (55) 80"),
+        "Inventories rose by $55 million in 2024.",
+        "Inventories rose by $80 million in 2024.",
+    ),
+    "a share of users": (
+        Excerpt("About 30% of users are on mobile."),
+        "Mobile is 30% of users.",
+        "Mobile users grew 30%.",
+    ),
 }
 UNCERTAIN = {
     "no headings": (table("Revenue 610 440 230", "(In millions)\n"), "Asia had revenue of $610 million."),
@@ -501,6 +551,7 @@ def test_an_amount_that_agrees_is_not_vouched_for_when_the_rest_is_unknown(excer
     ("unit_line", "status"),
     [
         ("(Dollars in millions)", "verified"),
+        ("\t(Unless otherwise noted, all amounts are in millions)", "verified"),
         ("DOLLARS IN MILLIONS", "verified"),
         ("(In millions)\nWe trade in thousands of towns.", "verified"),
         ("(In millions)\n(In billions)", "unsupported"),

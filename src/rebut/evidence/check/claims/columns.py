@@ -51,7 +51,7 @@ def _named_columns(count: int, above: list[str]) -> dict[int, Column]:
     elif upper and len(upper) < count:  # there is no telling which columns its words belong to
         return {}
     title = " ".join(word for line in lines[:-1] for word in line)
-    period = read_period(title) if len(YEAR.findall(title)) == 1 else ANY_TIME
+    period = read_period(title) if len(YEAR.findall(title)) == 1 and "ended" in title.lower() else ANY_TIME
     return {n: Column(name, period) for n, name in enumerate(names)}
 
 
@@ -115,7 +115,7 @@ def _metrics_over(count: int, header: list[str]) -> list[str]:
     """Of a line such as "Revenue EBITDA" over "2025 2024 2025 2024"."""
     line = header[-1] if header else ""
     names = [line[metric.start : metric.end] for metric in wording.metrics_in(line)]
-    whole = len(names) > 1 and count % len(names) == 0 and "/" not in line
+    whole = len(names) > 1 and count % len(names) == 0 and not re.search("/| and ", line)
     return [name for name in names for _ in range(count // len(names))] if whole else []
 
 

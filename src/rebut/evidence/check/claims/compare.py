@@ -20,8 +20,11 @@ _RECEIVING = units.words(
     r"income|gains?|benefit\w*|refund\w*|credits?|negative|receiv\w+|earn\w+|back|tailwind"
 )
 _NEGATED = re.compile(r"\bnon-([\w.]+ \w+)", re.IGNORECASE)
-_MAKES_UP = units.words(r"account\w* for|represent\w*|ma[dk]es? up|or")
+_TAKES_OFF = units.words(
+    r"sav\w+|cuts?|laid off|lay\w* off|discount\w*|repurchas\w+|bought|los[te]\w*|remov\w+|elimin\w+|clos\w+"
+)
 _AT_THE_END = re.compile(r"(?<!months)(?<!weeks)[ -]end")
+_FLOW = units.words("change|build|burn")  # names for what a row of net changes holds
 _ROUND_NUMBER = 0.015
 
 
@@ -137,7 +140,8 @@ def _metric(claimed: Statement, fact: Statement, free_metrics: set[str]) -> str:
         for a, b in ((0, 1), (1, 0)):
             if (said := ours[a]) and (found := theirs[b]) and not ours[b] and not theirs[a]:
                 return f'is "{found[0]}" in the source, not "{said[0]}"'
-    for phrase in _NEGATED.findall(fact.clause if fact.sentence else ""):
+    own_subject = fact.name and fact.name in fact.clause
+    for phrase in _NEGATED.findall(fact.clause if own_subject and fact.sentence else fact.sentence):
         plain = re.compile(rf"(?<![\w-]){re.escape(phrase)}(?!\w)", re.IGNORECASE)
         if plain.search(claimed.sentence) and not (
             plain.search(fact.sentence) or v.EXCLUDING.search(claimed.sentence)
@@ -176,7 +180,8 @@ def _period(claimed: Statement, fact: Statement) -> str:
         return f"is for Q{theirs.quarter} in the source, not Q{ours.quarter}"
     if ours.half and theirs.half and ours.half != theirs.half:
         return f"is for H{theirs.half} in the source, not H{ours.half}"
-    if theirs.month and (month := month_claimed(claimed.sentence)) not in ("", theirs.month):
+    month = "" if claimed.order == "earlier" else month_claimed(claimed.clause)
+    if theirs.month and month not in ("", theirs.month):
         return f"is for {theirs.month} in the source, not {month}"
     if ours.ends and theirs.ends and ours.ends != theirs.ends:
         return f"is for the period that ended in {theirs.ends} in the source, not in {ours.ends}"
@@ -195,7 +200,11 @@ def _retells(claimed: Statement, fact: Statement) -> bool:
     """A forecast is "reported" too, and the price of what would cost $2m "was" $2m."""
     if v.INTENDED.search(claimed.label) or ("reported" in claimed.clause and not claimed.metric):
         return True
-    return bool(v.HOPED.search(fact.label) and re.search(r"\bw(?:as|ere)\b", claimed.label))
+    priced = (
+        re.search(r"\b(?:price|quote|bid|cost|plan) was\b", claimed.label)
+        and "actual" not in claimed.sentence.lower()
+    )
+    return bool(priced and v.HOPED.search(fact.label))
 
 
 def _sign(claimed: Statement, fact: Statement) -> str:
@@ -263,14 +272,14 @@ def _rise(statement: Statement, fact: Statement) -> int:
 def _role(claimed: Statement, fact: Statement) -> str:
     same_metric = claimed.metric == fact.metric and fact.metric not in ("", *v.VAGUE_METRICS)
     # "Saves 30% of storage" is a change, though it is worded as a share.
-    is_share = _is_a_share(fact) and (fact.metric or _MAKES_UP.search(fact.clause))
+    is_share = _is_a_share(fact) and not _TAKES_OFF.search(fact.clause)
     if claimed.role == "change" and fact.role == "level" and (fact.move or fact.order or same_metric):
         return "is a level in the source, not a change"
     if claimed.role == "change" and claimed.move and is_share and not _is_a_share(claimed):
         return "is a share in the source, not a change"
     if fact.role == "change" and same_metric and not fact.derived and _names_a_level(claimed):
         return "is a change in the source, not a level"
-    differs = wording.moves_in(claimed.clause) or re.search(r"\b(?:change|build|burn)\b", claimed.clause)
+    differs = wording.moves_in(claimed.clause) or (not fact.sentence and _FLOW.search(claimed.clause))
     if claimed.role == "level" and fact.role == "change" and not differs:
         return "is a change in the source, not a level"
     if claimed.role == "level" and claimed.move and fact.role == "change":

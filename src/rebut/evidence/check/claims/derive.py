@@ -16,6 +16,7 @@ from rebut.evidence.check.claims.statements import Statement
 from rebut.evidence.check.claims.units import words
 
 MAX_OPERANDS = 40
+_NEGLIGIBLE = 0.001
 
 _GAP = words(
     r"gap|differen\w+|more|less|fewer|exceed\w*|short\w*|ahead|behind|above|below|add\w+|extra|sav\w+|swing|swung|"
@@ -216,7 +217,7 @@ def _combined(one: Statement, other: Statement, claimed: Statement, sentence: st
     if not b or (one.group == other.group and one.figure.text == other.figure.text):
         return
     if _alike(one, other):
-        if compare.matches(claimed.figure, max(one.figure, other.figure, key=lambda figure: figure.value)):
+        if min(a, b) < max(a, b) * _NEGLIGIBLE and compare.same_amount(claimed.figure, max(a, b)):
             return  # $4,935 million less $8.30 is no new figure
         if _SUM.search(sentence) and claimed.role != "change":
             yield _made(base, a + b, unit)
@@ -269,11 +270,13 @@ def _against(base: Statement, larger: Statement, smaller: Statement, claimed: St
 def _shares(claimed: Statement, facts: list[Statement]) -> Iterator[Statement]:
     """Of the row that the claim names, in the sum of the quoted rows."""
     cells = [fact for fact in facts if fact.sure and fact.role == "level" and not fact.sentence]
+    if len({cell.metric for cell in cells}) > 1 or any("total" in cell.label.lower() for cell in cells):
+        return  # they are not the parts of one whole
     for cell in cells:
         column = [each for each in cells if _same_column(each, cell) and _alike(each, cell)]
         total = sum(each.figure.value for each in column)
         if len(column) > 2 and total and claimed.subject & wording.subject_words(cell.label):
-            yield _anonymous(_made(cell, 100 * cell.figure.value / total, "percent"))
+            yield replace(_anonymous(_made(cell, 100 * cell.figure.value / total, "percent")), sure=False)
 
 
 def _totals(facts: list[Statement]) -> Iterator[Statement]:

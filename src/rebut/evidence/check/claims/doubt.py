@@ -17,6 +17,7 @@ from rebut.evidence.check.claims.units import words
 MAX_OPERANDS = 8
 _NEIGHBOURS = 3
 _RATE = words(r"margins?|rates?|ratios?|share|yield|churn|retention|occupancy|utili[sz]ation")
+_CONTRIBUTION = words(rf"{v.DIFFERENCE.pattern}|cut|account\w+ for|points? of")
 _MOST_LUCK = 0.06  # the share of nearby made-up figures that may fit as well
 _PROBES = [0.5 + i / 200 for i in range(201)]
 _REACH = 6  # words before a figure that are surely about it
@@ -34,7 +35,7 @@ def may_be_the_same(claimed: Statement, twin: Statement, sound: list[Statement])
         return (
             ours.factor == theirs.factor
             and wording.family(twin.metric) != "profit"
-            and not (twin.move and (twin.role == "level" or not v.DIFFERENCE.search(both)))
+            and not (twin.move and (twin.role == "level" or not _CONTRIBUTION.search(both)))
             and not _RATE.search(both)
         )
     if ours.bare:  # "under two minutes, from 45 today"

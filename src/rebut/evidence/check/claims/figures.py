@@ -77,9 +77,7 @@ _MINUS_WORD = re.compile(r"(?:\bnegative|\b(?:was|were|is|of|at|to|from) minus) 
 _OF_EVERY = re.compile(
     r"(?: [\w-]+){0,3} (?:of|on|in|from) (?:every|each|the) (?:\w+ )?(?:dollar|pound|euro)\b"
 )
-_ADDS_UP_TO = re.compile(
-    r"\b(?:add\w*|went|gone|goes|crept|shot|(?:tick|edg|back|mov|inch|push|stepp)ed) up to $"
-)
+_ADDS_UP_TO = re.compile(r"\b(?:add\w*|went|gone|crept|shot|(?:tick|edg|back|mov|inch|push|stepp)ed) up to $")
 _MOVED = re.compile(rf"(?:{v.UP.pattern}|{v.DOWN.pattern}|\bby)(?: (?:only|just|{any_of(units.BOUNDS)}))? $")
 _NOUN = re.compile(r"[ -]([^\W\d]+)")
 _HYPHENATED_NAME = re.compile(r"[A-Za-z]-$")

@@ -121,7 +121,8 @@ def _is_supposed(claimed: Statement, sentence: str, facts: list[Statement]) -> b
     """A supposition reaches from its first word to the end of the sentence, and over its own clause."""
     lead = sentence[: claimed.figure.start]
     if (told := _OTHERS_PROPOSAL.search(lead)) and any(told[1].lower() in fact.sentence for fact in facts):
-        return False
+        sentence = "_" * told.end() + sentence[told.end() :]  # the source's own proposal can be misquoted
+        lead, claimed = sentence[: len(lead)], replace(claimed, clause=claimed.clause.replace(told[0], ""))
     last_words = lead.split()[-4:]
     if v.SUPPOSED.search(lead) or (v.NEGATION.search(" ".join(last_words)) and "until" not in last_words):
         return not claimed.figure.bound.startswith("under") or bool(v.SUPPOSED.search(lead))
@@ -150,7 +151,7 @@ def _may_be_a_change(claimed: Statement, sentence: str, facts: list[Statement]) 
 
 
 def _leaves_doubt(claimed: Statement, fact: Statement) -> bool:
-    """The amount agrees, but its direction, unit, metric or time is given on one side only."""
+    """The amount agrees, but the metrics differ, or its direction, unit or time is given on one side only."""
     if claimed.role == "change" and claimed.move and not fact.move:
         return True
     if fact.role == "change" and not claimed.move and _BEATS.search(claimed.clause):

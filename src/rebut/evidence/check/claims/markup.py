@@ -30,9 +30,10 @@ def without_markup(text: str) -> str:
 
 
 def _groups_with_spaces(text: str) -> bool:
-    """With wide gaps between cells, one space groups thousands, unless that makes one cell dwarf the rest."""
+    """With wide gaps between cells, one space groups thousands, unless it parts two cells the size of the rest."""
     if not _WIDE_GAP.search(text):
         return False
-    cells = [re.match(r"\D?(\d[\d ]*)", cell) for cell in re.split(r" {2,}", text)]
-    sizes = [len(cell[1].replace(" ", "")) for cell in cells if cell]
-    return len(sizes) < 2 or sorted(sizes)[-1] - sorted(sizes)[-2] < 3
+    cells = [cell.strip() for cell in re.split(r" {2,}", text)[1:]]
+    return not all(re.fullmatch(r"\d{3}(?: \d{3})?", cell) for cell in cells) or all(
+        " " in cell for cell in cells
+    )

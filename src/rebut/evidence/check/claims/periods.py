@@ -103,10 +103,10 @@ def month_of_cell(label: str) -> str:
     return match["name"][:3] if match["name"] else _MONTHS[int(match["number"]) - 1]
 
 
-def month_claimed(sentence: str) -> str:
+def month_claimed(clause: str) -> str:
     """The one month that it names, if it says "in May"."""
-    match = _IN_MONTH.search(sentence)
-    return match[1][:3] if match and len(_MONTH.findall(sentence)) == 1 else ""
+    match = _IN_MONTH.search(clause)
+    return match[1][:3] if match and len(_MONTH.findall(clause)) == 1 else ""
 
 
 def halves_in(text: str) -> list[int]:

@@ -24,12 +24,10 @@ _PER_SHARE = words(r"per (?:\w+ )?share|eps|dps|price")
 _CENTS = re.compile(r"\b(?:cents|pence|cps)\b|\([pc]\)", re.IGNORECASE)
 _PERCENT = re.compile(r"%|\b(?:margins?|rate|pct|percent(?:age)?)\b", re.IGNORECASE)
 _NET_CHANGE = re.compile(r"Net \(?(increase|decrease|change)\b")
-_GROWTH = re.compile(
-    r"\bgrowth\b(?! (?!rate|in |of |at |on |over )[a-z])", re.IGNORECASE
-)  # not "Growth fund"
+_GROWTH = re.compile(r"\bgrowth\b(?! (?:fund|plan|tier|capex|market|product)s?\b)", re.IGNORECASE)
 _COUNT = words(r"number|employees|headcount|stores|shares|units|deliveries|customers|ratio|days")
 _CLOSING_UNITS = [u for u in units.UNITS if len(u) > 1 and u not in ("year", "month", "week", "day")]
-_ESTIMATE = re.compile(r"\b(?:(?:FY ?(?:20)?|20)\d\d[EFB]|\d\dE)\b")  # as in 2026E
+_ESTIMATE = re.compile(r"\b(?:(?:FY ?(?:20)?|20)\d\d[EFB]|\d\d[EF])\b")  # as in 2026E
 _EXPECTED = re.compile(r"Expected (?!credit|return|volatility|li[fv]e|term|dividend)")  # those are booked
 _RATE = re.compile(
     rf"(?:\bper |/ ?)({any_of(units.RATES)})\b|\b(month)ly\b(?! (?:active|unique|users))", re.IGNORECASE
@@ -110,14 +108,15 @@ def _statement(cell: Figure, label: str, column: Column, dated: bool) -> Stateme
     signed = wording.family(metric) in v.SIGNED and not change
     level = "" if cell.unit == "percent" else "level"
     move = ("down" if cell.negative else "up") if change else ""
-    if net := _NET_CHANGE.match(label):
+    net = _NET_CHANGE.match(label)
+    if net and metric == "cash":  # for inventories, a bracket is cash going out, and so a rise
         move = "down" if cell.negative or (net[1] == "decrease" and "increase" not in label) else "up"
     period = column.period if dated or column.period.span else read_period(label)
     return Statement(
         cell,
         metric=metric,
         name=label if metric else "",
-        role="change" if move else level,
+        role="change" if move or net else level,
         move=move,
         sign=(-1 if cell.negative or wording.sign_in(label) < 0 else 1) if signed else 0,
         period=replace(period, month=month_of_cell(label) or month_of_cell(column.heading)),

@@ -63,7 +63,7 @@ BALANCES = {"cash", "debt", "inventory", "receivables", "payables", "assets", "e
 SIGNED = {"profit", "flow", "equity"}
 # Which way a metric goes when it improves.
 BETTER_WAY = {
-    **dict.fromkeys((*SIGNED, "sales", "retention", "availability", "throughput", "orders", "backlog"), 1),
+    **dict.fromkeys((*SIGNED, "sales", "retention", "availability", "throughput", "orders"), 1),
     **dict.fromkeys(("latency", "errors", "churn"), -1),
 }
 # A claim that names one of a pair while the source names the other has the wrong figure.
@@ -123,10 +123,26 @@ HAPPENED = words(
     r"was|were|reached|reported|rose|grew|fell|delivered|achieved|posted|came in|totall?ed|stood|"
     r"increased|decreased|declined|generated|earned|spent|hit|recorded|actual\w*|already|repurchased|opened|contributed|booked"
 )
-# These tell of a result too, unless a word of intent stands with them.
+# These tell of a result too, unless a word of intent stands with them or they serve as participles.
+_BEFORE_A_PARTICIPLE = (
+    "be",
+    "is",
+    "are",
+    "being",
+    "get",
+    "to have",
+    "once",
+    "when",
+    "if",
+    "the",
+    "a",
+    "goods",
+)
 DONE = words(
-    r"hired|bought|completed|produced|shipped|sold|saved|measured|brought|ended|finished|paid|took|built|served|"
-    r"ha(?:s|ve) (?:now )?(?:passed|cut|grown|risen|fallen|reduced|added|crossed|doubled)"
+    "".join(rf"(?<!\b{word} )" for word in _BEFORE_A_PARTICIPLE)
+    + r"(?<=\w )(?:hired|bought|completed|produced|shipped|sold|saved|measured|brought|ended up|finished|paid|"
+    r"took|built|served|ha(?:s|ve) (?:now )?(?:passed|cut|grown|risen|fallen|reduced|added|crossed|doubled))"
+    r"(?! to |,|.*\b(?:is|are|comes)\b)"
 )
 INTENDED = words(
     r"promis\w+|pledg\w+|propos\w+|commit\w+|estimat\w+|model\w*|plans?|view|range|hopes?|next|by 20\d\d"
@@ -141,7 +157,7 @@ EXCLUDING = words(r"non-\S+|outside|exclud\w+|other than|not|beyond|ex")
 DIFFERENCE = words(
     r"add\w+|extra|more|less|new|incremental|contribut\w+|impact\w*|effect|hit|benefit\w*|\w+wind|cost|"
     r"los[te]\w*|gain\w*|swing|drag|took|takes?|off|gave|from|gap|wip\w+|eras\w+|"
-    r"chang\w+|burn\w*|generat\w+|used|consum\w+|build|brought|above|below|beat"
+    r"chang\w+|burn\w*|generat\w+|used|consum\w+|worth|build|brought|above|below|beat"
 )
 NEGATION = words(r"not|no|never|neither|nor|without|hardly|\w+n['’]t|fail\w* to|far from|rather than")
 # What follows is the thing compared with, and not the thing spoken of.

@@ -36,7 +36,7 @@ _PAGE_NUMBER = re.compile(
 _AMOUNT = re.compile(r"\d[.,]\d|\d ?%|[$€£¥] ?\d")
 # A line of its own, as prose may say "in thousands of towns".
 _UNIT_LINE = re.compile(
-    r"^ *(?:\(|(?:dollars|amounts|figures) ).{0,30}?\bin (?:thousands|millions|billions)\b.{0,60}",
+    r"^[ \t\f]*(?:\(.{0,100}?|(?:dollars|amounts|figures) .{0,30}?)\bin (?:thousands|millions|billions)\b.{0,60}",
     re.I | re.M,
 )
 _MARGIN_LINES = 4
