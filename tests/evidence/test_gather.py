@@ -168,6 +168,18 @@ def test_a_secret_is_read_only_when_named_in_files(tmp_path, name, content):
     assert name not in skipped
 
 
+@pytest.mark.parametrize("lead", ["", "KEY=", "the key is "])
+@pytest.mark.parametrize("end", ["", "\r\n"])
+def test_a_secret_added_to_a_log_in_utf_16_is_found(tmp_path, lead, end):
+    key = "ghp_" + "aB3dE5gH7jK9" * 3
+    (tmp_path / "build.log").write_bytes(
+        b"a line of the log\r\n" * 5000 + f"{lead}{key}{end}".encode("utf-16-le")
+    )
+    texts, skipped = gathered(tmp_path, context=["."])
+    assert not texts
+    assert ["GitHub token" in cause for cause in skipped.values()] == [True]
+
+
 def test_a_link_does_not_disguise_a_secret(tmp_path):
     write(tmp_path, {".env": "PASSWORD=x"})
     (tmp_path / "notes.txt").symlink_to(".env")

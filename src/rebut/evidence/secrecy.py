@@ -42,6 +42,8 @@ _SHAPES = (
     ("a SendGrid key", r"SG\.([\w-]{22}\.[\w-]{43})"),
     ("an Azure key", r"AccountKey=([A-Za-z0-9+/]{86})=="),
 )
+# PowerShell's `>>` adds UTF-16 to a plain log, and that part is read with a space after each letter.
+_SPACED_OUT = re.compile(r" (?:\S ){18,}\S?")
 _PLACEHOLDER = re.compile(r"example|your[_-]|xxxxxx|000000", re.IGNORECASE)
 
 
@@ -56,6 +58,8 @@ def secret_by_name(path: PurePath) -> str | None:
 
 def secret_by_content(text: str) -> str | None:
     """Names the kind of secret, and never its value."""
+    runs = (text[max(run.start() - 1, 0) : run.end()] for run in _SPACED_OUT.finditer(text))
+    text = "\n".join([text, *(run.replace(" ", "") for run in runs)])
     for kind, shape in _SHAPES:
         for found in re.finditer(shape, text):
             before = text[max(found.start() - 2, 0) : found.start()]
