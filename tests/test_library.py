@@ -91,3 +91,22 @@ def test_ctrl_c_in_sync_ends_the_agent(desk):
     wait_until(desk.calls)
     process.send_signal(signal.SIGINT)
     assert b"KeyboardInterrupt" in process.communicate()[1] and not alive(desk.calls()[0]["pid"])
+
+
+@pytest.mark.parametrize(
+    ("call", "named"),
+    [
+        (lambda: rebut.resume(None), "'run'"),
+        (lambda: rebut.resume("last", replace=["one=two"]), "'replace'"),
+        (lambda: rebut.chat("Why?", from_run=3), "'from_run'"),
+        (lambda: rebut.ask("Why?", speakers=[asyncio.sleep]), "'speakers'"),
+        (lambda: rebut.ask("Why?", config=3), "'config'"),
+        (lambda: rebut.ask("Why?", on_event=asyncio.sleep), "'on_event'"),
+        (lambda: rebut.ask("Why?", output_dir="a\0b"), "NUL"),
+        (lambda: rebut.check(None, documents={"a.txt": "Text."}), "'citations'"),
+    ],
+)
+async def test_an_argument_of_the_wrong_kind_is_a_usage_error(desk, call, named):
+    with pytest.raises(rebut.UsageError, match=named):
+        await call()
+    assert not desk.calls()

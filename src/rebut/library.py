@@ -8,8 +8,10 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from inspect import iscoroutinefunction
 from pathlib import Path
 from threading import Thread
+from types import UnionType
 from typing import Any, TypedDict, TypeVar, Unpack
 
 from rebut.config.load import load_config
@@ -147,6 +149,7 @@ async def chat(message: str, *, from_run: str | None = None, **options: Unpack[_
     """One message and its reply. To go on, pass the result's id as `from_run`."""
     from rebut.service.chat import Conversation
 
+    _require("from_run", from_run or "", str, "a run's id")
     job = _job(options)
     async with _service(options) as service:
         conversation = Conversation(service, agent=job.pop("agent", None), earlier=from_run, options=job)
@@ -157,6 +160,8 @@ async def resume(
     run: str, *, replace: Mapping[str, str] | None = None, **options: Unpack[_Session]
 ) -> Result:
     _refuse_others("resume", options, _Session.__optional_keys__)
+    _require("run", run, str, "a run's id")
+    _require("replace", replace or {}, Mapping, 'a dict such as {"old": "new"}')
     limits = {"max_cost": options.get("max_cost"), "timeout": options.get("timeout")}
     async with (
         _service(options, configured=bool(replace)) as service,
@@ -168,6 +173,7 @@ async def resume(
 async def check(citations: Iterable[dict[str, Any]], **sources: Unpack[_Documents]) -> list[dict[str, Any]]:
     """A result for each citation, with the fields of `rebut check --json`."""
     _refuse_others("check", sources, _Documents.__optional_keys__)
+    _require("citations", citations, Iterable, "a list of dicts")
     return await asyncio.to_thread(_check, citations, parse(Job, {**_job(sources), "subject": "check"}))
 
 
@@ -223,8 +229,18 @@ def _refuse_others(function: str, given: Mapping[str, object], known: frozenset[
         raise UsageError(f"{function}() has no option '{min(unknown)}'.", suggest(min(unknown), known))
 
 
+def _require(name: str, value: object, kind: type | UnionType, wanted: str) -> None:
+    if not isinstance(value, kind):
+        raise UsageError(f"'{name}' cannot be {value!r:.60}.", f"Give {wanted}.")
+
+
 def _service(options: _Session, *, configured: bool = True) -> Service:
     named, trust = options.get("config"), bool(options.get("trust_config"))
+    _require("config", named or "", str | os.PathLike, "a path")
+    _require("speakers", options.get("speakers") or {}, Mapping, "a dict of names and async functions")
+    on_event = options.get("on_event")
+    if on_event is not None and (iscoroutinefunction(on_event) or not callable(on_event)):
+        raise UsageError("'on_event' must be a plain function.", "For async work, put its events on a queue.")
     config = load_config(Path.cwd(), Path(named) if named else None, trust=trust) if configured else Config()
     return Service(config, Path.cwd(), options.get("speakers") or {})
 

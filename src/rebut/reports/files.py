@@ -15,6 +15,8 @@ _SLUG_BYTES = 80
 
 
 def check_writable(folder: Path) -> None:
+    if "\0" in str(folder):
+        raise UsageError("The folder for reports has a NUL in its name.", "Choose another with --output-dir.")
     nearest = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
     if not (os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()):
         raise UsageError(
