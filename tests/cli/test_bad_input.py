@@ -67,3 +67,13 @@ def test_a_database_password_reaches_no_agent_and_no_message(desk, monkeypatch):
     desk.configure("echo", command=["sh", "-c", 'echo "Seen: ${REBUT_DATABASE_URL:-nothing}"'])
     output = desk.run("ask", f"Is {url} safe?", "--agents", "echo", "--no-summary").stdout
     assert "Seen: nothing" in output and "hunter2pass" not in output + desk.report()
+
+
+def test_a_deleted_folder_is_named_as_the_cause(desk):
+    history = desk.spawn("history", preexec_fn=desk.folder.rmdir)
+    assert "folder no longer exists" in history.communicate()[1] and history.returncode == 2
+
+
+def test_a_setting_that_is_no_utf_8_is_refused(desk):
+    config = desk.spawn("config", "--language", b"fran\xe7ais")
+    assert "not UTF-8" in config.communicate()[1] and config.returncode == 2

@@ -1,6 +1,7 @@
 """The official client runs every tool over both transports."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -98,3 +99,13 @@ async def test_stdio(office):
 async def test_http(served, mode):
     async with served.client(mode=mode) as client:
         await use_everything(client)
+
+
+async def test_a_folder_whose_name_is_no_utf_8_is_served(desk):
+    folder = desk.folder / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    async with over_stdio(folder, dict(os.environ)) as client:
+        asked = await answer(client, "ask", subject="Which queue?", agents=["one"])
+        assert "caf?" in asked["reports"][0]
+        assert "Which queue?" in (await client.read_resource(asked["resource"])).contents[0].text
+        assert "missing" in await refusal(client, "ask", subject="Why?", files=["missing.txt"])

@@ -3,9 +3,10 @@
 import sys
 from importlib import import_module
 from itertools import pairwise
+from pathlib import Path
 
 from rebut.cli.parser import bind
-from rebut.core.errors import RebutError, explain
+from rebut.core.errors import RebutError, UsageError, explain
 
 COMMANDS = {
     "home": ("settings:home", "Open the home screen, as bare rebut does."),
@@ -80,5 +81,14 @@ def dispatch(arguments: list[str]) -> int:
         from rebut.core.secrets import without_passwords
         from rebut.reports.wording import printable
 
-        print(f"rebut: {printable(without_passwords(explain(error)))}", file=sys.stderr)
-        return error.exit_code if isinstance(error, RebutError) else 1
+        fault = (_folder_gone() or error) if isinstance(error, FileNotFoundError) else error
+        print(f"rebut: {printable(without_passwords(explain(fault)))}", file=sys.stderr)
+        return fault.exit_code if isinstance(fault, RebutError) else 1
+
+
+def _folder_gone() -> UsageError | None:
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        return UsageError("The current folder no longer exists.", "Change to another one.")
+    return None

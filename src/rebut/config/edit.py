@@ -43,7 +43,10 @@ def _editing(path: Path, *, keep_trust: bool) -> Iterator[tomlkit.TOMLDocument]:
     except TOMLKitError as error:
         raise UsageError(f"{path} is not valid TOML: {error}", "Correct it by hand.") from None
     yield document
-    after = tomlkit.dumps(document).encode()
+    try:
+        after = tomlkit.dumps(document).encode()
+    except UnicodeEncodeError:
+        raise UsageError("The value is not UTF-8 text.", "Check the terminal's encoding.") from None
     parse_config(after, path)
     replace_file(path, after)
     if keep_trust and path.name == FOLDER_CONFIG and is_trusted(path, before):

@@ -1,4 +1,4 @@
-"""Text as a reader sees it, for the code that must understand it."""
+"""Text as a reader sees it, for the code that must understand it or pass it on."""
 
 import re
 
@@ -13,3 +13,8 @@ _UNSEEN = re.compile(
 def as_seen(text: str) -> str:
     """Without terminal codes, whose digits are no figures, and without the characters that have no width."""
     return _UNSEEN.sub("", text)
+
+
+def encodable(text: str) -> str:
+    """Bytes of a name that are no UTF-8, and bad JSON escapes, arrive as surrogates, which cannot be written."""
+    return text.encode(errors="replace").decode()

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from rebut.core.printed import encodable
 from rebut.core.types import Seat, Source
 
 REDACTED = "[redacted]"
@@ -48,8 +49,7 @@ class Redactor:
         for value in self._values:
             if value in text:
                 text, self.found = text.replace(value, REDACTED), True
-        # A lone surrogate, as from a bad JSON escape, could be neither stored nor printed.
-        return text.encode(errors="replace").decode()
+        return encodable(text)
 
     def json(self, value: object) -> Any:
         """A copy that has passed through JSON."""

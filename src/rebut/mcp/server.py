@@ -13,6 +13,7 @@ from mcp.server.lowlevel import Server
 
 from rebut import __version__
 from rebut.core.errors import RebutError, UsageError, suggest
+from rebut.core.printed import encodable
 from rebut.core.record import Record
 from rebut.core.validation import parse
 from rebut.mcp.answers import RUNS_URI, RunAnswer
@@ -43,7 +44,7 @@ def build_server(tools: Tools) -> Server[Any]:
     return Server(
         "rebut",
         version=__version__,
-        instructions=_instructions(tools),
+        instructions=encodable(_instructions(tools)),
         get_tool_input_schema=handlers.schemas.get,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
@@ -66,7 +67,7 @@ def _instructions(tools: Tools) -> str:
 
 
 def _text(text: str) -> types.TextContent:
-    return types.TextContent(type="text", text=text)
+    return types.TextContent(type="text", text=encodable(text))
 
 
 class _Handlers:
@@ -110,10 +111,10 @@ class _Handlers:
             logging.getLogger(__name__).exception("%s failed", call.name)
             cause = f"rebut itself failed ({type(error).__name__}). The server's stderr has the details."
             return types.CallToolResult(content=[_text(cause)], is_error=True)
-        data = answer.model_dump(mode="json")
+        text = encodable(json.dumps(answer.model_dump(mode="json"), ensure_ascii=False))
         return types.CallToolResult(
-            content=[_text(json.dumps(data, ensure_ascii=False))],
-            structured_content=data,
+            content=[_text(text)],
+            structured_content=json.loads(text),
             is_error=tool.calls_models and isinstance(answer, RunAnswer) and answer.status == "failed",
         )
 
@@ -149,10 +150,12 @@ class _Handlers:
                 )
             record = await self._tools.service.load(await self._tools.runs.find(reference))
         except RebutError as error:
-            raise MCPError(types.INVALID_PARAMS, str(error)) from None
+            raise MCPError(types.INVALID_PARAMS, encodable(str(error))) from None
         kind, render = _VIEWS[view]
         return types.ReadResourceResult(
-            contents=[types.TextResourceContents(uri=read.uri, mime_type=kind, text=render(record))]
+            contents=[
+                types.TextResourceContents(uri=read.uri, mime_type=kind, text=encodable(render(record)))
+            ]
         )
 
     async def list_prompts(self, _: Context, __: object) -> types.ListPromptsResult:

@@ -6,6 +6,7 @@ from pathlib import PurePath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
+from rebut.core.printed import encodable
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Plan, Turn
 from rebut.evidence.check.turns import findings
@@ -41,9 +42,7 @@ class Brief:
         self._terse = plan.terse
         self._documents = facts.documents
         self._rules = render("rules", cited=cited and bool(facts.documents))
-        self._setting = render(
-            "subject", plan=plan, folder=PurePath(plan.folder).name.encode(errors="replace").decode()
-        )
+        self._setting = render("subject", plan=plan, folder=encodable(PurePath(plan.folder).name))
 
     def prompt(self, task: str, transcript: Iterable[Material] = (), **values: object) -> Prompt:
         """`task` names a template, which is filled with `values`."""

@@ -16,6 +16,7 @@ from pydantic_ai.output import OutputObjectDefinition
 from pydantic_ai.settings import ModelSettings
 
 from rebut.core.errors import FailureKind, SpeakerError
+from rebut.core.printed import encodable
 from rebut.core.prompt import Prompt
 from rebut.core.speaker import OnText, Reply, Request
 from rebut.core.types import Agent, Usage
@@ -23,7 +24,7 @@ from rebut.core.wire import retry_after, said
 from rebut.speakers.api import faults
 from rebut.speakers.api.catalog import find_listing
 from rebut.speakers.api.endpoint import Endpoint
-from rebut.speakers.api.layout import blocks, cache_key, encodable
+from rebut.speakers.api.layout import blocks, cache_key
 from rebut.speakers.api.providers import COMPATIBLE
 from rebut.speakers.api.schemas import has_free_keys, may_be_refusal
 from rebut.speakers.api.transport import hanging_up, http_client

@@ -2,6 +2,7 @@
 
 import hashlib
 
+from rebut.core.printed import encodable
 from rebut.core.prompt import Prompt
 
 
@@ -18,8 +19,3 @@ def blocks(prompt: Prompt) -> list[tuple[str, bool]]:
 def cache_key(prompt: Prompt) -> str:
     """The same for all of a run's calls, so that they reach the same cache."""
     return hashlib.sha256(encodable(prompt.sections()[0]).encode()).hexdigest()[:32]
-
-
-def encodable(text: str) -> str:
-    """Undecodable bytes in an argument or a file name arrive as surrogates, which JSON bodies refuse."""
-    return text.encode(errors="replace").decode()
