@@ -69,3 +69,19 @@ def test_only_a_shared_database_loads_the_cluster_extra(desk):
     )
     done = subprocess.run([sys.executable, "-c", script], cwd=desk.folder, capture_output=True, text=True)
     assert json.loads(done.stdout.splitlines()[-1]) == [[0, 2], []] and "cluster]" in done.stderr
+
+
+def test_jobs_from_a_pipe_are_known_again(desk):
+    write_jobs(desk, debate("a", turns=1, no_summary=True))
+    for _ in range(2):
+        batch = desk.spawn("batch", "/dev/stdin", stdin=subprocess.PIPE)
+        batch.communicate((desk.folder / "jobs.jsonl").read_text())
+        assert batch.returncode == 0
+    assert desk.speakers() == ["one"] and len(list((desk.folder / ".rebut").glob("*.csv"))) == 1
+
+
+def test_a_job_that_finished_without_a_seat_is_told_how_to_run_again(desk):
+    desk.agent("broken", {"exit": 1})
+    write_jobs(desk, {"id": "a", "protocol": "ask", "subject": "Why?", "agents": ["broken", "one", "two"]})
+    output = desk.run("batch", "jobs.jsonl", code=1).stdout
+    assert "another id" in output and "The same command" not in output

@@ -14,8 +14,8 @@ from typing import Annotated, Any, TextIO
 from rebut.batch.jobs import read_jobs, run_id
 from rebut.batch.results import Ended, results_table
 from rebut.cli.batching import BatchFlags, open_batch_service, rehearse, run_jobs
-from rebut.cli.inputs import read_input
-from rebut.cli.parser import STDIN, argument
+from rebut.cli.inputs import PIPED, read_input
+from rebut.cli.parser import argument
 from rebut.cli.session import drive
 from rebut.cli.signals import cancel_once
 from rebut.core.errors import RebutError, UsageError, explain
@@ -43,7 +43,7 @@ def batch(
         return drive(service, partial(rehearse, service, jobs, flags))
     folder = service.roster.config.defaults.output_folder(flags.output_dir)
     check_writable(folder.absolute())
-    identity = [job.run for job in jobs] if file == STDIN else str(path.resolve())
+    identity = [job.run for job in jobs] if name == PIPED else str(path.resolve())
     table = folder / f"{slug(path.stem)}-{run_id(identity)[:6]}.results.csv"
     ends = {job.run: Ended(job, "waiting") for job in jobs}
 
@@ -106,4 +106,8 @@ def _summary(ends: Sequence[Ended], table: Path) -> str:
             line += " and an unknown part"
     unfinished = any(ended.resumable for ended in ends)
     again = "\nThe same command goes on with the jobs that did not finish." if unfinished else ""
+    if lost := sum(ended.status == "partial" and not ended.resumable for ended in ends):
+        again += (
+            f"\n{lost:,} finished without a seat that failed. Give such a job another id to run it afresh."
+        )
     return printable(f"Jobs: {line}\nResults: {table}{again}")

@@ -7,16 +7,20 @@ from pathlib import Path
 from rebut.cli.parser import STDIN
 from rebut.core.text import read_stream, read_text
 
+PIPED = "stdin"
+
 
 def read_input(file: str, what: str) -> tuple[str, str]:
-    """Its name, and its text."""
+    """Its name, and its text. A pipe such as `<(…)` has a new path each time, so it is named as stdin is."""
     if file == STDIN:
-        return "stdin", read_stream(sys.stdin.buffer, "stdin", what)
-    return file, read_text(Path(os.path.expanduser(file)), what)
+        return PIPED, read_stream(sys.stdin.buffer, PIPED, what)
+    path = Path(os.path.expanduser(file))
+    text = read_text(path, what)
+    return file if path.is_file() else PIPED, text
 
 
 def piped_document() -> dict[str, bytes]:
     """One byte more than a document may have, so that its reader can refuse it."""
     from rebut.evidence.readers.limits import MAX_PLAIN
 
-    return {"stdin": sys.stdin.buffer.read(MAX_PLAIN + 1)}
+    return {PIPED: sys.stdin.buffer.read(MAX_PLAIN + 1)}
