@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.stress import seat_stress
 
 
@@ -63,3 +65,28 @@ def test_bad_input_is_found_before_any_message(desk):
     for flags in (["--from", "nope"], ["--agent", "nobody"], ["--files", "missing.md"], [" "]):
         desk.run("chat", *flags, stdin="Hello\n", code=2)
     assert desk.calls() == []
+
+
+@pytest.mark.parametrize("flags", [[], ["--json"]])
+def test_a_piped_chat_that_lost_a_message_is_no_success(desk, flags):
+    desk.agent("one", {"exit": 1}, "Back.")
+    assert "1 of the messages got no reply" in desk.run("chat", *flags, stdin="Lost\nKept\n", code=3).stderr
+
+
+def test_a_follow_up_reads_a_document_again_only_if_it_changed(desk):
+    desk.write("notes.txt", "The lease ends in May.\n")
+    desk.run("chat", "When?", "--files", "notes.txt")
+    desk.run("chat", "Sure?", "--from", "last", "--files", "notes.txt")
+    assert desk.calls()[-1]["prompt"].count("The lease ends") == 1
+    desk.write("notes.txt", "The lease ends in June.\n")
+    desk.run("chat", "Still?", "--from", "last", "--files", "notes.txt")
+    assert all(f"The lease ends in {month}" in desk.calls()[-1]["prompt"] for month in ("May", "June"))
+
+
+def test_a_follow_up_says_when_the_last_speaker_is_gone(desk):
+    desk.agent("three")
+    desk.run("chat", "Why?", "--agent", "three")
+    del desk.config["agents"]["three"]
+    desk.save()
+    done = desk.run("chat", "And?", "--from", "last")
+    assert "three spoke last" in done.stdout + done.stderr and desk.speakers() == ["three", "one"]

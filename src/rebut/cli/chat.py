@@ -63,7 +63,11 @@ def chat(
         if message != STDIN:
             record = await _converse(conversation, view) or record
         view.close()
-        return session.EXIT_CODES[record.run.status] if record else 0
+        status = record.run.status if record else "complete"
+        if status == "complete" and view.unanswered and not sys.stdin.isatty():
+            _tell(f"rebut: {view.unanswered} of the messages got no reply, and the report leaves them out.")
+            status = "partial"
+        return session.EXIT_CODES[status]
 
     return session.drive(service, work)
 
@@ -152,7 +156,13 @@ class _ChatView:
         self._plain = PlainView(sys.stdout)
         self._seen: set[str] = set()
         self._last: events.RunFinished | None = None
-        self.on_event = session.guarded(session.print_json if flags.json else self._show)
+        self._print = session.print_json if flags.json else self._show
+        self.on_event = session.guarded(self._hear)
+        self.unanswered = 0
+
+    def _hear(self, event: events.Event) -> None:
+        self.unanswered += isinstance(event, events.RunFinished) and event.status != "complete"
+        self._print(event)
 
     def _show(self, event: events.Event) -> None:
         if isinstance(event, events.RunStarted):

@@ -82,7 +82,9 @@ async def plan_run(
     documents, unread = await read(job, roster.folder, Path(plan.output_dir))
     skipped = [redact(line) for line in unread]
     lent = [source.but(private=False) for source in earlier.journal.sources.values()] if earlier else []
-    listed = (*lent, *map(redact.source, (*documents, *casting.sources)))
+    known = {(source.name, source.sha256) for source in lent}
+    added = map(redact.source, (*documents, *casting.sources))
+    listed = (*lent, *(source for source in added if (source.name, source.sha256) not in known))
     sources = tuple(source.but(id=f"S{number}") for number, source in enumerate(listed, 1))
     if earlier:
         plan = plan.but(background=tuple((part.kind, part.label, part.text) for part in recap(earlier)))
@@ -147,12 +149,21 @@ async def replan_run(
         if name in needed
     }
     plan = plan.but(seats=plan.seats | seats, max_cost=plan.max_cost if max_cost is None else max_cost)
+    plan = plan.but(output_dir=_output_dir(plan, roster.folder))
     seating = await check_seats(seats.values(), roster.runtime, dry=dry)
     notices = [f"{key} stays lost, because later turns ran without it." for key in journal.lost]
     if not calls:
         notices.append("This run has no turn left to take.")
     sources = tuple(journal.shared_sources)
     return _prepared(plan, sources, seating, calls, notices, _bare_tokens(plan, sources))
+
+
+def _output_dir(plan: Plan, here: Path) -> str:
+    """A folder that was moved or deleted is not made again just to hold the report."""
+    output_dir = Path(plan.output_dir)
+    if Path(plan.folder).exists() or not output_dir.is_relative_to(plan.folder):
+        return plan.output_dir
+    return str(here / output_dir.relative_to(plan.folder))
 
 
 def _bare_tokens(plan: Plan, sources: tuple[Source, ...]) -> int:
