@@ -148,3 +148,10 @@ def test_touched_html_and_json_are_read_as_code(repo):
     git(repo, "add", ".")
     texts, _ = gathered(repo, diff="")
     assert {name: texts[name] for name in files} == files
+
+
+def test_a_tracked_report_is_left_out(repo):
+    commit(repo, {".rebut/old.debate.md": "An old verdict.\n"})
+    write(repo, {".rebut/old.debate.md": "A new verdict.\n", "a.py": "fine\n"})
+    texts, skipped = gathered(repo, diff="")
+    assert "verdict" not in "".join(texts.values()) and list(skipped) == [".rebut/old.debate.md"]

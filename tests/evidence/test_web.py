@@ -169,6 +169,7 @@ async def test_later_pages_are_kept_out_and_others_take_their_place(site):
     site.add("/revised", article("C", PROSE, published="2023-01-01", revised="2023-06-01"))
     site.add("/2023/04/02/only-the-address", article("F", PROSE))
     site.add("/news/only-the-address-2023-05-09/", article("G", PROSE))
+    site.add("/moved", "", status=302, headers={"Location": "/2023/04/02/only-the-address"})
     site.add("/same-day", article("D", PROSE, published="2023-04-01"))
     site.add("/undated", article("E", PROSE))
     found = await Web(searxng(site), as_of=date(2023, 4, 1), allow_private=True).search("q")

@@ -9,12 +9,12 @@ from pathlib import Path
 from rebut.evidence.ignore import IgnoreRules
 from rebut.evidence.secrecy import SECRET_FOLDERS
 
-_OWN_OUTPUT = "rebut's own output"
+OWN_OUTPUT = "rebut's own output"
 _NEVER_ENTERED = {
     ".git": "version control data",
     ".hg": "version control data",
     ".svn": "version control data",
-    ".rebut": _OWN_OUTPUT,
+    ".rebut": OWN_OUTPUT,
     "node_modules": "installed packages",
     "__pycache__": "compiled code",
     **dict.fromkeys(SECRET_FOLDERS, "likely a secret, by its name"),
@@ -71,7 +71,7 @@ def _left_out(
     if path.name in _NEVER_ENTERED:
         return _NEVER_ENTERED[path.name]
     if path.parent == output_dir and _REPORT.fullmatch(path.name):
-        return _OWN_OUTPUT
+        return OWN_OUTPUT
     if is_folder and any(os.path.lexists(path / mark) for mark in ("pyvenv.cfg", "conda-meta")):
         return "a virtual environment"
     if rules.ignores(path, is_folder):

@@ -68,7 +68,10 @@ class Web:
 
         mark = note = ""
         try:
-            page = await asyncio.to_thread(read_page, await fetch(hit.url, allow_private=self._allow_private))
+            fetched = await fetch(hit.url, allow_private=self._allow_private)
+            if self._is_late(date_in_address(fetched.url)):  # a redirect may lead to a dated address
+                return None, self._late_note
+            page = await asyncio.to_thread(read_page, fetched)
         except SourceError as error:
             mark, note = f"{SNIPPET} only", f"Could not read {hit.url}: {error}"
             if not hit.snippet:
