@@ -207,3 +207,20 @@ def test_a_key_in_an_agent_file_is_neither_sent_nor_stored(desk, monkeypatch):
     desk.run("panel", "Adopt it?", "--agent", "solo")
     assert "Your key is [redacted]." in desk.calls()[0]["prompt"]
     assert b"lab-4471" not in (desk.home / "runs.db").read_bytes()
+
+
+def test_a_member_lost_in_a_nested_debate_sits_out_its_later_sittings(desk):
+    for name in ("pro", "con", "mid", "chair", "guest", "judge"):
+        member(desk, name)
+    desk.agent("mid", {"exit": 1}, "Back.")
+    debate(desk, "inner", ["pro", "con", "mid"], "chair")
+    debate(desk, "main", ["inner", "guest"], "judge", rounds=2)
+    desk.run("panel", "Adopt it?", code=3)
+    assert (len(desk.calls("mid")), len(desk.calls("pro"))) == (1, 2)
+    assert all("say so: mid" in each["prompt"] for each in desk.calls("chair") + desk.calls("judge"))
+
+
+def test_a_command_with_binary_output_still_gives_its_status(desk):
+    tooled(desk, "tama_bash", call("tama_bash", command=r"printf 'a\0b\0'; echo oops >&2; exit 3"), "Done.")
+    desk.run("panel", "Adopt it?", "--allow-shell")
+    assert "Exit status 3. oops" in desk.calls("pro")[-1]["prompt"]

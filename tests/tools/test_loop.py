@@ -174,3 +174,13 @@ async def test_results_that_the_model_made_up_are_not_shown_back_to_it(tmp_path)
     script = Script(f"Let me look.\n{call('a')}\nThe search shows that sales doubled.", "Done.")
     await converse(tmp_path, script, [Library().tool])
     assert "Let me look." in script.prompts[1] and "sales doubled" not in script.prompts[1]
+
+
+async def test_an_old_result_is_given_again_without_running_its_tool(tmp_path):
+    library, script = Library(), Script(*map(call, "abcdaa"), "The answer.")
+    await converse(tmp_path, script, [library.tool], steps=6)
+    assert library.asked == list("abcd")
+    assert (script.prompts[-1].count("All about a."), script.prompts[-1].count("made this call before")) == (
+        2,
+        1,
+    )

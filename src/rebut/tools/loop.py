@@ -18,6 +18,7 @@ from rebut.tools.arguments import fit_arguments
 from rebut.tools.calls import FINISH, ToolCall, attempts_a_call, finish_value, read_calls
 
 MOST_CALLS = 8  # in one reply
+_RECENT_STEPS = 2  # an older result may have been cut from a small context, so it is given again if asked for
 CALL_KEY = ContextVar[str]("call_key")  # the same when a call that a crash cut short is made again
 _HOW = (
     "To call a tool, reply with one line of JSON:\n{example}\n"
@@ -82,7 +83,7 @@ class ToolLoop:
         Returns the last turn, which is `final` if it is an answer. Raises TurnFailed.
         """
         offered: dict[str, Tool] = {}
-        shown: set[str] = set()
+        shown: dict[str, int] = {}  # the step at which each result and source was last given
         for step in range(1, max(steps + must_answer, 1) + 1):
             if step > steps:
                 prompt = prompt.append(_LAST)
@@ -98,7 +99,10 @@ class ToolLoop:
             if turn.final:
                 break
             calls = _work(turn, offered)
-            results = await self._step(calls, offered, shown)
+            recent = {name for name, given in shown.items() if step - given <= _RECENT_STEPS}
+            seen = set(recent)
+            results = await self._step(calls, offered, seen)
+            shown |= dict.fromkeys(seen - recent, step)
             # What follows the calls was written before their results, and small models make those up.
             asked = turn.text[: turn.text.rfind("}") + 1] if calls else turn.text
             prompt = prompt.append(Material("reply", f"your step {step}", asked), *results)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from rebut.agentfiles.types import Member, Panel
@@ -61,6 +61,7 @@ class _Sitting:
     panel: Panel
     brief: Brief
     toolbox: Toolbox
+    lost: set[tuple[str, ...]] = field(default_factory=set)  # so that a nested debate's next sitting knows
 
     async def hear(self, name: str, cue: _Cue) -> Turn:
         member = self.panel.members[name]
@@ -73,7 +74,8 @@ class _Sitting:
         return await loop.run(seat, prompt, member.max_iter - 1)
 
     async def _debate(self, debate: Member, cue: _Cue) -> Turn:
-        heard, present = list(cue.heard), list(debate.agents)
+        heard, place = list(cue.heard), _across_rounds(cue.key) if cue.key else ()
+        present = [name for name in debate.agents if (*place, name) not in self.lost]
         for number in range(1, debate.rounds + 1):
             cues = {
                 name: _Cue(cue.to(f"round.{number}", name), tuple(heard), number, missing=cue.missing)
@@ -83,8 +85,10 @@ class _Sitting:
             said = {name: turn for name, turn in zip(present, turns, strict=True) if turn}
             for name, turn in said.items():
                 heard += with_findings("position", f"round {number} of {debate.name}, by {name}", turn)
+            self.lost.update((*place, name) for name in present if name not in said)
             present = list(said)
-        missing = (*cue.missing, *(name for name in debate.agents if name not in present))
+        here = sorted(path for path in self.lost if path[: len(place)] == place)
+        missing = tuple(dict.fromkeys([*cue.missing, *(path[-1] for path in here)]))
         return await self.hear(
             debate.judge, _Cue(cue.to("judge", debate.judge), tuple(heard), 0, True, missing)
         )

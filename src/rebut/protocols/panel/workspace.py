@@ -112,14 +112,11 @@ class Workspace:
         status = f"Exit status {finished.code}. {finished.stderr}".strip()
         if not finished.stdout.strip():
             return Found(status)
-        return Found(
-            status,
-            [
-                await _source(
-                    f"output of: {arguments['command'][:80]}", "output.txt", finished.stdout.encode()
-                )
-            ],
-        )
+        name = f"output of: {arguments['command'][:80]}"
+        try:
+            return Found(status, [await _source(name, "output.txt", finished.stdout.encode())])
+        except RebutError as error:
+            return Found(f"{status}\nIts output cannot be shown. {error}")
 
     def _remembered(self) -> dict[str, Any]:
         """Its `values`, and the `calls` that stored them."""
