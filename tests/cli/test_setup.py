@@ -106,3 +106,30 @@ def test_init_starts_a_config_and_keeps_one_that_exists(desk):
     assert "local and local" in desk.run("init").stdout
     written = path.read_text()
     assert "Kept" in desk.run("init").stdout and path.read_text() == written
+
+
+def test_a_folders_own_agent_is_no_default_for_other_folders(desk):
+    desk.write("rebut.toml", '[agents.mine]\nmodel = "ollama:tiny"\n')
+    assert "--config rebut.toml" in desk.run("config", "--agent-b", "mine", code=2).stderr
+    desk.run("config", "--agent-b", "mine", "--config", "rebut.toml")
+    assert "mine" not in (desk.home / "config.toml").read_text()
+
+
+@pytest.mark.parametrize("content", ["defaults = 3\n", "[[defaults]]\nturns = 2\n"])
+def test_a_config_of_the_wrong_shape_is_named_and_left_alone(desk, content):
+    path = desk.write("odd.toml", content)
+    assert "not a table" in desk.run("config", "--config", "odd.toml", "--turns", "3", code=2).stderr
+    assert path.read_text() == content
+
+
+def test_an_edit_keeps_windows_line_ends(desk):
+    path = desk.write("mine.toml", "# mine\r\n[defaults]\r\nturns = 2\r\n")
+    desk.run("config", "--config", "mine.toml", "--turns", "3")
+    assert path.read_bytes() == b"# mine\r\n[defaults]\r\nturns = 3\r\n"
+
+
+def test_an_imported_program_that_takes_its_prompt_as_an_argument_is_looked_for(desk):
+    theirs = {"agents": {"mine": {"command": "no-such-llm", "promptMode": "argument"}}}
+    desk.write("palabre.config.json", json.dumps(theirs))
+    desk.run("init", "--trust-config")
+    assert "'no-such-llm' is not on PATH" in desk.run("ask", "Why?", "--agents", "mine", code=2).stderr

@@ -10,7 +10,7 @@ from rebut.cli.flags import ConfigFlags, SessionFlags
 from rebut.cli.home import open_home
 from rebut.cli.parser import flag
 from rebut.config.edit import set_defaults
-from rebut.config.load import FOLDER_CONFIG
+from rebut.config.load import FOLDER_CONFIG, only_in_folder
 from rebut.config.paths import data_folder, user_config
 from rebut.config.schema import Defaults
 from rebut.core.errors import UsageError, suggest
@@ -82,4 +82,9 @@ def _change(target: Path, given: dict[str, object], unset: list[str], flags: Con
         roster = (flags if target.exists() else ConfigFlags(trust_config=flags.trust_config)).service().roster
         for name in named:
             roster.agent(name)
+        if not flags.config and (local := only_in_folder(named, Path.cwd())):
+            raise UsageError(
+                f"Only this folder knows the agent '{local[0]}', so it cannot be your default everywhere.",
+                f"Add --config {FOLDER_CONFIG} to save it here.",
+            )
     set_defaults(target, dict.fromkeys(unset) | given)

@@ -1,6 +1,6 @@
 """Changes a config file, keeping its comments and layout."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from rebut.core.files import replace_file
 def set_defaults(path: Path, values: Mapping[str, object]) -> None:
     """A value of None removes its key."""
     with _editing(path, keep_trust=True) as document:
-        defaults = document.setdefault("defaults", tomlkit.table())
+        defaults = _table(document, "defaults", path)
         for key, value in values.items():
             if value is None:
                 defaults.pop(key, None)
@@ -29,10 +29,19 @@ def add_missing(path: Path, tables: Mapping[str, Mapping[str, object]]) -> list[
     kept = []
     with _editing(path, keep_trust=False) as document:
         for name, entries in tables.items():
-            table = document.setdefault(name, tomlkit.table())
+            table = _table(document, name, path)
             kept += [f"{name}.{key}" for key in entries if key in table]
             table.update({key: value for key, value in entries.items() if key not in table})
     return kept
+
+
+def _table(document: tomlkit.TOMLDocument, name: str, path: Path) -> MutableMapping[str, object]:
+    table = document.setdefault(name, tomlkit.table())
+    if not isinstance(table, MutableMapping):
+        raise UsageError(
+            f"{path}: '{name}' is not a table.", f"Write it as [{name}], with one pair of brackets."
+        )
+    return table
 
 
 @contextmanager
@@ -47,6 +56,7 @@ def _editing(path: Path, *, keep_trust: bool) -> Iterator[tomlkit.TOMLDocument]:
         after = tomlkit.dumps(document).encode()
     except UnicodeEncodeError:
         raise UsageError("The value is not UTF-8 text.", "Check the terminal's encoding.") from None
+    after = after.replace(b"\n", b"\r\n") if b"\r\n" in before else after
     parse_config(after, path)
     replace_file(path, after)
     if keep_trust and path.name == FOLDER_CONFIG and is_trusted(path, before):

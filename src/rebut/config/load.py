@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,17 @@ def load_config(folder: Path, named: Path | None = None, *, trust: bool = False)
             require_trust(path, content, _risks(layer, merged), granted=trust)
         merged = _merge(merged, layer.model_dump(exclude_unset=True))
     return parse(Config, merged)
+
+
+def only_in_folder(names: Iterable[str], folder: Path) -> list[str]:
+    """Those of these agents that the folder's config defines, and that no other folder would know."""
+
+    def defined(path: Path) -> set[str]:
+        agents = parse_config(read_bytes(path), path).agents if path.exists() else {}
+        return set(agents)
+
+    own = defined(folder / FOLDER_CONFIG) - defined(user_config()) - set(BUILT_IN)
+    return [name for name in names if name.partition(":")[0] in own]
 
 
 def read_bytes(path: Path) -> bytes:

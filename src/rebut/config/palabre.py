@@ -10,6 +10,7 @@ from rebut.core.errors import UsageError
 from rebut.core.text import decode
 from rebut.core.validation import Input, parse
 from rebut.speakers.clis import CLIS
+from rebut.speakers.command import PROMPT_AS_ARGUMENT
 
 FILE_NAME = "palabre.config.json"
 _DEFAULTS = {
@@ -23,7 +24,6 @@ _DEFAULTS = {
     "turns": "turns",
 }
 _LANGUAGES = {"en": "English", "fr": "French"}
-_PROMPT_AS_ARGUMENT = ["sh", "-c", 'exec "$@" "$(cat)"', "sh"]
 
 Table = dict[str, Any]
 
@@ -105,7 +105,7 @@ def _built_in(command: str) -> str | None:
 def _command(entry: Table, model: object) -> list[object]:
     arguments = entry.pop("args", None) or []
     model_flag = entry.pop("modelArg", None) or "--model"
-    wrapper = _PROMPT_AS_ARGUMENT if entry.pop("promptMode", None) == "argument" else []
+    wrapper = PROMPT_AS_ARGUMENT if entry.pop("promptMode", None) == "argument" else ()
     listed = arguments if isinstance(arguments, list) else [arguments]
     return [*wrapper, entry.pop("command"), *listed, *([model_flag, "{model}"] if model else [])]
 

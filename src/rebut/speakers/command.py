@@ -13,6 +13,7 @@ from rebut.core.types import Agent
 from rebut.speakers.process import find_program, run_process
 from rebut.speakers.settings import without_effect
 
+PROMPT_AS_ARGUMENT = ("sh", "-c", 'exec "$@" "$(cat)"', "sh")  # goes before a program that reads no stdin
 _CONTEXT_TOKENS = 100_000
 _MODEL = "{model}"
 _OWN = ("REBUT_MODEL", "REBUT_SCHEMA")  # an outer run's must not be passed on
@@ -29,7 +30,10 @@ class CommandSpeaker:
         self._environment |= {"REBUT_MODEL": agent.model} if agent.model else {}
 
     async def check(self) -> Profile:
-        program = Path(self._arguments()[0]).name
+        found, command, wrapped = self._arguments(), self._agent.command, len(PROMPT_AS_ARGUMENT)
+        if command[:wrapped] == PROMPT_AS_ARGUMENT and command[wrapped:]:
+            found = [find_program(found[wrapped], self._folder)]
+        program = Path(found[0]).name
         return Profile(
             model=self._agent.model,
             recipient=f"the command '{program}'",

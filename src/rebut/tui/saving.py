@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rebut.config.edit import set_defaults
-from rebut.config.load import FOLDER_CONFIG, parse_config, read_bytes
+from rebut.config.load import FOLDER_CONFIG, only_in_folder, parse_config, read_bytes
 from rebut.config.paths import user_config
 from rebut.config.roster import Roster
 from rebut.config.schema import Defaults
@@ -20,13 +20,15 @@ def save_default(key: str, text: str, roster: Roster, named: Path | None) -> str
     key = key.lstrip("-").replace("-", "_")
     if key not in Defaults.model_fields:
         raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
-    value = None
+    value, local = None, roster.folder / FOLDER_CONFIG
     if text and text != "auto":
         new = parse(Defaults, {key: agent_names(text) if key in _LISTS else one_value(key, text)})
         for name in new.named_agents:
             roster.agent(name)
         value = new.model_dump(mode="json")[key]
-    target = named or _file_that_counts(key, roster.folder / FOLDER_CONFIG)
+        if not named and only_in_folder(new.named_agents, roster.folder):
+            named = local
+    target = named or _file_that_counts(key, local)
     set_defaults(target, {key: value})
     return f"{'Removed' if value is None else 'Saved'} {key} in {short_path(target)}"
 
