@@ -109,3 +109,26 @@ async def test_a_sentence_that_begins_with_a_flag_is_a_subject(desk):
         await user.sees_the_end("● complete")
     assert desk.record()["subject"] == "--language flags in CLIs are a mistake"
     assert desk.speakers()[:2] == ["two", "one"]
+
+
+async def test_a_cost_limit_holds_for_a_chat_that_has_begun(desk):
+    desk.agent("one", "x" * 3200, price={"input": 0, "output": 1250})  # $1 a call
+    async with at_home(desk) as user:
+        await enter_all(user, "/chat", "First")
+        await user.sees_the_end("● complete")
+        await enter_all(user, "/max-cost 1.5", "Second")
+        await user.sees_the_end("sets a new limit")
+        assert len(desk.calls()) == 1
+        await enter_all(user, "/max-cost none")
+        await user.sees("keeps its limit")
+        await enter_all(user, "/max-cost 9", "Third")
+        await user.sees_the_end("● complete")
+    assert [turn["asked"] for turn in desk.record()["turns"]] == ["First", "Third"]
+
+
+async def test_a_folders_own_agent_is_saved_there_and_a_pasted_subject_is_no_value(desk):
+    local = desk.write("rebut.toml", '[agents.mine]\nmodel = "ollama:tiny"\n')
+    async with at_home(desk) as user:
+        await enter_all(user, "/config summary_agent mine", '/summary "one"', "/language French\nIs it good?")
+        await user.sees("/language takes one line", "Summary   one")
+    assert 'summary_agent = "mine"' in local.read_text()

@@ -23,3 +23,10 @@ def test_new_keeps_the_fallbacks_of_a_stress_test_and_takes_any_subject_and_path
     record = desk.record()
     assert (record["subject"], record["turns"][0]["agent"]) == ("--force", "bull")
     assert [source["name"] for source in record["sources"]] == ["it's.md", "memo.txt"]
+
+
+def test_new_takes_its_own_default_when_a_name_has_a_space(desk):
+    desk.agent("My Agent")
+    desk.defaults(agent_a="My Agent", agent_b="My Agent")
+    desk.run("new", stdin="\nAdopt?\n\n1\n\ny\n")
+    assert set(desk.speakers()) == {"My Agent"}

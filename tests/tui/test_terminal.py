@@ -127,6 +127,7 @@ def test_chat_opens_the_live_view_and_leaves_its_replies_in_the_scrollback(desk)
         terminal.expect("complete")
         say(terminal, "/consult one", "complete")
         say(terminal, "/use one", "answers from now on")
+        terminal.send("\x1b[27u")  # Esc, in the spelling that cannot be taken for Alt
         say(terminal, "And now?", "complete")
         terminal.send("/end\r")
         assert terminal.wait() == 0 and terminal.sane and FULL_SCREEN in terminal.output
@@ -149,3 +150,17 @@ def test_chat_keeps_the_line_prompt_and_its_usage_errors(desk):
         terminal.send("/use two\nHello\n/consult one\n/end\n")
         assert terminal.wait() == 0 and FULL_SCREEN not in terminal.output
     assert desk.speakers() == ["two", "one"]
+
+
+def test_new_takes_a_long_paste_whole_and_lets_a_line_be_edited(desk):
+    subject = "First line\n" + "word " * 1200 + "hello"
+    with launch(desk, "new", "--terminal") as terminal:
+        terminal.expect("Mode [")
+        terminal.send("\r")
+        terminal.expect("Subject: ")
+        terminal.send(f"\x1b[200~{subject[:-2]}o\x1b[201~\x1b[Dl\r")
+        for question in ("Who debates", "Turns", "Files or", "Run it now"):
+            terminal.expect(question)
+            terminal.send("\r")
+        assert terminal.wait() == 0
+    assert desk.record()["subject"] == subject

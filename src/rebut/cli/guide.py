@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 
@@ -27,6 +28,7 @@ def new(*, flags: AttendedFlags | None = None) -> int:
     flags = flags or AttendedFlags()
     service = flags.service()
     roster = service.roster
+    _allow_editing()
     print("\n".join(f"  {mode:7} {COMMANDS[f'/{mode}'].does}" for mode in _WHO))
     mode = _ask("Mode", "debate", _check_mode)
     subject = _ask("Subject", "", _check_subject)
@@ -45,7 +47,8 @@ def new(*, flags: AttendedFlags | None = None) -> int:
     if code := drive(service, look):
         return code
     print(printable(f"Agents: {', '.join(roster.names)}"))
-    if choose("/agents", _WHO[mode], " ".join(usual)) == " ".join(usual) and mode == "stress":
+    named = " ".join(f'"{name}"' if " " in name else name for name in usual)
+    if choose("/agents", _WHO[mode], named) == named and mode == "stress":
         choices.agents.clear()  # a seat that is named loses its fallbacks
     if mode == "debate":
         choose("/turns", "Turns", roster.config.defaults.turns)
@@ -56,6 +59,15 @@ def new(*, flags: AttendedFlags | None = None) -> int:
     command = ["run" if mode == "debate" else mode, *_as_flags(options)]
     print(printable(f"\nThe same as one command:\n  rebut {shlex.join(command)}\n"))
     return dispatch(command) if _ask("Run it now? (y/n)", "y", str, at_end="n").lower() in ("y", "yes") else 0
+
+
+def _allow_editing() -> None:
+    """A bare terminal cuts a line at 4 KB, prints arrow keys, and takes each pasted line as an answer."""
+    if sys.platform != "win32":
+        with suppress(ImportError):
+            import readline
+
+            readline.parse_and_bind("set enable-bracketed-paste on")
 
 
 def _as_flags(options: Mapping[str, object]) -> Iterator[str]:
@@ -73,13 +85,14 @@ def _as_flags(options: Mapping[str, object]) -> Iterator[str]:
 
 def _ask(question: str, default: str, check: Callable[[str], object], at_end: str | None = None) -> str:
     while True:
-        print(printable(f"{question}{f' [{default}]' if default else ''}: "), end="", flush=True)
-        if not (line := sys.stdin.readline()):
+        try:
+            line = input(printable(f"{question}{f' [{default}]' if default else ''}: "))
+        except EOFError:
             print()
             if at_end is None:
                 raise UsageError(
                     "The input ended before the last question.", "For a script, see: rebut run --help"
-                )
+                ) from None
             return at_end
         try:
             check(answer := line.strip() or default)

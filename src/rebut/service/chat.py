@@ -38,6 +38,10 @@ class Conversation:
         self._service.roster.agent(agent)
         self.agent = agent
 
+    def limit(self, name: str, value: float) -> None:
+        """Set `max_cost` or `timeout` for the messages to come."""
+        self._options = {**self._options, name: value}
+
     async def say(self, text: str, on_event: OnEvent) -> Record:
         record = await self._send(text, self.agent, on_event, consulting=False)
         self.agent = self.agent or next(iter(record.run.plan.seats))
@@ -82,7 +86,8 @@ class Conversation:
             text = Redactor([*plan.seats.values(), seat])(text.strip())
             plan = with_message(plan, record.journal.turns, seat, text, consulting=consulting)
             record = Record(record.run.but(plan=plan, status="running", error=None), record.journal)
-            prepared = await replan_run(record, service.roster, {}, None, self._options.get("timeout"))
+            limits = self._options.get("max_cost"), self._options.get("timeout")
+            prepared = await replan_run(record, service.roster, {}, *limits)
             await self._seek_approval(prepared)
             return await service.resume(record, prepared, on_event, replay=False)
 

@@ -98,7 +98,7 @@ class HomeApp(Shell):
     async def action_back(self) -> None:
         if self.busy:
             self.cancel()
-        elif self.screen is not self.home:
+        elif self.screen is not self.home and not (self.host and self.host.shows_launched_chat):
             await self.pop_screen()
 
     async def action_submit(self, text: str) -> None:

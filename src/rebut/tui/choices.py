@@ -38,13 +38,17 @@ class Choices:
 
     def choose(self, name: str, text: str, roster: Roster) -> None:
         """`name` is a command that sets something. What is refused changes nothing."""
+        if "\n" in text.strip() and name not in ("/fact", "/files", "/roles", "/ask-role"):
+            raise UsageError(f"{name} takes one line.", "Send the subject on its own.")
         match name:
             case "/agents":
                 self._choose_agents(agent_names(text), roster)
             case "/roles":
                 self._choose_roles(split(text))
             case "/summary":
-                self.summary = text if text in CLEARING else roster.agent(text).name
+                self.summary = (
+                    text if text in CLEARING else roster.agent(str(one_value("summary", text))).name
+                )
             case "/files":
                 self.files = [] if text in CLEARING else self._with_files(split(text))
             case _:

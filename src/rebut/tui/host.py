@@ -52,6 +52,10 @@ class Host:
     async def close(self) -> None:
         await self._service.__aexit__()
 
+    @property
+    def shows_launched_chat(self) -> bool:
+        return self._runs.in_launched_chat and self._app.screen is self._runs.on_screen
+
     def suggest(self, text: str) -> list[Suggestion]:
         return complete_argument(text, self._choices, self._service.roster)
 
@@ -161,13 +165,20 @@ class Host:
     async def _choose(self, name: str, rest: str) -> None:
         self._choices.choose(name, rest, self._service.roster)
         if self._runs.on_screen and name in ("/max-cost", "/timeout"):
-            said = "Set for the next run, and for a resume."
+            said = self._pass_on_limit(name[1:].replace("-", "_"))
         elif self._runs.conversation:
             said = "Set for the next run. This conversation keeps its agent and sources."
         else:
             return await self._home()
         await self._describe()
         return self._app.composer.tell(said)
+
+    def _pass_on_limit(self, key: str) -> str:
+        if (value := self._choices.shared.get(key)) is None:
+            return "Cleared for the next run. This one keeps its limit until you give another."
+        if conversation := self._runs.conversation:
+            conversation.limit(key, value)
+        return "Set for the next run or message, and for a resume."
 
     async def _home(self) -> None:
         await self._app.go_home()
