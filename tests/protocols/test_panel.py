@@ -224,3 +224,25 @@ def test_a_command_with_binary_output_still_gives_its_status(desk):
     tooled(desk, "tama_bash", call("tama_bash", command=r"printf 'a\0b\0'; echo oops >&2; exit 3"), "Done.")
     desk.run("panel", "Adopt it?", "--allow-shell")
     assert "Exit status 3. oops" in desk.calls("pro")[-1]["prompt"]
+
+
+def test_a_nested_debate_that_was_lost_whole_stays_lost_on_resume(desk):
+    for name in ("pro", "con", "mid", "chair", "left", "right", "judge"):
+        member(desk, name, *[{"exit": 1}, "Back."] * (name in ("pro", "con", "judge")))
+    debate(desk, "inner", ["pro", "con", "mid"], "chair")
+    debate(desk, "main", ["inner", "left", "right"], "judge", rounds=2)
+    desk.run("panel", "Adopt it?", code=1)
+    before = len(desk.calls())
+    desk.run("resume", "last", code=3)
+    assert desk.speakers()[before:] == ["judge"]
+    assert desk.calls("judge")[0]["prompt"] == desk.calls("judge")[1]["prompt"]
+
+
+def test_a_judge_is_not_told_of_a_loss_in_a_debate_with_a_longer_name(desk):
+    for name in ("pro", "con", "mid", "chair", "clerk", "judge"):
+        member(desk, name, *[{"exit": 1}] * (name == "mid"))
+    debate(desk, "team", ["pro", "con"], "chair", rounds=2)
+    debate(desk, "team/sub", ["pro", "con", "mid"], "clerk")
+    debate(desk, "main", ["team", "team/sub"], "judge")
+    desk.run("panel", "Adopt it?", code=3)
+    assert "say so" not in desk.calls("chair")[0]["prompt"]

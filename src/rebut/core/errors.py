@@ -80,11 +80,12 @@ class SpeakerError(RebutError):
 
 
 class TurnFailed(RebutError):
-    """Every attempt of every agent in a seat failed."""
+    """Every attempt of every agent in a seat failed. For a group of turns, `lost` has each one's cause."""
 
-    def __init__(self, key: str, cause: str) -> None:
+    def __init__(self, key: str, cause: str, lost: dict[str, str] | None = None) -> None:
         super().__init__(cause)
         self.key = key
+        self.lost = lost or {key: cause}
 
 
 class BudgetExceeded(RebutError):

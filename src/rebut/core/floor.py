@@ -129,11 +129,11 @@ class Floor:
         for end in ends:
             if isinstance(end, BaseException) and not isinstance(end, TurnFailed):
                 raise end
+        losses = [branch.lost for branch in branches] + [failure.lost for failure in failures]
+        lost = {key: cause for each in losses for key, cause in each.items()}
         if failures and len(ends) - len(failures) < need:
-            raise TurnFailed(failures[0].key, " ".join(dict.fromkeys(map(str, failures))))
-        for branch in branches:
-            parent.lost.update(branch.lost)
-        parent.lost.update({failure.key: str(failure) for failure in failures})
+            raise TurnFailed(failures[0].key, " ".join(dict.fromkeys(map(str, failures))), lost)
+        parent.lost.update(lost)
         return [None if isinstance(end, BaseException) else end for end in ends]
 
     async def record(self, key: str, compute: Callable[[], Awaitable[T]]) -> T:

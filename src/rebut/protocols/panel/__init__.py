@@ -41,6 +41,7 @@ class _Cue:
     round: int = 0  # 0 for a judge, or for an entry that is no debate
     judging: bool = False
     missing: tuple[str, ...] = ()
+    place: tuple[str, ...] = ()  # its name under those of the debates that hold it, the same in every round
 
     def to(self, part: str, name: str) -> str:
         return "/".join(filter(None, [self.key, part, name]))
@@ -74,11 +75,17 @@ class _Sitting:
         return await loop.run(seat, prompt, member.max_iter - 1)
 
     async def _debate(self, debate: Member, cue: _Cue) -> Turn:
-        heard, place = list(cue.heard), _across_rounds(cue.key) if cue.key else ()
+        heard, place = list(cue.heard), cue.place
         present = [name for name in debate.agents if (*place, name) not in self.lost]
         for number in range(1, debate.rounds + 1):
             cues = {
-                name: _Cue(cue.to(f"round.{number}", name), tuple(heard), number, missing=cue.missing)
+                name: _Cue(
+                    cue.to(f"round.{number}", name),
+                    tuple(heard),
+                    number,
+                    missing=cue.missing,
+                    place=(*place, name),
+                )
                 for name in present
             }
             turns = await self.floor.together([partial(self.hear, *each) for each in cues.items()], need=2)
@@ -90,7 +97,8 @@ class _Sitting:
         here = sorted(path for path in self.lost if path[: len(place)] == place)
         missing = tuple(dict.fromkeys([*cue.missing, *(path[-1] for path in here)]))
         return await self.hear(
-            debate.judge, _Cue(cue.to("judge", debate.judge), tuple(heard), 0, True, missing)
+            debate.judge,
+            _Cue(cue.to("judge", debate.judge), tuple(heard), 0, True, missing, (*place, "", debate.judge)),
         )
 
 
