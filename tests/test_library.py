@@ -98,6 +98,7 @@ def test_ctrl_c_in_sync_ends_the_agent(desk):
     [
         (lambda: rebut.resume(None), "'run'"),
         (lambda: rebut.resume("last", replace=["one=two"]), "'replace'"),
+        (lambda: rebut.resume("last", replace={"one": 5}), "'replace'"),
         (lambda: rebut.chat("Why?", from_run=3), "'from_run'"),
         (lambda: rebut.ask("Why?", speakers=[asyncio.sleep]), "'speakers'"),
         (lambda: rebut.ask("Why?", config=3), "'config'"),

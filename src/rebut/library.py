@@ -162,6 +162,8 @@ async def resume(
     _refuse_others("resume", options, _Session.__optional_keys__)
     _require("run", run, str, "a run's id")
     _require("replace", replace or {}, Mapping, 'a dict such as {"old": "new"}')
+    for name in (*(replace or {}), *(replace or {}).values()):
+        _require("replace", name, str, "the names of agents or seats")
     limits = {"max_cost": options.get("max_cost"), "timeout": options.get("timeout")}
     async with (
         _service(options, configured=bool(replace)) as service,
@@ -239,7 +241,9 @@ def _service(options: _Session, *, configured: bool = True) -> Service:
     _require("config", named or "", str | os.PathLike, "a path")
     _require("speakers", options.get("speakers") or {}, Mapping, "a dict of names and async functions")
     on_event = options.get("on_event")
-    if on_event is not None and (iscoroutinefunction(on_event) or not callable(on_event)):
+    if on_event is not None and (
+        not callable(on_event) or any(map(iscoroutinefunction, (on_event, type(on_event).__call__)))
+    ):
         raise UsageError("'on_event' must be a plain function.", "For async work, put its events on a queue.")
     config = load_config(Path.cwd(), Path(named) if named else None, trust=trust) if configured else Config()
     return Service(config, Path.cwd(), options.get("speakers") or {})

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import pytest
 
@@ -85,3 +86,12 @@ def test_a_job_that_finished_without_a_seat_is_told_how_to_run_again(desk):
     write_jobs(desk, {"id": "a", "protocol": "ask", "subject": "Why?", "agents": ["broken", "one", "two"]})
     output = desk.run("batch", "jobs.jsonl", code=1).stdout
     assert "another id" in output and "The same command" not in output
+
+
+def test_jobs_from_a_here_document_are_known_again(desk):
+    for _ in range(2):
+        with TemporaryFile("w+") as here:
+            here.write(json.dumps(debate("a", turns=1, no_summary=True)))
+            here.seek(0)
+            assert desk.spawn("batch", "/dev/stdin", stdin=here).wait(60) == 0
+    assert desk.speakers() == ["one"]

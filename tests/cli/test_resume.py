@@ -160,6 +160,10 @@ def test_a_turn_has_the_same_fields_in_events_and_in_the_record(desk):
 def test_a_report_follows_a_folder_that_was_moved(desk):
     desk.agent("two", {"exit": 1})
     desk.run("one-two", "Adopt?", "-t", "2", "--no-summary", code=1)
-    old, desk.folder = desk.folder, desk.folder.rename(desk.folder.with_name("moved"))
-    desk.run("resume", "last", "--replace", "two=one")
+    old, desk.folder = desk.folder, desk.folder.rename(desk.folder.with_name("halfway"))
+    desk.agent("three", {"exit": 1})
+    desk.run("resume", "last", "--replace", "two=three", "--replace", "one=one", code=1)
+    halfway, desk.folder = desk.folder, desk.folder.rename(desk.folder.with_name("moved"))
+    desk.run("resume", "last", "--replace", "three=one")
+    assert not halfway.exists()
     assert not old.exists() and "one says point 2." in desk.report()

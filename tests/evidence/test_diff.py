@@ -155,3 +155,10 @@ def test_a_tracked_report_is_left_out(repo):
     write(repo, {".rebut/old.debate.md": "A new verdict.\n", "a.py": "fine\n"})
     texts, skipped = gathered(repo, diff="")
     assert "verdict" not in "".join(texts.values()) and list(skipped) == [".rebut/old.debate.md"]
+
+
+def test_a_report_in_the_output_folder_is_left_out(repo):
+    commit(repo, {"docs/2025-01-01-x.ask.md": "An old verdict.\n"})
+    write(repo, {"docs/2025-01-01-x.ask.md": "A new verdict.\n", "a.py": "fine\n"})
+    texts, _ = gathered(repo, diff="", output_dir=repo / "docs")
+    assert "fine" in texts["a.py"] and "verdict" not in "".join(texts.values())

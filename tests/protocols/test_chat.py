@@ -90,3 +90,8 @@ def test_a_follow_up_says_when_the_last_speaker_is_gone(desk):
     desk.save()
     done = desk.run("chat", "And?", "--from", "last")
     assert "three spoke last" in done.stdout + done.stderr and desk.speakers() == ["three", "one"]
+
+
+def test_a_piped_message_that_is_refused_counts_as_unanswered(desk):
+    desk.configure("gone", command=["no-such-llm"])
+    assert "2 of the messages" in desk.run("chat", stdin="First\n/use gone\nSecond\nThird\n", code=3).stderr

@@ -66,7 +66,7 @@ def chat(
         status = record.run.status if record else "complete"
         if status == "complete" and view.unanswered and not sys.stdin.isatty():
             _tell(f"rebut: {view.unanswered} of the messages got no reply, and the report leaves them out.")
-            status = "partial"
+            status = "partial" if record else "failed"
         return session.EXIT_CODES[status]
 
     return session.drive(service, work)
@@ -118,6 +118,7 @@ async def _converse(conversation: Conversation, view: "_ChatView") -> Record | N
             else:
                 record = await conversation.say(line, view.on_event)
         except UsageError as error:
+            view.unanswered += command == "/consult" or not command.startswith("/")
             _tell(f"rebut: {error}")
     return record
 

@@ -16,7 +16,8 @@ def read_input(file: str, what: str) -> tuple[str, str]:
         return PIPED, read_stream(sys.stdin.buffer, PIPED, what)
     path = Path(os.path.expanduser(file))
     text = read_text(path, what)
-    return file if path.is_file() else PIPED, text
+    is_kept = path.is_file() and path.stat().st_nlink  # a shell deletes the file of a here-document
+    return file if is_kept else PIPED, text
 
 
 def piped_document() -> dict[str, bytes]:

@@ -82,9 +82,9 @@ def _change(target: Path, given: dict[str, object], unset: list[str], flags: Con
         roster = (flags if target.exists() else ConfigFlags(trust_config=flags.trust_config)).service().roster
         for name in named:
             roster.agent(name)
-        if not flags.config and (local := only_in_folder(named, Path.cwd())):
+        if not (flags.config and target.exists()) and (local := only_in_folder(named, Path.cwd())):
             raise UsageError(
-                f"Only this folder knows the agent '{local[0]}', so it cannot be your default everywhere.",
-                f"Add --config {FOLDER_CONFIG} to save it here.",
+                f"Only this folder knows the agent '{local[0]}', so {target} cannot name it.",
+                f"Use --config {FOLDER_CONFIG} to save it here.",
             )
     set_defaults(target, dict.fromkeys(unset) | given)

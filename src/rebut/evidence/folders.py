@@ -65,12 +65,16 @@ def walk(root: Path, take: Take, output_dir: Path | None) -> list[Skip]:
     return skips if taken or skips else [Skip(root, "empty", True)]
 
 
+def is_report(path: Path, output_dir: Path | None) -> bool:
+    return path.parent == output_dir and bool(_REPORT.fullmatch(path.name))
+
+
 def _left_out(
     path: Path, is_folder: bool, root: Path, rules: IgnoreRules, output_dir: Path | None
 ) -> str | None:
     if path.name in _NEVER_ENTERED:
         return _NEVER_ENTERED[path.name]
-    if path.parent == output_dir and _REPORT.fullmatch(path.name):
+    if is_report(path, output_dir):
         return OWN_OUTPUT
     if is_folder and any(os.path.lexists(path / mark) for mark in ("pyvenv.cfg", "conda-meta")):
         return "a virtual environment"

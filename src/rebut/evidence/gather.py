@@ -15,7 +15,7 @@ from rebut.core.text import Unreadable, decode
 from rebut.core.types import Source
 from rebut.evidence import paths
 from rebut.evidence.diff import Change, Diff, open_diff
-from rebut.evidence.folders import OWN_OUTPUT, Skip, walk
+from rebut.evidence.folders import OWN_OUTPUT, Skip, is_report, walk
 from rebut.evidence.paths import escaped
 from rebut.evidence.readers import Reading, is_document, read_document
 from rebut.evidence.readers.limits import MAX_DOCUMENT, MAX_PLAIN, MB, check_size
@@ -121,8 +121,8 @@ class _Gatherer:
         kept, texts = [], []
         for change in diff.changes:
             text = _patch_text(change.patch)
-            own = OWN_OUTPUT if ".rebut" in Path(self._name(change.path)).parts else None
-            if cause := own or _secret_change(diff, change, text):
+            own = ".rebut" in Path(self._name(change.path)).parts or is_report(change.path, self._output_dir)
+            if cause := OWN_OUTPUT if own else _secret_change(diff, change, text):
                 self._not_in_diff.append(Skip(change.path, f"left out of the diff, {cause}"))
             else:
                 kept.append(change)

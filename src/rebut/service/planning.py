@@ -1,5 +1,6 @@
 """From what the user asked for to a plan that can be stored, shown and run."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -160,10 +161,15 @@ async def replan_run(
 
 def _output_dir(plan: Plan, here: Path) -> str:
     """A folder that was moved or deleted is not made again just to hold the report."""
-    output_dir = Path(plan.output_dir)
-    if Path(plan.folder).exists() or not output_dir.is_relative_to(plan.folder):
+    if Path(plan.folder).exists():
         return plan.output_dir
-    return str(here / output_dir.relative_to(plan.folder))
+    output_dir = Path(os.path.normpath(plan.output_dir))
+    if output_dir.is_relative_to(plan.folder):
+        output_dir = here / output_dir.relative_to(plan.folder)
+    elif not output_dir.parent.exists():  # it has moved again since the last resume
+        output_dir = here / output_dir.name
+    check_writable(output_dir)
+    return str(output_dir)
 
 
 def _bare_tokens(plan: Plan, sources: tuple[Source, ...]) -> int:
