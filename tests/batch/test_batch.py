@@ -44,7 +44,7 @@ def test_bad_lines_are_all_named_before_any_call(desk):
 def test_one_budget_counts_every_run_and_what_was_spent_before(desk):
     desk.agent("dear", "x" * 3200, price={"input": 0, "output": 1250})  # $1 a call
     write_jobs(desk, *({"id": n, "protocol": "ask", "subject": "Why?", "agents": "dear"} for n in range(3)))
-    assert "Estimated cost: $6.00" in desk.run("batch", "jobs.jsonl", "--max-cost", "1.5", code=1).stderr
+    assert "Estimated cost: $6.00" in desk.run("batch", "jobs.jsonl", "--max-cost", "1.5", code=3).stderr
     assert len(desk.calls()) == 1
     desk.run("batch", "jobs.jsonl", "--max-cost", "5.5", code=3)
     assert len(desk.calls()) == 5 and sorted(statuses(desk)) == ["complete", "complete", "partial"]
@@ -84,7 +84,7 @@ def test_jobs_from_a_pipe_are_known_again(desk):
 def test_a_job_that_finished_without_a_seat_is_told_how_to_run_again(desk):
     desk.agent("broken", {"exit": 1})
     write_jobs(desk, {"id": "a", "protocol": "ask", "subject": "Why?", "agents": ["broken", "one", "two"]})
-    output = desk.run("batch", "jobs.jsonl", code=1).stdout
+    output = desk.run("batch", "jobs.jsonl", code=3).stdout
     assert "another id" in output and "The same command" not in output
 
 

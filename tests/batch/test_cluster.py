@@ -191,7 +191,7 @@ def test_one_budget_holds_across_workers_and_submissions(desk, hire, url):
     desk.agent("dear", "x" * 3200, price={"input": 0, "output": 1250})  # $1 a call
     write_jobs(desk, *({"id": n, "protocol": "ask", "subject": "Why?", "agents": ["dear"]} for n in range(4)))
     ready(hire("--concurrency", "2"), hire("--concurrency", "2"))
-    desk.run("batch", "jobs.jsonl", "--max-cost", "1.5", code=1)
+    desk.run("batch", "jobs.jsonl", "--max-cost", "1.5", code=3)
     assert len(desk.calls()) == 1
     desk.run("batch", "jobs.jsonl", "--max-cost", "7.5", code=3)
     assert len(desk.calls()) == 7 and sorted(statuses(desk)) == ["complete"] * 3 + ["partial"]
@@ -275,3 +275,34 @@ def test_flags_mean_the_same_with_a_shared_database(desk, hire, url):
         prompts = [shown, *(call["prompt"] for call in desk.calls()[earlier:])]
         assert len(prompts) > 3 and all("leaves at nine" in each and "Basque" in each for each in prompts)
     assert list((desk.folder / "out").glob("*.debate.md")) and not (desk.folder / ".rebut").exists()
+
+
+def test_jobs_left_in_the_queue_come_under_the_next_submissions_budget(desk, hire):
+    desk.agent("dear", "x" * 3200, price={"input": 0, "output": 1250})  # $1 a call
+    write_jobs(desk, *(debate(name, agent_a="dear", agent_b="dear", no_summary=True) for name in "abcd"))
+    first = desk.spawn("batch", "jobs.jsonl", "--max-cost", "3.5")
+    assert any("Waiting for a worker" in line for line in first.stderr)
+    first.kill()
+    second = desk.spawn("batch", "jobs.jsonl", "--max-cost", "3.5", "--concurrency", "1")
+    assert any("only if the workers know the price" in line for line in second.stderr)
+    assert any("Waiting for a worker" in line for line in second.stderr)
+    hire()
+    second.communicate(timeout=60)
+    assert len(desk.calls()) == 3
+
+
+def test_a_limit_reaches_a_run_that_began_without_one(desk, hire, url):
+    desk.agent("dear", {**desk.hang, "say": "x" * 3200}, price={"input": 0, "output": 1250})
+    write_jobs(desk, debate("a", agent_a="dear", agent_b="dear", turns=8))
+    hire()
+    first = desk.spawn("batch", "jobs.jsonl")
+    wait_until(desk.calls)
+    first.send_signal(signal.SIGINT)
+    finish(first, 130)
+    second = desk.spawn("batch", "jobs.jsonl", "--max-cost", "2.5")
+    wait_until(
+        lambda: query(url, "SELECT most FROM rebut.budgets JOIN rebut.jobs ON id = budget") == [(2.5,)]
+    )
+    desk.release()
+    second.communicate(timeout=60)
+    assert len(desk.calls()) == 2 and statuses(desk) == ["partial"]

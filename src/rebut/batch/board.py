@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from decimal import Decimal
 from functools import partial
@@ -34,16 +34,41 @@ class Board:
     def __init__(self, database: Postgres) -> None:
         self._database = database
 
-    async def open_budget(self, most: float | None, spent: float) -> str:
+    async def spending(self, runs: Sequence[str]) -> dict[str, float]:
+        """What each budget that still has one of these jobs has spent so far."""
+        rows = await self._database.select(
+            "SELECT id, spent FROM budgets WHERE id IN (SELECT budget FROM jobs WHERE run = ANY(?) AND ending IS NULL)",
+            list(runs),
+        )
+        return {budget: float(spent) for budget, spent in rows}
+
+    async def open_budget(
+        self, most: float | None, spent: float, runs: Sequence[str], earlier: Mapping[str, float]
+    ) -> str:
+        """It takes over those of `runs` that are under way, and what their `earlier` budgets have spent since."""
         budget = secrets.token_hex(8)
-        await self._change("INSERT INTO budgets VALUES (?, ?, ?) ON CONFLICT DO NOTHING", budget, most, spent)
+
+        def take_over(connection: Connection) -> None:
+            now = connection.execute(
+                "SELECT id, spent FROM budgets WHERE id = ANY(?) ORDER BY id FOR NO KEY UPDATE",
+                [list(earlier)],
+            ).fetchall()
+            total = spent + sum(float(so_far) - earlier[name] for name, so_far in now)
+            connection.execute(
+                "INSERT INTO budgets VALUES (?, ?, ?) ON CONFLICT DO NOTHING", (budget, most, total)
+            )
+            connection.execute(
+                "UPDATE jobs SET budget = ? WHERE run = ANY(?) AND ending IS NULL", (budget, list(runs))
+            )
+
+        await self._database.transact(take_over)
         return budget
 
     async def post(self, run: str, budget: str, parcel: str) -> None:
         await self._change(
             """INSERT INTO jobs (run, budget, parcel) VALUES (?, ?, ?) ON CONFLICT (run) DO UPDATE
             SET budget = excluded.budget, parcel = excluded.parcel, takes = 0, ending = NULL
-            WHERE jobs.budget <> excluded.budget""",
+            WHERE jobs.budget <> excluded.budget OR jobs.ending IS NULL""",
             run,
             budget,
             parcel,
@@ -76,11 +101,10 @@ class Board:
 
     async def take(self, run: str) -> Taken | None:
         """For the run's owner. None if the job has ended."""
-        query = """UPDATE jobs SET takes = takes + 1 FROM budgets
-            WHERE run = ? AND ending IS NULL AND budgets.id = budget RETURNING parcel, takes, most"""
+        query = "UPDATE jobs SET takes = takes + 1 WHERE run = ? AND ending IS NULL RETURNING parcel, takes"
         rows = await self._database.write(run, lambda connection: connection.execute(query, [run]).fetchall())
-        for parcel, takes, most in rows:
-            return Taken(parcel, takes, Budget() if most is None else _SharedBudget(self._database, run))
+        for parcel, takes in rows:  # with no limit too, as a later submission may set one
+            return Taken(parcel, takes, _SharedBudget(self._database, run))
         return None
 
     async def end(self, run: str, ending: Ending) -> None:
@@ -108,8 +132,9 @@ class _SharedBudget(Budget):
             yield
         finally:
             spent, self.spent = self.spent, 0
-            # Not awaited: a cancellation here would drop the reply before it is journaled.
-            self._database.begin_write(self._run, partial(self._settle, held, spent))
+            if held or spent:
+                # Not awaited: a cancellation here would drop the reply before it is journaled.
+                self._database.begin_write(self._run, partial(self._settle, held, spent))
 
     def _reserve(self, estimate: Decimal, connection: Connection) -> bool:
         ((budget, most, spent),) = connection.execute(

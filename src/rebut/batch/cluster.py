@@ -53,7 +53,12 @@ class ClusterBatch(Batch):
         self._earlier_turns: dict[str, set[str]] = {}
         self._accompanied = time.monotonic()
         self._alone = False
+        self._earlier_budgets: dict[str, float] = {}
         database.link.be_patient(say)
+
+    async def survey(self) -> Preview:
+        self._earlier_budgets = await self._board.spending(list(self._jobs))
+        return await super().survey()
 
     async def _preview(self, job: BatchJob, record: Record | None) -> Preview:
         roster, options = self._service.roster, self._terms.options_for(job)
@@ -65,7 +70,9 @@ class ClusterBatch(Batch):
         return preview.but(notices=(route_through(self._link), *preview.notices))
 
     async def run(self) -> None:
-        budget = await self._board.open_budget(self._terms.max_cost, self._spent)
+        budget = await self._board.open_budget(
+            self._terms.max_cost, self._spent, [job.run for job in self.left], self._earlier_budgets
+        )
         unsent = self.left[::-1]
         sent: dict[str, float] = {}
         most = self._terms.concurrency or len(unsent)

@@ -14,6 +14,7 @@ from rebut.core.speaker import Profile
 from rebut.core.types import Agent
 from rebut.service.documents import Read
 from rebut.service.planning import plan_run, recast_run
+from rebut.service.seating import unpriced_notice
 
 _UNNAMED = "(default)"
 _ELSEWHERE = "elsewhere"
@@ -82,4 +83,9 @@ async def foresee(
             downloads={},
             notices=(f"Some jobs cannot be previewed on this machine: {error}",),
         )
-    return prepared.preview
+    preview = prepared.preview
+    here_only = unpriced_notice(preview.unpriced)
+    instead = f"--max-cost covers {', '.join(preview.unpriced)} only if the workers know the price."
+    return preview.but(
+        notices=tuple(instead if notice == here_only else notice for notice in preview.notices)
+    )

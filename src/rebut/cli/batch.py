@@ -77,8 +77,8 @@ def batch(
         finally:
             if not refused:
                 _conclude(list(ends.values()), table, sys.stderr if flags.json else sys.stdout, fault)
-        complete = sum(ended.status == "complete" for ended in ends.values())
-        return 0 if complete == len(jobs) else 3 if complete else 1
+        statuses = {ended.status for ended in ends.values()}
+        return 0 if statuses == {"complete"} else 3 if statuses & {"complete", "partial"} else 1
 
     return drive(service, work)
 

@@ -94,7 +94,7 @@ def preview(
     unpriced = sorted({agent.name for agent, profile in seating.profiles.items() if not profile.price})
     said = [*seating.notices, *notices]
     if unpriced:
-        said.append(f"No price is known for {', '.join(unpriced)}, so --max-cost does not cover that part.")
+        said.append(unpriced_notice(unpriced))
     downloads = [profile.download for profile in seating.profiles.values() if profile.download]
     return Preview(
         protocol=plan.protocol,
@@ -118,3 +118,7 @@ def _seat_preview(seat: Seat, seating: Seating) -> SeatPreview:
         recipient=profile.recipient,
         fallbacks=tuple(f"{agent.name} ({seating.profile(agent).recipient})" for agent in seat.fallbacks),
     )
+
+
+def unpriced_notice(agents: Sequence[str]) -> str:
+    return f"No price is known for {', '.join(agents)}, so --max-cost does not cover that part."
