@@ -140,3 +140,11 @@ def test_bad_input_calls_no_model(panel, arguments, cause):
     panel.write("bad.jsonl", lines({"question": "First?", "answer": 1}) + "oops\n")
     assert cause in panel.run(*arguments, code=2).stderr
     assert not (panel.folder / "calls").exists()
+
+
+def test_an_agent_alone_is_not_scored_in_a_peers_unit(desk):
+    desk.write(
+        "votes.jsonl", json.dumps({"id": 1, "answer": "2 weeks", "votes": {"x": "2", "y": "2 months"}})
+    )
+    scored = json.loads(desk.run("eval", "--recorded", "votes.jsonl", "--json").stdout)
+    assert scored["agents"] == {"x": 1.0, "y": 0.0}

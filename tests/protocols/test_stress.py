@@ -101,6 +101,9 @@ def test_the_market_cannot_save_a_barred_item_and_another_judge_can_take_over(de
     ("number", "changes", "repairs"),
     [
         (1, {"A3__objection": "I agree with this point."}, 1),
+        (1, {"A3__objection": "Yes, correct."}, 1),
+        (1, {"A3__objection": "TBD"}, 1),
+        (5, {"data_gaps": ["More data is needed"]}, 1),
         (2, {"A2__stance": "Defend"}, 0),
         (
             3,
@@ -248,3 +251,22 @@ def test_edgar_being_down_is_a_gap(desk):
     assert (
         "SEC EDGAR" in desk.record()["result"]["data_gaps"][0] and "SEC EDGAR" in desk.calls()[-1]["prompt"]
     )
+
+
+def test_bare_passage_ids_verify_nothing(desk):
+    bare = [{"source": "S1.1", "quote": ""}]
+    wordy = {key.replace(".", "__"): "Acme owns the moon." for key in SOUND if key.endswith("claim")}
+    cited = {key.replace(".", "__"): bare for key in SOUND if key.endswith("evidence")}
+    result = stress(desk, **wordy | cited, stance="concede")
+    assert "Verified: 0 of" in result["confidence"]["drivers"][1] and result["confidence"]["score"] < 0.5
+
+
+def test_plain_wordings_pass_the_checks(desk):
+    result = stress(
+        desk,
+        A3__objection="Agreed prices with suppliers expire in March, so costs will jump.",
+        data_gaps=["Name and terms of the largest customer contract"],
+        indicator="P/E",
+        threshold="The issuer defaults",
+    )
+    assert all(check["passed"] for check in result["checks"]) and len(desk.calls()) == 5

@@ -15,7 +15,12 @@ _MARKER = re.compile(
     re.IGNORECASE,
 )
 _TAKEN_BACK = re.compile(
-    r"\?|\b(but|not|never|however|except|unless|if|claims?|reject|partial|none|full)\b|n['’]t", re.IGNORECASE
+    r"\?|\b(but|not|never|however|except|unless|if|only|claims?|wants?|reject|disagree|partial|none|full)\b|n['’]t|\bno\W*$",
+    re.IGNORECASE,
+)
+_REFUSED = re.compile(
+    r"\b(?:refuse to|will not|won['’]t|cannot|can['’]t) (?:write|say|declare|give|sign)\b[^.!?]*$",
+    re.IGNORECASE,
 )
 
 
@@ -25,7 +30,8 @@ def declared_agreement(reply: str) -> Agreement:
     lines = [line for line in plain if any(letter.isalnum() for letter in line)]
     if len(lines) > 1 and lines[-2].lower().lstrip("# ").rstrip(" :") == "agreement":
         lines[-2:] = [f"agreement: {lines[-1]}"]
-    introduced = len(lines) > 1 and lines[-2].endswith(":") and introduces_a_quotation(lines[-2])
+    lead = lines[-2] if len(lines) > 1 else ""
+    introduced = lead.endswith(":") and (introduces_a_quotation(lead) or _REFUSED.search(lead[-200:]))
     if not lines or lines[-1].startswith(">") or introduced:
         return "none"
     marker = _MARKER.search(lines[-1])

@@ -99,7 +99,7 @@ def _joint(by_method: Mapping[str, Any]) -> dict[str, Any]:
 
 def recorded_trial(question: Recorded, agents: Sequence[str]) -> Trial:
     blind = unified(question.votes.get(agent) for agent in agents)
-    alone = {ALONE + agent: Decision(answer) for agent, answer in zip(agents, blind, strict=True)}
+    alone = {ALONE + agent: Decision(question.votes.get(agent)) for agent in agents}  # in no peer's unit
     return Trial(question.id, question.answer, blind, {**alone, "vote": plain_vote(blind)})
 
 

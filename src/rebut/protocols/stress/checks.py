@@ -16,12 +16,14 @@ _LIMIT = re.compile(
     re.IGNORECASE,
 )
 _NO_GAP = re.compile(
-    r"\W*(?:none|n/?a|nothing|no (?:\w+ )?(?:data )?gaps?|more (?:data|information|research)\W*$)",
+    r"\W*(?:(?:none|n/?a|nothing|no (?:\w+ )?(?:data )?gaps?)(?![\w-])|"
+    r"(?:more|further|additional) (?:data|information|research)(?: (?:is|are|would be))?(?: needed| required)?\W*$)",
     re.IGNORECASE,
 )
 _TRIGGER = re.compile(
     r"\d|\b(?:zero|negative|(?:one|two|three|four) (?:\w+ )?(?:quarter|month|year|week|percent|point|time)s?|"
-    r"downgrade[ds]?|default|breach(?:ed)?)\b",
+    r"(?-i:January|February|March|April|May|June|July|August|September|October|November|December)|year[- ]end|"
+    r"(?:downgrad|default|breach|resign|bankrupt|insolven|terminat|cancel|restat|recall|revok|delist|suspend)\w*)\b",
     re.IGNORECASE,
 )
 
@@ -86,7 +88,7 @@ def killer_risks_actionable(result: StressResult) -> Check:
     vague = [
         str(number)
         for number, risk in enumerate(result.killer_risks, 1)
-        if not _TRIGGER.search(risk.threshold) or not re.search(r"[^\W\d]{2}", risk.indicator)
+        if not _TRIGGER.search(risk.threshold) or not re.search(r"[^\W\d][/&]?[^\W\d]", risk.indicator)
     ]
     fault = (
         ", ".join(vague)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean, pstdev
 from typing import Any
 
-from rebut.protocols.stress.ledger import all_evidence
+from rebut.protocols.stress.ledger import all_evidence, verified_evidence
 from rebut.protocols.stress.result import Confidence, Item, StressResult, Tally
 from rebut.protocols.stress.schemas import to_be_answered
 
@@ -26,7 +26,7 @@ def assess(result: StressResult, percents: Mapping[str, int]) -> Confidence:
     mean, spread = fmean(passes.values()), pstdev(passes.values())
     market = mean / (1 + spread / mean) if mean else 0
     evidence = all_evidence(result)
-    verified = [each for each in evidence if each.status == "verified"]
+    verified = verified_evidence(result)
     backed = sum(item.support == "verified" for item in result.ledger)
     grounding = fmean([backed / len(result.ledger), len(verified) / max(len(evidence), 1)])
     sources = len({each.source for each in verified})

@@ -12,7 +12,7 @@ from rebut.core.types import Citation, Outcome, Turn
 from rebut.evidence.check.checker import Checker
 from rebut.evidence.check.turns import findings
 from rebut.protocols.brief import Brief, render
-from rebut.protocols.stress.ledger import Clerk, Data, added_points, all_evidence, remarks
+from rebut.protocols.stress.ledger import Clerk, Data, added_points, remarks, verified_evidence
 from rebut.protocols.stress.result import StressResult
 
 TURNS = {"case": "bull", "challenge": "bear", "rebuttal": "bull", "final": "bear", "synthesis": "market"}
@@ -95,6 +95,6 @@ def _caveats(floor: Floor, result: StressResult) -> tuple[str, ...]:
         caveats.append(
             "Nothing is verified: there were no documents or data, so every claim rests on the models alone."
         )
-    elif not any(each.status == "verified" for each in all_evidence(result)):
+    elif not verified_evidence(result):
         caveats.append("Nothing is verified: no citation passed the check.")
     return tuple(caveats)

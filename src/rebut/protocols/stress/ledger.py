@@ -29,9 +29,12 @@ Data = Mapping[str, Any]
 
 _SOURCE_ID = re.compile(r"\b(S\d{1,6})(?:\.(\d{1,6}))?\b", re.IGNORECASE)
 _NO_CHALLENGE = re.compile(
-    r"\W*(?:(?:n/?a|none|nothing)?\W*$|(?:i |we )?(?:fully |completely )?(?:agreed?|concur|accept(?:ed)?)\b"
-    r"|no (?:objection|challenge|dispute|disagreement|comment)"
-    r"|(?:this|that|the (?:bull|argument|claim|point)) is (?:correct|true|right|fair)\b)",
+    r"\W*(?:(?:n/?a|none|nothing|tbd|todo|placeholder)?\W*$|(?:yes\W+)?(?:(?:correct|true|right)\W*$"
+    # "Agreed prices expire in March" is a challenge.
+    r"|(?:fully |completely )?(?:agreed?|concur|accept(?:ed)?)(?! (?!with|that|on|in)\w)\b"
+    r"|(?:i|we) (?:fully |completely )?(?:agree|concur|accept)\b"
+    r"|(?:(?:i|we) (?:have|see) )?no (?:objection|challenge|dispute|disagreement|comment)"
+    r"|(?:this|that|the (?:bull|argument|claim|point)) is (?:correct|true|right|fair)\b))",
     re.IGNORECASE,
 )
 _YET = re.compile(r"\b(?:but|however|yet|although|though)\b", re.IGNORECASE)
@@ -45,6 +48,15 @@ def points(result: StressResult) -> Iterator[Point]:
 
 def all_evidence(result: StressResult) -> list[Evidence]:
     return [evidence for point in points(result) for evidence in point.evidence]
+
+
+def verified_evidence(result: StressResult) -> list[Evidence]:
+    return [each for each in all_evidence(result) if each.status == "verified" and _tells(each)]
+
+
+def _tells(evidence: Evidence) -> bool:
+    """A bare passage id proves nothing, unless the claim's figures were found there."""
+    return bool(evidence.quote or evidence.checked == "figures" or not evidence.source)
 
 
 def added_points(before: StressResult, after: StressResult) -> list[tuple[str, Point]]:
@@ -150,12 +162,7 @@ class Clerk:
 
     def _item(self, name: str, side: Any, kind: Any, said: Data) -> Item:
         point = self._point(said["claim"], said)
-        # A bare passage id proves nothing, unless the claim's figures were found there.
-        statuses = {
-            each.status
-            for each in point.evidence
-            if each.quote or each.checked == "figures" or not each.source
-        }
+        statuses = {each.status for each in point.evidence if _tells(each)}
         barred = bool(statuses) and statuses <= {"altered", "not_found"}
         support: Any = "barred" if barred else "verified" if "verified" in statuses else "unverified"
         return Item(id=name, side=side, kind=kind, support=support, **dict(point))
@@ -165,7 +172,7 @@ class Clerk:
             return item
         objection = said["objection"]
         agrees = _NO_CHALLENGE.match(objection) and not _YET.search(objection)
-        echoes = objection.lower().split() == item.claim.lower().split()
+        echoes = re.findall(r"\w+", objection.lower()) == re.findall(r"\w+", item.claim.lower())
         return item.but(challenge=self._point(objection, said), challenged=not (agrees or echoes))
 
     def _point(self, claim: str, said: Data, *, supposed: bool = False) -> Point:

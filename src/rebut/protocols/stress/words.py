@@ -13,7 +13,9 @@ def key_words(text: str) -> set[str]:
     """Figures, the stems of words that carry meaning, and pairs of characters in scripts without spaces."""
     lowered = text.lower()
     words = {
-        word[:6] for word in re.findall(r"\b(?:\d[\d.,]*\d|[^\W\d_]{4,})", lowered) if word not in _COMMON
+        word[:6]
+        for word in re.findall(r"\b(?:\d(?:[\d.,]*\d)?|[^\W\d_]{4,})", lowered)
+        if word not in _COMMON
     }
     return words | set(re.findall(r"(?=([\u3040-\u9fff]{2}))", lowered))
 
