@@ -12,6 +12,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
 
+from rebut.core.printed import encodable
 from rebut.core.secrets import Redactor
 from rebut.core.wire import is_web_address, said
 from rebut.evidence.readers.blocks import tidy
@@ -146,4 +147,4 @@ def _is_link(url: str) -> bool:
 
 def _plain(text: object) -> str:
     unmarked = re.sub(r"</?(?:strong|b|em)>", "", text) if isinstance(text, str) else ""
-    return " ".join(html.unescape(unmarked).encode(errors="replace").decode().split())
+    return " ".join(encodable(html.unescape(unmarked)).split())

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from threading import Lock
 from urllib.parse import urlsplit
 
+from rebut.core.printed import encodable
 from rebut.core.text import decode
 from rebut.core.types import Passage
 from rebut.evidence.readers import Unreadable, is_document, read
@@ -44,7 +45,7 @@ def read_page(fetched: Fetched) -> Page:
         with _one_at_a_time:
             if content.startswith(b"%PDF-") or (is_document(name) and not is_html):
                 return Page(read(name, content))
-            text = _decoded(fetched).encode(errors="replace").decode()  # UTF-7 can spell half a character
+            text = encodable(_decoded(fetched))  # UTF-7 can spell half a character
             if is_html:
                 return _article(text)
             return Page(read("page" + _SUFFIXES.get(fetched.content_type, ".txt"), text.encode()))
