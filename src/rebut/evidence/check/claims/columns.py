@@ -33,7 +33,7 @@ def columns_of(row: str, cells: list[Figure], above: list[str]) -> dict[int, Col
     """By the places of the row's cells; empty where they cannot be told."""
     if " | " in row and (piped := _piped_columns(row, above)):
         return piped
-    return _named_columns(len(cells), above) or _spaced_columns(cells, _header(above), _has_notes(above))
+    return _named_columns(len(cells), above) or _spaced_columns(cells, above)
 
 
 def _named_columns(count: int, above: list[str]) -> dict[int, Column]:
@@ -86,7 +86,8 @@ def _piped_columns(row: str, above: list[str]) -> dict[int, Column]:
     return {}
 
 
-def _spaced_columns(cells: list[Figure], header: list[str], has_notes: bool) -> dict[int, Column]:
+def _spaced_columns(cells: list[Figure], above: list[str]) -> dict[int, Column]:
+    header = _header(above)
     if not header or any(" | " in line for line in header[-1:]):
         return {}
     years = [years_of(match) for match in YEAR.finditer(header[-1])]
@@ -103,7 +104,7 @@ def _spaced_columns(cells: list[Figure], header: list[str], has_notes: bool) -> 
         return dict(enumerate(periods))
     if extra == len(years) and all(cell.unit == "percent" for cell in cells[1::2]):
         return {n: periods[n // 2] for n in range(len(cells))}
-    if extra == 1 and cells[0].bare and cells[0].value < 40 and cells[0].step == 1 and has_notes:
+    if extra == 1 and cells[0].bare and cells[0].value < 40 and cells[0].step == 1 and _has_notes(above):
         return dict(enumerate(periods, 1))
     if 0 < extra <= 2 and CHANGE.search(top):
         heading = "change %" if "%" in top else "change"

@@ -280,9 +280,7 @@ def _role(claimed: Statement, fact: Statement) -> str:
     if fact.role == "change" and same_metric and not fact.derived and _names_a_level(claimed):
         return "is a change in the source, not a level"
     differs = wording.moves_in(claimed.clause) or (not fact.sentence and _FLOW.search(claimed.clause))
-    if claimed.role == "level" and fact.role == "change" and not differs:
-        return "is a change in the source, not a level"
-    if claimed.role == "level" and claimed.move and fact.role == "change":
+    if claimed.role == "level" and fact.role == "change" and (claimed.move or not differs):
         return "is a change in the source, not a level"
     return ""
 

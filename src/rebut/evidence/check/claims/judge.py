@@ -102,6 +102,8 @@ def _accuse(problem: str) -> Reading:
 
 def _spans_a_fact(claimed: Statement, claims: list[Statement], facts: list[Statement]) -> bool:
     """It is an end of a range such as "between 210 and 215", and the source has one figure inside that."""
+    if any(fact.figure.range_end for fact in facts):
+        return False
     ranges = (
         (low.figure, high.figure)
         for low, high in pairwise(claims)
@@ -113,7 +115,7 @@ def _spans_a_fact(claimed: Statement, claims: list[Statement], facts: list[State
         and not compare.conflict(claimed, fact, set())
         for low, high in ranges
         for fact in facts
-        if fact.sure and not any(other.figure.range_end for other in facts)
+        if fact.sure
     )
 
 

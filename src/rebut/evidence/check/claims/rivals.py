@@ -47,10 +47,8 @@ def _fits_as_well(claimed: Statement, fact: Statement, other: Statement) -> bool
     theirs, ours = (len(spoken_of & (a.subject - b.subject)) for a, b in ((other, fact), (fact, other)))
     if fact.sentence:
         return theirs >= max(ours, 1)
-    return theirs > ours or (fact.clause, fact.period) == (
-        other.clause,
-        other.period,
-    )  # cells with no headings
+    no_headings = (fact.clause, fact.period) == (other.clause, other.period)
+    return theirs > ours or no_headings
 
 
 def _spoken_of(claimed: Statement) -> frozenset[str]:

@@ -114,9 +114,8 @@ def _span(text: str, figure: Figure, own: Period, last: Figure) -> str:
     turn = _NEW_CLAUSE.search(text, figure.end, last.start)
     if not turn:
         return read_period(text).span
-    closing = (
-        text[last.end :] if text[figure.end : turn.end()] == " and" else ""
-    )  # "…for the quarter" is for both
+    # "…for the quarter" is for both.
+    closing = text[last.end :] if text[figure.end : turn.end()] == " and" else ""
     return read_period(text[: turn.start()] + closing).span
 
 

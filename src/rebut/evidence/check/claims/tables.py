@@ -93,9 +93,10 @@ def read_row(row: str, above: list[str], decimal_comma: bool) -> list[Statement]
 
 
 def _without_columns(line: str) -> str:
+    if " | " not in line:
+        return line
     cells = [cell for cell in line.split("|") if cell.strip()]
-    scales = {scale_in(cell) for cell in cells[1:]}
-    return cells[0] if " | " in line and len(cells) > 2 and len(scales) > 1 else line
+    return cells[0] if len({scale_in(cell) for cell in cells[1:]}) > 1 else line
 
 
 def _statement(cell: Figure, label: str, column: Column, dated: bool) -> Statement:
