@@ -8,10 +8,8 @@ from pathlib import PurePath
 
 from rebut.core.types import Passage
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading
-from rebut.corpus.readers.faults import corrupt, encrypted
 from rebut.corpus.readers.plain.pipes import with_tables
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings, corrupt, encrypted
 from rebut.corpus.readers.text import split
 from rebut.system.text import Unreadable, decode, encoding_of
 

@@ -23,25 +23,10 @@ _LONGEST_ROW = 4000
 _LONGEST_CONTEXT = 1000
 _LEAD_IN = 200  # less text than this joins the heading or table after it
 _CRUMB = 8  # a page number is no passage
-_LISTED = 30
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _CONTROL = re.compile(
     "\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]"
 )
-
-
-@dataclass(frozen=True)
-class Reading:
-    passages: tuple[Passage, ...]
-    gaps: tuple[str, ...] = ()  # the parts that gave no text, and why
-    hidden: tuple[str, ...] = ()  # what the author hid and was left out, such as "the sheet 'Bridge'"
-    attachments: tuple[tuple[str, bytes], ...] = ()  # files inside it, by name; each becomes a source
-    scans: int = 0  # pages or pictures that need OCR, and did not get it
-
-    @property
-    def size(self) -> int:
-        """Of the text, in bytes."""
-        return sum(len(passage.text.encode(errors="replace")) for passage in self.passages)
 
 
 class Block(NamedTuple):
@@ -96,11 +81,6 @@ def tidy(text: str) -> str:
     return line if line.isprintable() else tightened(_CONTROL.sub("", line).strip())
 
 
-def placeholder(what: str) -> str:
-    """Stands in the text where a part was not understood. The reader also names it among its gaps."""
-    return f"[not read: {what}]"
-
-
 def pack(blocks: Iterable[Block]) -> list[Piece]:
     """No piece holds rows of two tables, so its context is never that of other rows."""
     pieces: list[Piece] = []
@@ -119,14 +99,6 @@ def pack(blocks: Iterable[Block]) -> list[Piece]:
             piece.shapes += shapes or [None] * len(lines)
             piece.size += size
     return pieces
-
-
-def spans(noun: str, numbers: Sequence[int]) -> str:
-    """Such as `pages 2, 5-7`."""
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_LISTED])
-    more = sum(map(len, runs[_LISTED:]))
-    return f"{noun}{'s' * (len(numbers) > 1)} {listed}" + (f" and {more:,} more" if more else "")
 
 
 def located(pieces: Iterable[Piece], locate: Callable[[int, int], Place]) -> tuple[Passage, ...]:

@@ -1,11 +1,12 @@
 """Keeps count of what a reader leaves out, so that each kind is named once."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import groupby
 
-from rebut.corpus.readers.blocks import placeholder
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Settings
 
-_LISTED = 10
+_LISTED, _LISTED_RANGES = 10, 30
 _LARGE_PICTURE = 3  # square inches; a logo is smaller
 
 
@@ -41,6 +42,21 @@ class Omissions:
         if not self._settings.include_hidden:
             self._hidden[what][self.where] += 1
         return not self._settings.include_hidden
+
+
+def placeholder(what: str) -> str:
+    """Stands in the text where a part was not understood. The reader also names it among its gaps."""
+    return f"[not read: {what}]"
+
+
+def ranges(noun: str, numbers: Sequence[int]) -> str:
+    """Such as `pages 2, 5-7`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    listed = ", ".join(
+        f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:_LISTED_RANGES]
+    )
+    more = sum(map(len, runs[_LISTED_RANGES:]))
+    return f"{noun}{'s' * (len(numbers) > 1)} {listed}" + (f" and {more:,} more" if more else "")
 
 
 def _summed(found: dict[str, Counter[str]]) -> tuple[str, ...]:

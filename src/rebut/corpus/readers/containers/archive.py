@@ -6,10 +6,8 @@ import zipfile
 import zlib
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading
 from rebut.corpus.readers.containers.parts import Files
-from rebut.corpus.readers.faults import encrypted
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings, encrypted
 from rebut.system.text import decode
 
 _LITTER = re.compile(r"(?:^|/)(?:__MACOSX/|\._|~\$|(?:\.DS_Store|Thumbs\.db|desktop\.ini)$)")

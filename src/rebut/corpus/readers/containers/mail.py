@@ -10,9 +10,9 @@ from typing import Any, cast
 from urllib.parse import unquote
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.containers.parts import Files, joined, page, prose, unread
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.system.text import decode
 
 HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from rebut.core.places import Label
-from rebut.corpus.readers.blocks import Reading, placeholder, spans
 from rebut.corpus.readers.containers.parts import Files, joined, page
+from rebut.corpus.readers.omissions import placeholder, ranges
 from rebut.corpus.readers.plain import markdown
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.text import split
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
@@ -35,7 +35,7 @@ def read(text: str, settings: Settings) -> Reading | None:
     ]
     mark = placeholder(_PICTURE)
     if pictured := sorted({n for n, _, part in parts if any(mark in p.text for p in part.passages)}):
-        readings.append(Reading((), (f"not read: pictures or widgets in {spans('cell', pictured)}",)))
+        readings.append(Reading((), (f"not read: pictures or widgets in {ranges('cell', pictured)}",)))
     return joined(readings, Files())
 
 

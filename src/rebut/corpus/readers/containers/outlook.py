@@ -8,10 +8,11 @@ from oxmsg.properties import Properties
 from oxmsg.storage import Storage
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, placeholder, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.containers.mail import read_message
 from rebut.corpus.readers.containers.parts import Files, joined
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.omissions import placeholder
+from rebut.corpus.readers.reading import Reading, Settings
 
 # Property ids, from [MS-OXPROPS].
 _SUBJECT, _SENT, _SENDER, _SENDER_ADDRESSES = 0x0037, 0x0039, 0x0C1A, (0x5D01, 0x0C1F)

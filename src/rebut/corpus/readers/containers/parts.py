@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 
 from rebut.core.places import Label
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, placeholder, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.omissions import placeholder
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.web import webpage
 
 _LONGEST_NAME = 250

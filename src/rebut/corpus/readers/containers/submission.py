@@ -3,9 +3,8 @@
 import binascii
 import re
 
-from rebut.corpus.readers.blocks import Reading
 from rebut.corpus.readers.containers.parts import Files, joined, page, prose
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.system.text import decode
 
 _DOCUMENT = re.compile(rb"(?<![^\r\n])[ \t]*<DOCUMENT>")

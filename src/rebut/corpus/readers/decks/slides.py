@@ -5,14 +5,14 @@ from functools import cache
 from rebut.core.places import Numbered
 from rebut.core.types import Passage
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, spans
 from rebut.corpus.readers.decks.slide_looks import TITLES, Looks, role
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.office.drawings import Drawings, is_cropped
 from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
 from rebut.corpus.readers.office.shape_text import text_of
+from rebut.corpus.readers.omissions import ranges
 from rebut.corpus.readers.printed import pictures
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.standing import marked
 
 _NO = ("0", "false")
@@ -44,8 +44,8 @@ def read(data: bytes, settings: Settings) -> Reading:
             empty.append(number)
     return Reading(
         tuple(passages),
-        (*[f"no text on {spans('slide', empty)}"] * bool(empty), *deck.gaps),
-        (*[spans("slide", hidden)] * bool(hidden), *deck.hidden),
+        (*[f"no text on {ranges('slide', empty)}"] * bool(empty), *deck.gaps),
+        (*[ranges("slide", hidden)] * bool(hidden), *deck.hidden),
         deck.attachments,
         deck.scans,
     )

@@ -12,7 +12,7 @@ from rebut.corpus.readers.office.embedded import unwrapped
 from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
 from rebut.corpus.readers.office.shape_text import text_of
 from rebut.corpus.readers.omissions import Omissions
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Settings
 from rebut.corpus.readers.tables import Cell
 
 YES = ("1", "true")

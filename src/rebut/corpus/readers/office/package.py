@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.faults import encrypted
+from rebut.corpus.readers.reading import encrypted
 
 Element = Any  # lxml has no type information
 _FOLDERS = {"word/": ".docx", "ppt/": ".pptx", "xl/": ".xlsx"}

@@ -8,9 +8,9 @@ from itertools import islice
 
 from rebut.core.places import Lines
 from rebut.corpus.readers import limits, tables
-from rebut.corpus.readers.blocks import Reading, located, pack, tidy
+from rebut.corpus.readers.blocks import located, pack, tidy
 from rebut.corpus.readers.decimals import use_decimal_points
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Row
 from rebut.corpus.readers.text import is_template
 

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from rebut.core.places import Lines
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Block, Reading, located, pack, spans, tidy
+from rebut.corpus.readers.blocks import Block, located, pack, tidy
+from rebut.corpus.readers.omissions import ranges
 from rebut.corpus.readers.plain.json_tree import check_values, entries, parse
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 
 
 def read(text: str, settings: Settings) -> Reading | None:
@@ -17,7 +18,7 @@ def read(text: str, settings: Settings) -> Reading | None:
     pieces = pack(_blocks(lines, bad))
     if len(bad) * 2 > sum(bool(line.strip()) for line in lines):
         return None
-    gaps = (f"not JSON, so read as text: {spans('line', bad)}",) if bad else ()
+    gaps = (f"not JSON, so read as text: {ranges('line', bad)}",) if bad else ()
     return Reading(located(pieces, Lines), gaps)
 
 

@@ -9,8 +9,8 @@ from typing import Any
 from rebut.core.grid import Rows
 from rebut.core.places import JsonPaths
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Block, Reading, located, pack, tidy
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.blocks import Block, located, pack, tidy
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import joined
 
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?')

@@ -6,13 +6,13 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from rebut.core.places import LONGEST_HEADING, Lines
-from rebut.corpus.readers.blocks import Block, Reading, pack, tidy
+from rebut.corpus.readers.blocks import Block, pack, tidy
 from rebut.corpus.readers.flow import caption
 from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.plain import pipes
 from rebut.corpus.readers.plain.markdown_hidden import without_hidden
 from rebut.corpus.readers.plain.markdown_marks import with_meaning
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.standing import live
 
 _PARSER = MarkdownIt("commonmark").enable("table")

@@ -9,14 +9,13 @@ from contextlib import closing
 import pypdfium2 as pdfium
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, placeholder, spans
-from rebut.corpus.readers.faults import corrupt, encrypted
+from rebut.corpus.readers.omissions import placeholder, ranges
 from rebut.corpus.readers.printed.layout import passages_of
 from rebut.corpus.readers.printed.lines import SOFT_BREAK
 from rebut.corpus.readers.printed.pdf_notes import file_of
 from rebut.corpus.readers.printed.pdf_page import STAMP, Sheet, read_page
 from rebut.corpus.readers.printed.pdf_text import HYPHEN
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings, corrupt, encrypted
 
 _LOCK = threading.Lock()  # pdfium is not thread-safe, even across documents
 _BROKEN_WORD = re.compile(rf"(\w*){HYPHEN}$")
@@ -51,8 +50,8 @@ def read(data: bytes, settings: Settings) -> Reading:
     _mend_words(sheets)
     return Reading(
         passages_of([sheet.page for sheet in sheets]) if has_text else (),
-        tuple(f"{what} on {spans('page', numbers)}" for what, numbers in unread.items()),
-        hidden=(f"invisible text on {spans('page', hidden)}",) if hidden else (),
+        tuple(f"{what} on {ranges('page', numbers)}" for what, numbers in unread.items()),
+        hidden=(f"invisible text on {ranges('page', hidden)}",) if hidden else (),
         attachments=tuple(dict.fromkeys(files)),
         scans=sum(sheet.is_scan for sheet in sheets),
     )

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 
 import pypdfium2 as pdfium
 
-from rebut.corpus.readers.blocks import placeholder
+from rebut.corpus.readers.omissions import placeholder
 from rebut.corpus.readers.printed import ocr
 from rebut.corpus.readers.printed.lines import Page, Phrase, Rule, lines_of, text_of
 from rebut.corpus.readers.printed.pdf_drawing import Box, Drawing, holds
 from rebut.corpus.readers.printed.pdf_notes import notes_of
 from rebut.corpus.readers.printed.pdf_text import Letters, upright
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Settings
 
 # Shares of a page.
 _LOGO = 0.05

@@ -14,7 +14,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from rebut.corpus.readers import symbols
-from rebut.corpus.readers.blocks import placeholder
+from rebut.corpus.readers.omissions import placeholder
 from rebut.corpus.readers.printed.lines import SPACE, TIGHT, WIDE, Phrase
 from rebut.corpus.readers.printed.pdf_calls import address, each, function, records
 from rebut.corpus.readers.printed.pdf_drawing import Box, Colour, Drawing, colours, holds, is_filled

@@ -3,11 +3,11 @@
 import io
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, spans
+from rebut.corpus.readers.omissions import ranges
 from rebut.corpus.readers.printed import ocr
 from rebut.corpus.readers.printed.layout import passages_of
 from rebut.corpus.readers.printed.lines import Page
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.system.extras import missing_extra
 from rebut.system.text import Unreadable
 
@@ -54,5 +54,5 @@ def read(data: bytes, settings: Settings) -> Reading:
                 Page(ocr.recognise(Image.alpha_composite(Image.new("RGBA", frame.size, "white"), frame)))
             )
     blank = [number for number, page in enumerate(pages, 1) if not page.phrases]
-    gaps = (f"a picture in which OCR found no text on {spans('page', blank)}",) if blank else ()
+    gaps = (f"a picture in which OCR found no text on {ranges('page', blank)}",) if blank else ()
     return Reading(passages_of(pages), gaps)

@@ -7,9 +7,10 @@ from functools import lru_cache
 from lxml import etree
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.office.drawings import Drawings
 from rebut.corpus.readers.office.package import Element, Package, tag
+from rebut.corpus.readers.reading import Reading
 from rebut.corpus.readers.sheets.sheet import LAST_COLUMN, WHITE, Area, Sheet
 from rebut.corpus.readers.sheets.workbook import Workbook
 

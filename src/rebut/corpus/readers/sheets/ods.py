@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.numbers import dated, shown
 from rebut.corpus.readers.office.package import Element, Package, attributes, tag
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.sheets.excel import area
 from rebut.corpus.readers.sheets.ods_styles import BOOLEAN, FORMATS, Styles
 from rebut.corpus.readers.sheets.sheet import LAST_COLUMN, Area, Font, Sheet, Style, written

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from rebut.core.places import Cells
 from rebut.corpus.readers import limits, symbols
-from rebut.corpus.readers.blocks import placeholder, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.numbers import is_blanked, shown
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.omissions import placeholder
+from rebut.corpus.readers.reading import Settings
 from rebut.corpus.readers.standing import live, marked
 from rebut.corpus.readers.tables import Row
 from rebut.corpus.readers.visibility import is_tiny

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from rebut.core.places import Cells, Label
 from rebut.core.types import Passage
 from rebut.corpus.readers import limits, tables
-from rebut.corpus.readers.blocks import Block, Reading, pack, tidy
+from rebut.corpus.readers.blocks import Block, pack, tidy
 from rebut.corpus.readers.decimals import use_decimal_points
 from rebut.corpus.readers.headings import UNIT_LINE
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.sheets.sheet import Sheet
 from rebut.corpus.readers.standing import marked
 from rebut.corpus.readers.tables import Row

@@ -6,10 +6,8 @@ from struct import unpack_from
 
 import xlrd
 
-from rebut.corpus.readers.blocks import Reading
-from rebut.corpus.readers.faults import encrypted
 from rebut.corpus.readers.numbers import dated
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings, encrypted
 from rebut.corpus.readers.sheets.excel import BUILT_IN
 from rebut.corpus.readers.sheets.sheet import PLAIN, WHITE, Area, Font, Sheet, Style, font, runs_at
 from rebut.corpus.readers.sheets.workbook import Workbook

@@ -6,11 +6,10 @@ from struct import pack, unpack, unpack_from
 from xlrd import error_text_from_code
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading
 from rebut.corpus.readers.numbers import dated
 from rebut.corpus.readers.office.drawings import Drawings
 from rebut.corpus.readers.office.package import Package
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.sheets import excel
 from rebut.corpus.readers.sheets.excel import parts
 from rebut.corpus.readers.sheets.sheet import (

@@ -4,11 +4,11 @@ import re
 from datetime import datetime
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, placeholder
 from rebut.corpus.readers.numbers import dated
 from rebut.corpus.readers.office.drawings import Drawings
 from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.omissions import placeholder
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.sheets import excel
 from rebut.corpus.readers.sheets.excel import area, parts, spot
 from rebut.corpus.readers.sheets.sheet import LAST_COLUMN, PLAIN, WHITE, Area, Font, Runs, Sheet, Style, font

@@ -8,7 +8,7 @@ from rebut.corpus.readers.numbering import numeral
 from rebut.corpus.readers.office.equations import mathml
 from rebut.corpus.readers.office.package import Element
 from rebut.corpus.readers.omissions import Omissions
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Settings
 from rebut.corpus.readers.standing import marked, unmarked
 from rebut.corpus.readers.symbols import decoded, is_symbolic, lowered, raised
 from rebut.corpus.readers.visibility import NAMED, Colour, is_alike, is_tiny

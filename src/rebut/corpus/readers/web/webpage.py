@@ -7,10 +7,10 @@ from itertools import groupby
 from lxml import etree
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.office.package import Element
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Cell
 from rebut.corpus.readers.text import is_template
 from rebut.corpus.readers.web.rendering import BLOCKS, HEADINGS, Rendering

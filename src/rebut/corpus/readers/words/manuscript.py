@@ -11,10 +11,10 @@ from typing import Literal, NamedTuple
 from rebut.core.places import Label
 from rebut.core.types import Passage
 from rebut.corpus.readers import limits, symbols
-from rebut.corpus.readers.blocks import Reading, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.omissions import Omissions
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.standing import marked
 from rebut.corpus.readers.tables import Cell
 from rebut.corpus.readers.visibility import from_hex, is_alike, is_tiny

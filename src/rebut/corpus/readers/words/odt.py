@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading, tidy
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.numbering import Count
 from rebut.corpus.readers.office.embedded import unwrapped
 from rebut.corpus.readers.office.equations import mathml
 from rebut.corpus.readers.office.package import Element, Package, attributes, tag
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Cell
 from rebut.corpus.readers.words.manuscript import UNFILLED, Line, Look, Manuscript, Story
 from rebut.corpus.readers.words.odt_forms import add_control, add_field

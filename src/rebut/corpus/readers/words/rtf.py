@@ -8,12 +8,11 @@ from functools import partial
 from lxml import etree
 from striprtf.striprtf import destinations, specialchars
 
-from rebut.corpus.readers.blocks import Reading
 from rebut.corpus.readers.numbering import spelled
 from rebut.corpus.readers.office.embedded import unwrapped
 from rebut.corpus.readers.office.equations import omml
 from rebut.corpus.readers.office.package import Element
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.symbols import bullet, is_symbolic
 from rebut.corpus.readers.words.manuscript import UNFILLED, Line, Look, Manuscript, Story, box
 from rebut.corpus.readers.words.rtf_groups import Group, Word, colours, fonts, parse

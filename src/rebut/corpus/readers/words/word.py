@@ -8,12 +8,11 @@ from functools import cache
 from lxml import etree
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import Reading
 from rebut.corpus.readers.numbering import spelled
 from rebut.corpus.readers.office.drawings import Drawings, is_cropped
 from rebut.corpus.readers.office.equations import omml
 from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
-from rebut.corpus.readers.settings import Settings
+from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Cell
 from rebut.corpus.readers.words.manuscript import UNFILLED, WHITE, Line, Look, Manuscript, Story, box
 from rebut.corpus.readers.words.word_shapes import box_fill, drawn, is_behind, is_hidden, square_inches
