@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.harness import Figure
 from rebut.audit.checker import Checker
 from rebut.audit.types import Quote
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.readers import read
 
 TRIALS = 300

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.citations import page_count
 from benchmarks.harness import Figure, median
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.corpus import Corpus
 from rebut.corpus.readers import read
 from rebut.corpus.readers.text import split

@@ -18,9 +18,10 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack, cast
 
 from rebut.config.load import load_config
 from rebut.config.schema import Config
+from rebut.core.citation import Audit
 from rebut.core.events import Event, OnEvent, Preview
 from rebut.core.record import Record
-from rebut.core.types import Audit, Status, Turn, Usage, UserMessage
+from rebut.core.types import Status, Turn, Usage, UserMessage
 from rebut.core.validation import parse
 from rebut.corpus.skipped import as_notice
 from rebut.protocols import protocol_named

@@ -8,8 +8,9 @@ from rebut.audit.checker import Checker
 from rebut.audit.claims.figures import figures_in, find_figures
 from rebut.audit.claims.tracer import MAX_FIGURES
 from rebut.audit.types import Calculation, Quote
+from rebut.core.citation import Citation
 from rebut.core.places import Label
-from rebut.core.types import Citation, Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.readers import read
 
 ACCOUNTS = """# Results

@@ -11,7 +11,7 @@ from rebut.audit.quotes.document import Document
 from rebut.audit.quotes.letters import Letters, plain
 from rebut.audit.types import Quote
 from rebut.core.places import Label, Numbered
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 
 REPORT = """Nordhavn Marine plc
 Freight revenue rose 12.4% to £1,482.6 million in 2031, while fuel costs rose 19.0% to £310.2 million.

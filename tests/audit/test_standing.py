@@ -6,8 +6,9 @@ import pytest
 
 from rebut.audit.checker import Checker
 from rebut.audit.types import Quote
+from rebut.core.citation import Citation
 from rebut.core.findings import status_of
-from rebut.core.types import Citation, Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.readers import read
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.standing import marked

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from rebut.core.masking import mask, mask_passages
 from rebut.core.secrets import Redactor
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.readers import read
 from tests.support.repository import KEY_BODY, PRIVATE_KEY, TOKEN
 

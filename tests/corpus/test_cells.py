@@ -6,7 +6,7 @@ import pytest
 
 from rebut.core.grid import Cell
 from rebut.core.masking import REDACTED, mask_passages
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import read, tables
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.standing import marked

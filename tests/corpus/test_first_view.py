@@ -4,8 +4,8 @@ import re
 
 import pytest
 
+from rebut.core.source import Source
 from rebut.core.tokens import estimate_tokens
-from rebut.core.types import Source
 from rebut.corpus.corpus import Corpus
 from rebut.corpus.outline import outline
 from rebut.corpus.readers import read

@@ -9,8 +9,8 @@ import pytest
 from rebut.audit.checker import Checker
 from rebut.audit.types import Quote
 from rebut.core.places import Cells, Label, Numbered
+from rebut.core.source import Passage, Source
 from rebut.core.tokens import estimate_tokens
-from rebut.core.types import Passage, Source
 from rebut.corpus.corpus import Corpus
 from rebut.corpus.readers import read
 from rebut.corpus.readers.text import split

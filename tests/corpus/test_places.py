@@ -4,7 +4,7 @@ import pytest
 
 from rebut.core.masking import mask_passages
 from rebut.core.places import Cells, JsonPaths, Label, Lines, Numbered
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import read
 
 PLACES = {

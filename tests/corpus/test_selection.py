@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebut.core.places import Numbered
+from rebut.core.source import Passage, Source
 from rebut.core.tokens import estimate_tokens
-from rebut.core.types import Passage, Source
 from rebut.corpus.corpus import Corpus
 from rebut.turns.searches import read_queries
 

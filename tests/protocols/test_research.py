@@ -10,7 +10,7 @@ from rebut.config.paths import user_config
 from rebut.config.schema import Config
 from rebut.core.errors import SpeakerError
 from rebut.core.places import Label
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.core.validation import parse
 from rebut.protocols.stress.research import ResearchOptions, collect, plan_research
 from rebut.system.errors import UsageError

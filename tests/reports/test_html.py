@@ -6,7 +6,7 @@ from lxml import html
 from rebut.audit.checker import Checker
 from rebut.audit.types import Quote
 from rebut.core.places import Label
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.reports.html import prose, render_html
 from rebut.reports.markdown import render_markdown
 from rebut.reports.passages import marked_passage

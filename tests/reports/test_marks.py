@@ -12,8 +12,8 @@ from rebut.batch.jobs import BatchJob
 from rebut.batch.results import Ended, results_table
 from rebut.cli.plain import PlainView
 from rebut.core import events
+from rebut.core.citation import Audit, Citation, Figure, Trace
 from rebut.core.findings import claims_line, run_line, status_of
-from rebut.core.types import Audit, Citation, Figure, Trace
 from rebut.mcp.answers import answer_of
 from rebut.reports.citations import listing
 from rebut.reports.html import prose, render_html

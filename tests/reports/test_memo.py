@@ -5,8 +5,8 @@ import re
 
 import pytest
 
+from rebut.core.citation import Audit, Citation, Figure
 from rebut.core.printed import one_line
-from rebut.core.types import Audit, Citation, Figure
 from rebut.reports.fitting import shortened
 from rebut.reports.markdown import render_markdown
 from rebut.reports.marks import annotated, marked

@@ -14,7 +14,7 @@ from rebut.config.schema import Config
 from rebut.core.errors import DamagedRun
 from rebut.core.places import Label
 from rebut.core.record import Run
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus import cache, search
 from rebut.corpus.index import Index, spaced
 from rebut.corpus.parsing import Job

@@ -15,7 +15,7 @@ import pytest
 import rebut
 from rebut.core.places import Label
 from rebut.core.record import Run
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.store import database
 from rebut.store.runs import Store
 from tests.support.sandbox import wait_until

@@ -7,7 +7,7 @@ from rebut.config.schema import Config
 from rebut.core.errors import StoreError
 from rebut.core.journal import Memo
 from rebut.core.record import Run
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.service import Service, running
 from rebut.store import database
 from rebut.store.migrations import MIGRATIONS

@@ -8,8 +8,9 @@ import pytest_textual_snapshot
 
 import rebut
 from rebut.core import events
+from rebut.core.citation import Citation
 from rebut.core.record import Run
-from rebut.core.types import Citation, Plan, Turn, Usage
+from rebut.core.types import Plan, Turn, Usage
 from rebut.protocols.stress.verdict import Item, Point
 from rebut.reports.preview import describe
 from rebut.tui.app import HomeApp

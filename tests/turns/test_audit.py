@@ -12,7 +12,7 @@ from rebut.audit.meaning import Question
 from rebut.audit.types import Excerpt, Quote
 from rebut.config.schema import Config
 from rebut.core.places import Label
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.service import Service
 from rebut.service.auditing import audit_claims
 from rebut.service.chat import Conversation

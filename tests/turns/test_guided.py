@@ -9,8 +9,8 @@ from rebut.audit.checker import Checker
 from rebut.audit.prose import cited_claims
 from rebut.core.grid import Rows
 from rebut.core.places import Label
+from rebut.core.source import Passage, Source
 from rebut.core.standing import Span
-from rebut.core.types import Passage, Source
 from rebut.turns.quotable import citation, quotable
 from tests.support.sandbox import of_type
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from rebut.core.errors import SpeakerError, TurnFailed
 from rebut.core.places import Label
 from rebut.core.prompt import Prompt
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.showing import show
 from rebut.corpus.sources import SourceError
 from rebut.turns.arguments import Arguments, arguments_of

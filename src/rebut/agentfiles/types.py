@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from rebut.core.types import Value
+from rebut.core.value import Value
 
 SEARCH_WEB = "search-web"  # the built-in skill, and its one tool
 TOOLS = (

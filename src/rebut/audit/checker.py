@@ -13,11 +13,12 @@ from rebut.audit.quotes.nearest import nearest
 from rebut.audit.quotes.search import Match, Wording, search
 from rebut.audit.quotes.sieve import Sieve
 from rebut.audit.types import Calculation, Excerpt, Placed, Quote
+from rebut.core.citation import Citation
 from rebut.core.lines import Line, extent_of, file_and_line, is_code, lines_of, unnumbered
 from rebut.core.places import passage_id, source_and_index
 from rebut.core.printed import short_name
+from rebut.core.source import Source
 from rebut.core.standing import MARKED
-from rebut.core.types import Citation, Source
 
 _MOST_READINGS = 12  # other places of the same words in which a claim is tried
 

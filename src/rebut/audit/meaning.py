@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rebut.audit.prose import sentences, without_citations
 from rebut.audit.types import Calculation
-from rebut.core.types import FROM_FAILED_CLAIM, Citation, Figure
+from rebut.core.citation import FROM_FAILED_CLAIM, Citation, Figure
 
 if TYPE_CHECKING:
     from rebut.audit.checker import Checker

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from rebut.audit.types import Claim
+from rebut.core.citation import Citation
 from rebut.core.printed import one_line
 from rebut.core.prompt import Material
+from rebut.core.source import Source
 from rebut.core.standing import MEANINGS
-from rebut.core.types import Citation, Source, Turn
+from rebut.core.types import Turn
 
 if TYPE_CHECKING:
     from rebut.audit.checker import Checker

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from rebut.core.citation import Trace
 from rebut.core.grid import Cell
-from rebut.core.types import Trace
 
 
 @dataclass(frozen=True)

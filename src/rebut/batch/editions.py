@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from rebut.batch.jobs import BatchJob, run_id
 from rebut.core.record import Record
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.protocols.options import Shared
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rebut.core.budget import Budget, Need
 from rebut.core.events import Preview
-from rebut.core.types import Value
+from rebut.core.value import Value
 from rebut.store.backend import Connection
 from rebut.store.documents import Deposit
 from rebut.store.forgetting import sweep_postgres

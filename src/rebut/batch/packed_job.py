@@ -12,8 +12,8 @@ from rebut.batch.remote_preview import workers_roster
 from rebut.config.roster import Roster
 from rebut.core.option import declared
 from rebut.core.secrets import Redactor
-from rebut.core.types import Value
 from rebut.core.validation import parse
+from rebut.core.value import Value
 from rebut.protocols import protocol_named
 from rebut.protocols.options import Reading
 from rebut.service.documents import Documents, Read

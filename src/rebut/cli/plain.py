@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from rebut.core import events
+from rebut.core.citation import Audit, Citation
 from rebut.core.findings import claims_line, figures_line, workings
 from rebut.core.printed import one_line, printable
 from rebut.core.record import Record
-from rebut.core.types import Audit, Citation, Turn, UserMessage
+from rebut.core.types import Turn, UserMessage
 from rebut.core.verdict import Verdict
 from rebut.protocols.verdicts import verdict_from, verdict_of
 from rebut.reports.citations import listing

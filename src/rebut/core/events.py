@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from rebut.core.types import BOOKKEEPING, Audit, Lookup, Status, Turn, Usage, UserMessage, Value
+from rebut.core.citation import Audit
+from rebut.core.types import BOOKKEEPING, Lookup, Status, Turn, Usage, UserMessage
+from rebut.core.value import Value
 
 
 class SeatPreview(Value):

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from operator import itemgetter
 from typing import Literal, NamedTuple
 
+from rebut.core.citation import FROM_FAILED_CLAIM, Citation, Trace
 from rebut.core.printed import counted
 from rebut.core.standing import MEANINGS
-from rebut.core.types import FROM_FAILED_CLAIM, Citation, Trace
 
 # `noted` is information: nothing failed, but not everything was checked.
 Level = Literal["passed", "noted", "doubted", "false"]

@@ -16,8 +16,9 @@ from rebut.core.journal import Entry, Journal, Memo, Replay, notice_memo
 from rebut.core.prompt import Prompt
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
+from rebut.core.source import Source
 from rebut.core.speaker import Request
-from rebut.core.types import AUDITING, Attempt, Outcome, Plan, Seat, Source, Turn
+from rebut.core.types import AUDITING, Attempt, Outcome, Plan, Seat, Turn
 
 T = TypeVar("T")
 

@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, Protocol
 
-from rebut.core.types import AUDITING, Attempt, Audit, Source, Turn, Usage, UserMessage, Value
+from rebut.core.citation import Audit
+from rebut.core.source import Source
+from rebut.core.types import AUDITING, Attempt, Turn, Usage, UserMessage
+from rebut.core.value import Value
 
 
 class Memo(Value):

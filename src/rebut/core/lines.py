@@ -7,7 +7,7 @@ from posixpath import basename, splitext
 from typing import NamedTuple
 
 from rebut.core.places import Lines
-from rebut.core.types import Source
+from rebut.core.source import Source
 
 _BAR = "│"
 # A line's number with our bar, or with the plain one that a model types in its place.

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from rebut.core.citation import Audit
 from rebut.core.findings import run_line
 from rebut.core.journal import SHOWN, Replay
-from rebut.core.types import BOOKKEEPING, Audit, Outcome, Plan, Status, Turn, Value
+from rebut.core.types import BOOKKEEPING, Outcome, Plan, Status, Turn
+from rebut.core.value import Value
 
 
 class Run(Value):

@@ -8,7 +8,8 @@ from typing import Any
 
 from rebut.core.masking import REDACTED, mask, mask_passages, replace_in, with_labels
 from rebut.core.printed import encodable
-from rebut.core.types import Seat, Source
+from rebut.core.source import Source
+from rebut.core.types import Seat
 
 __all__ = [
     "DATABASE_VARIABLE",

@@ -7,7 +7,7 @@ unchanged, and add the line that sums up the checks, so a protocol does neither.
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from rebut.core.types import Citation, Trace
+from rebut.core.citation import Citation, Trace
 
 # `terminal`: the verdict that the terminal and the TUI end with. `live`: the TUI, while the run goes on.
 # `lead`: the memo that a report opens with, which is cut to two pages if need be. `body`: its appendix.

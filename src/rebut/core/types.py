@@ -1,32 +1,15 @@
-"""The values that pass between protocols, speakers and the store."""
+"""A run's plan, who is seated in it, and the turns that they take."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
-
-from rebut.core.grid import Cell, Rows, cells_of
-from rebut.core.places import Label, Numbered, Place
-from rebut.core.printed import short_name
-from rebut.core.standing import Span, Standing
+from rebut.core.citation import Citation
+from rebut.core.value import Value
 
 Status = Literal["running", "complete", "partial", "failed", "interrupted"]
-Reading = Literal["supports", "contradicts", "insufficient"]
-_STRUCK = "The source strikes out words of this quote, so they are no evidence."
 PREPARATION = "prepare/"  # begins the key of a turn that gathers evidence, and is no part of the argument
 AUDITING = "audit:"  # begins the key of a call to the auditor, which is kept beside the turns
 AUDITOR = "auditor"  # the seat
-REPOSITORY = 3  # the tier of a reviewed repository's other files, which are there only to be looked up
-FROM_FAILED_CLAIM = "from a claim that failed its check"  # the `from` of a figure that is untraced for that
-
-
-class Value(BaseModel):
-    """Immutable, and compiled on first use so that start-up pays only for the types it meets."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-    def but(self, **changes: Any) -> Self:
-        return self.model_copy(update=changes)
 
 
 class Usage(Value):
@@ -100,85 +83,6 @@ class Attempt(Value):
     error: str | None = None
 
 
-class Trace(Value):
-    """Where one figure comes from."""
-
-    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
-
-    figure: str  # as the claim writes it
-    trace: Literal["quoted", "derived", "assumed", "untraced"]
-    # The passage's id, or the working. Of an untraced figure: what comes close, if anything does.
-    from_: str = Field(default="", validation_alias="from", serialization_alias="from")
-
-    @property
-    def problem(self) -> str:
-        """What is said of it when it is untraced."""
-        why = f": {self.from_}" if self.from_ else ", and does not follow from them"
-        return f"{self.figure} is not in the quoted words{why}."
-
-
-class Citation(Value):
-    """What code found when it looked for a quote and for the figures of its claim, and what an auditor read."""
-
-    claim: str
-    quote: str
-    stands_at: int | None = None  # in prose, its offset in `claim`, whose grammar it may be part of
-    status: Literal["verified", "unsupported", "altered", "not_found"]
-    checked: Literal["figures", "quote"] = "quote"
-    source: str | None = None  # the id of the source that holds it
-    name: str | None = None  # that source's name
-    cited: str | None = None  # the id and name of the source that the speaker gave, if it is another
-    passage: str | None = None  # such as S1.12; the true one, whatever was cited
-    locator: str | None = None
-    page: int | None = None
-    path: str | None = None  # in code or a diff, where the quote itself stands; `locator` says the same
-    line: int | None = None  # of removed words, in the file as it was
-    end_line: int | None = None
-    found: str | None = None  # the source's real words
-    standing: Standing = "live"  # of the quoted words
-    problems: tuple[str, ...] = ()
-    private: bool = False  # a tool read the source for one seat, so other seats are not shown `found`
-    traces: tuple[Trace, ...] = ()  # of every figure of the claim, whichever citation gave it
-    spared: bool = False  # it bears out its part, and another citation answers for the untraced figures
-    doubts: tuple[str, ...] = ()  # code's, about the column, row or direction; an auditor may overrule them
-    reading: Reading | None = None  # None when no auditor read it
-    reason: str = ""  # the auditor's sentence
-
-    @property
-    def file(self) -> str:
-        return short_name(self.name or "")
-
-    @property
-    def misplaced(self) -> str:
-        """What is said of words that stand in another source than the cited one."""
-        return f"The words are from {self.source} ({self.file}), not {self.cited}." if self.cited else ""
-
-    @property
-    def aside(self) -> str:
-        """A word that a protocol's own kind of citation adds, wherever it is shown."""
-        return ""
-
-    def settled(self) -> Self:
-        """With the `status`, `checked` and `problems` that follow from the rest. Nothing clears a false quote."""
-        if self.status in ("altered", "not_found"):
-            return self
-        if self.standing == "struck":
-            return self.but(status="unsupported", checked="quote", problems=(_STRUCK,))
-        untraced = [trace.problem for trace in self.traces if trace.trace == "untraced"]
-        of_figures = [
-            *(() if self.spared else untraced),
-            *(() if self.reading == "supports" else self.doubts),
-        ]
-        rejected = self.reading in ("contradicts", "insufficient")
-        problems = [*of_figures, *([self.reason or f"The auditor's reading: {self.reading}."] * rejected)]
-        sourced = any(trace.trace in ("quoted", "derived") for trace in self.traces)
-        return self.but(
-            status="unsupported" if problems else "verified",
-            checked="figures" if of_figures or (sourced and not untraced) else "quote",
-            problems=tuple(dict.fromkeys(problems)),
-        )
-
-
 class Lookup(Value):
     """One call to `search` or `read`."""
 
@@ -215,79 +119,8 @@ class Turn(Value):
         return self.key.startswith(PREPARATION)
 
 
-BOOKKEEPING = {
-    "diff_was_cut",
-    "place",
-    "without",
-    "steps",
-}  # fields of a turn that are stored, and never printed
-
-
-class Figure(Trace):
-    """A figure of a verdict. It begins at offset `at` of `line`, which is copied from the verdict's text."""
-
-    line: str = ""
-    at: int = 0
-
-
-class Audit(Value):
-    """The last word on the turn with this `key`. Only a verdict has `figures` and `claims`."""
-
-    key: str = ""
-    auditor: str | None = None  # the agent that read its claims, if one did
-    citations: tuple[Citation, ...] = ()  # the turn's own, in their order
-    figures: tuple[Figure, ...] = ()
-    # Its citations, then each sentence that relies on a rejected claim or misreports a sound one.
-    claims: tuple[Citation, ...] = ()
-
-
-class Passage(Value):
-    """A piece of a source, and where to find it."""
-
-    text: str
-    place: Place
-    context: str = ""  # what it must be read with and does not hold: a table's title, unit line and headings
-    spans: tuple[Span, ...] = ()  # the parts of `text` that are not live
-    tables: tuple[Rows, ...] = ()
-
-    def cells(self, start: int = 0, end: int | None = None) -> list[Cell]:
-        """The cells that are not blank, row by row. With offsets in `text`, those that the range touches."""
-        end = len(self.text) if end is None else end
-        every = cells_of(self.text, self.tables, self.spans)
-        return [cell for cell in every if cell.start < end and start < cell.end]
-
-    @property
-    def locator(self) -> str:
-        return str(self.place)
-
-    @property
-    def page(self) -> int | None:
-        return self.place.first if self.place.kind == "page" else None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_format_1(cls, fields: Any) -> Any:
-        """Format 1 stored the locator's text and the page, and no place."""
-        if not isinstance(fields, dict) or "locator" not in fields:
-            return fields
-        page = fields.get("page")
-        return fields | {"place": Numbered("page", page) if page else Label(fields["locator"])}
-
-
-class Source(Value):
-    """One document of the fact base. Its passages are cited as `S1.1`, `S1.2` and so on."""
-
-    id: str
-    name: str
-    sha256: str
-    kind: str = "file"  # or diff, commits, fact, edgar, web, mcp, tool
-    url: str | None = None
-    date: str | None = None  # when it was published, if known; ISO 8601
-    commit: str | None = None  # of a diff: the last one on its new side
-    private: bool = False  # a tool read it for one seat, so it is checked against but not shown to all
-    tier: int = 0  # lower is shown first: 1 came with a diff or a folder of --files, 2 with --context
-    interjected: bool = False  # the user said it during the run: it is in the transcript, and is no document
-    passages: tuple[Passage, ...]
+# The fields of a turn that are stored, and never printed.
+BOOKKEEPING = {"diff_was_cut", "place", "without", "steps"}
 
 
 class UserMessage(Value):
@@ -322,9 +155,7 @@ class Plan(Value):
     max_cost: float | None = None
     key_variables: tuple[str, ...] = ()  # names of variables, other than the agents', whose values are secret
     document_tokens: int = 0  # how much of the sources every seat is shown
-    background: tuple[
-        tuple[str, str, str], ...
-    ] = ()  # an earlier run, as the kind, label and text of each part
+    background: tuple[tuple[str, str, str], ...] = ()  # an earlier run: each part's kind, label and text
     lookups: int = 0  # the steps in which a turn may look things up
     lookup_tokens: int = 0  # kept free of documents, for what is looked up and what was cited
     cited: tuple[str, ...] = ()  # the ids of the passages that an earlier run cited

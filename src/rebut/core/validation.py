@@ -5,7 +5,7 @@ from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from rebut.core.types import Value
+from rebut.core.value import Value
 from rebut.system.errors import UsageError, suggest
 
 

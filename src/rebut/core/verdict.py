@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field
 
-from rebut.core.types import Audit, Outcome, Turn, Value
+from rebut.core.citation import Audit
+from rebut.core.types import Outcome, Turn
+from rebut.core.value import Value
 
 if TYPE_CHECKING:
     from rebut.core.record import Record

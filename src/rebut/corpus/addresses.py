@@ -9,7 +9,7 @@ from itertools import product
 
 from rebut.core.lines import is_code
 from rebut.core.places import Cells, Lines, Numbered, Place
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.queries import DEFINES
 from rebut.corpus.sections import sections_of
 from rebut.corpus.statements import statement_titled

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from rebut.core.lines import extent_of, file_and_line, is_code, lines_of
 from rebut.core.places import passage_id, source_and_index
 from rebut.core.prompt import Material
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.index import OpenIndex
 from rebut.corpus.selection import Selection, select
 from rebut.corpus.showing import cost_of, frame_of, show, size_of

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.statements import Statement, asked_for, statements_of
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")

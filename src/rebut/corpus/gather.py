@@ -12,7 +12,7 @@ from threading import Event
 from types import MappingProxyType
 from typing import NoReturn
 
-from rebut.core.types import REPOSITORY, Source
+from rebut.core.source import REPOSITORY, Source
 from rebut.corpus import paths, scans
 from rebut.corpus.diff import Change, Diff, Request, open_diff
 from rebut.corpus.exclusion import EXCLUDED, Exclusion

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 
 # Scripts without spaces are indexed a character at a time. FTS5 removes a row by its text, so a change to this
 # needs a migration that empties the index.

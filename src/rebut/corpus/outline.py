@@ -7,9 +7,9 @@ from textwrap import shorten
 
 from rebut.core.lines import is_code
 from rebut.core.places import Cells, Lines, Numbered, passage_id
+from rebut.core.source import Source
 from rebut.core.standing import shown
 from rebut.core.tokens import estimate_tokens, fair_shares, head
-from rebut.core.types import Source
 from rebut.corpus.sections import Section, sections_of
 
 _LONG, _LONG_AMONG_MANY = 8, 40  # passages

@@ -19,7 +19,7 @@ from weakref import finalize
 
 from rebut.core.lines import is_code
 from rebut.core.places import Label
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.filings import Filings
 from rebut.corpus.index import WORD, Among, Index, OpenIndex, stems
 from rebut.corpus.queries import DEFINES, Query, parse, pattern_of

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rebut.core.places import LONGEST_HEADING, Cells, Label, Lines, Numbered, Place
+from rebut.core.source import Source
 from rebut.core.standing import shown
-from rebut.core.types import Source
 from rebut.corpus.statements import statements_of
 
 _PARTS = r"(?:item|chapter|article|section|appendix|annex|schedule) (?:\d{1,3}[a-c]?|[ivxl]{1,6}|[a-z])\b"

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
+from rebut.core.citation import Citation
 from rebut.core.lines import is_code
 from rebut.core.places import passage_id
 from rebut.core.prompt import Material
+from rebut.core.source import Passage, Source
 from rebut.core.tokens import estimate_tokens, fair_shares
-from rebut.core.types import Citation, Passage, Source
 from rebut.corpus.showing import cost_of, frame_of, show, size_of
 
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 from rebut.core.lines import extent_of, file_and_line, is_code, is_patch, lines_of, numbered
 from rebut.core.places import passage_id
 from rebut.core.prompt import Material
+from rebut.core.source import Passage, Source
 from rebut.core.standing import shown
 from rebut.core.tokens import estimate_tokens
-from rebut.core.types import Passage, Source
 
 _FRAME_TOKENS = 30
 _LABEL_TOKENS = 8

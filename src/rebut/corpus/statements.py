@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 
 _pattern = partial(re.compile, flags=re.IGNORECASE)
 _FEWEST_ROWS, _FEWEST_ROWS_UNTITLED = 5, 12

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from pydantic import TypeAdapter
 
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from itertools import takewhile
 
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus import git
 from rebut.corpus.readers import is_document, limits
 from rebut.system.text import Unreadable, decode

@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.parsing import Job, out_of_memory, parse
 from rebut.corpus.readers import Reading, Settings, is_document
 from rebut.corpus.readers.limits import MB

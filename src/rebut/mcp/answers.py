@@ -6,9 +6,11 @@ from typing import Any, Literal
 from pydantic import Field, create_model
 from pydantic.json_schema import SkipJsonSchema
 
+from rebut.core.citation import Audit, Reading, Trace
 from rebut.core.record import Record
 from rebut.core.standing import Standing
-from rebut.core.types import Audit, Reading, Status, Trace, Turn, Usage, UserMessage, Value
+from rebut.core.types import Status, Turn, Usage, UserMessage
+from rebut.core.value import Value
 from rebut.core.verdict import Digest
 from rebut.mcp.text import fitted, run_text, titled
 from rebut.protocols import protocol_named

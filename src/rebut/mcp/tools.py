@@ -8,8 +8,8 @@ from inspect import cleandoc
 from typing import Any
 
 from rebut.core.option import agents_named
-from rebut.core.types import Value
 from rebut.core.validation import Input, parse
+from rebut.core.value import Value
 from rebut.mcp.answers import CheckAnswer, Checked, RunAnswer, answer_of, answer_type, next_step
 from rebut.mcp.arguments import (
     CancelArguments,

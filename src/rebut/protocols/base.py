@@ -7,7 +7,8 @@ from typing import Any
 
 from rebut.config.roster import Roster
 from rebut.core import verdict
-from rebut.core.types import Seat, Source
+from rebut.core.source import Source
+from rebut.core.types import Seat
 from rebut.protocols.options import Shared
 from rebut.turns.table import Table
 

@@ -8,7 +8,8 @@ from rebut.config.schema import MOST_TURNS, Turns
 from rebut.core.option import Option
 from rebut.core.prompt import Material
 from rebut.core.record import Record, Run
-from rebut.core.types import Source, Turn
+from rebut.core.source import Source
+from rebut.core.types import Turn
 from rebut.protocols.options import Shared
 
 MORE_TURNS = 2

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rebut.core.citation import Citation
 from rebut.core.findings import Finding, finding_of, status_of, workings
 from rebut.core.printed import one_line
-from rebut.core.types import Citation
 
 _WIDTH = 400
 _WORD = re.compile(r"\w+")

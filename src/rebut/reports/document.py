@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from rebut.core.citation import Audit
 from rebut.core.record import Record, Run
 from rebut.core.sections import (
     KEY_FIGURES,
@@ -15,7 +16,8 @@ from rebut.core.sections import (
     listed,
     with_texts,
 )
-from rebut.core.types import REPOSITORY, Audit, Source, Turn, Usage
+from rebut.core.source import REPOSITORY, Source
+from rebut.core.types import Turn, Usage
 from rebut.corpus.skipped import as_notice, noteworthy, summed_up
 from rebut.protocols.verdicts import presentation_of, verdict_of
 from rebut.reports.grounds import checked_figures, not_checked

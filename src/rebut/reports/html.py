@@ -12,11 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
+from rebut.core.citation import Trace
 from rebut.core.findings import origin_of
 from rebut.core.printed import one_line, printable
 from rebut.core.record import Record
 from rebut.core.sections import Claims, Section
-from rebut.core.types import Trace
 from rebut.reports import citations, document, wording
 from rebut.reports.marks import Mark, Marked, drawn, unmarked
 from rebut.reports.memo import memo_and_appendix

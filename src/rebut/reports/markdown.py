@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from rebut.core.citation import Citation
 from rebut.core.findings import origin_of
 from rebut.core.printed import one_line
 from rebut.core.record import Record
@@ -19,7 +20,6 @@ from rebut.core.sections import (
     Working,
     text_of,
 )
-from rebut.core.types import Citation
 from rebut.reports import document
 from rebut.reports.citations import listing
 from rebut.reports.escaping import bullets, inline, quoted, table

@@ -9,8 +9,8 @@ from difflib import SequenceMatcher
 from html import unescape
 from typing import NamedTuple
 
+from rebut.core.citation import Audit, Figure
 from rebut.core.findings import finding_of, note_on
-from rebut.core.types import Audit, Figure
 
 _WORD = re.compile(r"(\w+)[^\s\w|\[]*")
 _CLOSING = re.compile(r"(?m)[^\w\n]*?(?:[.!?。](?!\d)|[\[(]S\d|$)")

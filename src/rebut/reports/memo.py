@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from rebut.audit.brackets import OPENING, read_bracket
+from rebut.core.citation import Citation
 from rebut.core.findings import places_of
 from rebut.core.printed import one_line
 from rebut.core.record import Record
 from rebut.core.sections import Block, Facts, Prose, Section, Table, with_texts
-from rebut.core.types import Citation
 from rebut.protocols.verdicts import verdict_of
 from rebut.reports import document
 from rebut.reports.fitting import CUT, fitted, lines_for, shortened

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from rebut.core.citation import Audit
 from rebut.core.printed import one_line
-from rebut.core.types import Audit, Turn
+from rebut.core.types import Turn
 from rebut.core.verdict import Verdict
 from rebut.reports.marks import annotated, marked
 

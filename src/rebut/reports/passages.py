@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from rebut.core.citation import Citation
+from rebut.core.source import Source
 from rebut.core.standing import shown, without_marks
-from rebut.core.types import Citation, Source
 
 _MARK = r"(?:\s|⟦\w+:|⟧)*"  # may stand between any two of a quote's characters
 _NEAR = 140  # characters on each side of a quote that paper has room for

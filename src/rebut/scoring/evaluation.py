@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from rebut.core.types import Usage, Value
+from rebut.core.types import Usage
+from rebut.core.value import Value
 from rebut.scoring.answers import is_right, unified
 from rebut.scoring.intervals import accuracy_interval, calibration_error, difference_interval, sign_test
 from rebut.scoring.questions import Recorded

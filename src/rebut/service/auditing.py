@@ -7,11 +7,13 @@ from typing import NamedTuple
 from rebut.audit.meaning import Question
 from rebut.audit.turns import RunChecker
 from rebut.config.roster import Roster
+from rebut.core.citation import Citation
 from rebut.core.events import OnEvent, Preview
 from rebut.core.floor import Floor
 from rebut.core.journal import Entry, Replay
 from rebut.core.printed import counted
-from rebut.core.types import AUDITOR, Citation, Plan, Source, Usage, UserMessage
+from rebut.core.source import Source
+from rebut.core.types import AUDITOR, Plan, Usage, UserMessage
 from rebut.service.planning import with_timeout
 from rebut.service.seating import check_seats, preview
 from rebut.turns.auditor import Auditor

@@ -11,9 +11,10 @@ from rebut.audit.meaning import Question
 from rebut.audit.types import Quote
 from rebut.config.roster import Roster
 from rebut.config.schema import Dollars, Name, Seconds
+from rebut.core.citation import Citation
 from rebut.core.events import OnEvent, Preview
 from rebut.core.option import Option
-from rebut.core.types import Citation, Source
+from rebut.core.source import Source
 from rebut.corpus.gather import Hooks, gather
 from rebut.corpus.skipped import summed_up
 from rebut.protocols.options import Reading

@@ -8,7 +8,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.protocols.options import Reading
 from rebut.store.runs import Store
 

@@ -8,7 +8,8 @@ from rebut.config.roster import Roster
 from rebut.core.journal import AUDITED, HEARD, PLACE, READING, TAKEN, Entry, Memo
 from rebut.core.record import Record
 from rebut.core.secrets import Redactor
-from rebut.core.types import Parent, Plan, Seat, Source, Usage
+from rebut.core.source import Source
+from rebut.core.types import Parent, Plan, Seat, Usage
 from rebut.service.saying import checked, message_of
 from rebut.system.errors import UsageError
 

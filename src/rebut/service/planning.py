@@ -13,8 +13,9 @@ from rebut.core.journal import Entry, Replay
 from rebut.core.prompt import Material, Prompt
 from rebut.core.record import Record
 from rebut.core.secrets import REDACTED, Redactor
+from rebut.core.source import Source
 from rebut.core.tokens import estimate_tokens
-from rebut.core.types import AUDITOR, Plan, Seat, Source
+from rebut.core.types import AUDITOR, Plan, Seat
 from rebut.core.validation import parse
 from rebut.core.verdict import Verdict
 from rebut.corpus.corpus import Corpus

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rebut.core.errors import StoreError
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.cache import key
 from rebut.corpus.parsing import Job
 from rebut.corpus.readers import Reading

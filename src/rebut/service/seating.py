@@ -9,9 +9,10 @@ from rebut.core.errors import SpeakerError, Unpriced
 from rebut.core.events import Preview, SeatPreview
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
+from rebut.core.source import Source
 from rebut.core.speaker import Profile
 from rebut.core.tariff import how_to_price
-from rebut.core.types import FREE, Agent, Plan, Seat, Source
+from rebut.core.types import FREE, Agent, Plan, Seat
 from rebut.service.estimate import estimate
 from rebut.system.errors import UsageError
 from rebut.turns.auditor_seat import auditor_for

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from rebut.config.roster import Roster
 from rebut.core.secrets import Redactor
-from rebut.core.types import Value
+from rebut.core.value import Value
 from rebut.speakers.api.providers import COMPATIBLE
 from rebut.system.errors import RebutError
 

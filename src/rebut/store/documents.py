@@ -9,7 +9,7 @@ from contextlib import suppress
 from types import MappingProxyType
 from typing import Any
 
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.stored import body_of, id_of, passages_of
 from rebut.store.backend import Backend, Connection, in_parts, select_among
 

@@ -10,7 +10,8 @@ from rebut.core.errors import DamagedRun, StoreError
 from rebut.core.journal import Entry, Memo, Replay
 from rebut.core.record import Record, Run
 from rebut.core.secrets import Redactor
-from rebut.core.types import Attempt, Plan, Source, Turn, UserMessage
+from rebut.core.source import Source
+from rebut.core.types import Attempt, Plan, Turn, UserMessage
 from rebut.store.backend import Backend, Connection, select_among
 from rebut.store.database import Database
 from rebut.store.documents import Deposit, Documents

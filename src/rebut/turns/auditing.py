@@ -7,11 +7,12 @@ from itertools import chain
 
 from rebut.audit.meaning import echoes, questions, trace_figures
 from rebut.audit.turns import RunChecker, describe
+from rebut.core.citation import Audit, Citation
 from rebut.core.errors import SpeakerError
 from rebut.core.events import AuditFinished
 from rebut.core.floor import Floor
 from rebut.core.journal import AUDITED, Memo
-from rebut.core.types import Audit, Citation, Seat, Turn
+from rebut.core.types import Seat, Turn
 from rebut.turns.auditor import Auditor
 from rebut.turns.auditor_seat import auditor_for
 from rebut.turns.manner import Grounds

@@ -9,12 +9,13 @@ from typing import Any
 
 from rebut.audit.meaning import Question
 from rebut.audit.turns import RunChecker
+from rebut.core.citation import Citation
 from rebut.core.errors import BudgetExceeded, SpeakerError, TurnFailed
 from rebut.core.events import AuditStarted
 from rebut.core.floor import Floor
 from rebut.core.journal import READING, Memo
 from rebut.core.tokens import estimate_tokens
-from rebut.core.types import AUDITING, Citation, Seat
+from rebut.core.types import AUDITING, Seat
 from rebut.turns.auditor_prompt import Readings, auditor_prompt
 from rebut.turns.manner import Size
 from rebut.turns.turn import take_turn

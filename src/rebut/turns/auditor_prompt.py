@@ -9,9 +9,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from rebut.audit.meaning import Question
+from rebut.core.citation import Reading
 from rebut.core.places import LONGEST_HEADING, source_and_index
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import Passage, Reading, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.showing import show
 from rebut.turns.manner import Data, Form
 from rebut.turns.templates import PROMPTS

@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rebut.core.types import Passage, Turn
+from rebut.core.source import Passage
+from rebut.core.types import Turn
 from rebut.turns.manner import Data, Form, Guide
 
 LONGEST_WORDS = 500  # characters

@@ -11,7 +11,8 @@ from rebut.core.floor import Floor
 from rebut.core.journal import HEARD, PLACE, TAKEN, Memo
 from rebut.core.places import Label
 from rebut.core.prompt import Material, Prompt, UserWords
-from rebut.core.types import AUDITING, Passage, Source, UserMessage
+from rebut.core.source import Passage, Source
+from rebut.core.types import AUDITING, UserMessage
 from rebut.turns.templates import PROMPTS
 
 

@@ -9,12 +9,14 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Unpack
 
 from rebut.audit.turns import audit_findings
+from rebut.core.citation import Citation
 from rebut.core.errors import SpeakerError
 from rebut.core.events import Notice
 from rebut.core.floor import Floor
 from rebut.core.journal import SHOWN, Memo
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import AUDITING, Citation, Seat, Source, Turn
+from rebut.core.source import Source
+from rebut.core.types import AUDITING, Seat, Turn
 from rebut.core.verdict import Verdict
 from rebut.corpus.index import OpenIndex
 from rebut.corpus.selection import cited_passages

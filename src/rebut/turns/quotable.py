@@ -9,7 +9,7 @@ from rebut.audit.prose import cited_claims
 from rebut.audit.quotes.negation import sentence_starts
 from rebut.audit.quotes.search import Wording
 from rebut.core.printed import as_seen
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 
 _LONGEST = 400  # characters
 _LINE_OF_CODE = re.compile(r"^(?:[+@\t]| {4})", re.MULTILINE)  # added by a diff, or indented

@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Unpack, cast
 
+from rebut.core.citation import Citation
 from rebut.core.errors import TurnFailed
 from rebut.core.journal import Replay
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import AUDITING, Citation, Plan, Seat, Turn
+from rebut.core.types import AUDITING, Plan, Seat, Turn
 from rebut.corpus.selection import Selection
 from rebut.turns.brief import Brief
 from rebut.turns.lookups import STEP_TOKENS

@@ -5,9 +5,11 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeVar, Unpack
 
 from rebut.audit.turns import RunChecker
+from rebut.core.citation import Citation
 from rebut.core.journal import Replay
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import AUDITING, Citation, Plan, Seat, Source, Turn
+from rebut.core.source import Source
+from rebut.core.types import AUDITING, Plan, Seat, Turn
 from rebut.core.verdict import Verdict
 from rebut.corpus.corpus import Corpus
 from rebut.turns.calls import ToolCall

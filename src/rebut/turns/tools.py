@@ -14,7 +14,8 @@ from rebut.core.errors import BudgetExceeded, StoreError
 from rebut.core.floor import Floor
 from rebut.core.prompt import Material, Prompt
 from rebut.core.replies import json_schema
-from rebut.core.types import Source, Turn
+from rebut.core.source import Source
+from rebut.core.types import Turn
 from rebut.system.errors import RebutError, suggest
 from rebut.turns.arguments import Arguments
 from rebut.turns.calls import (

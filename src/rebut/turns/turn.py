@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from rebut.audit.turns import claims_in, may_cite
 from rebut.audit.types import Claim
+from rebut.core.citation import Citation
 from rebut.core.errors import BudgetExceeded, TurnFailed
 from rebut.core.floor import Floor, Replies
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import Citation, Seat, Turn, Usage
+from rebut.core.types import Seat, Turn, Usage
 from rebut.turns.manner import Form, Manner
 from rebut.turns.steps import Steps, author_of
 from rebut.turns.templates import PROMPTS

@@ -11,7 +11,7 @@ from rebut.audit.claims.facts import Fact, read_facts, same_currency
 from rebut.audit.claims.figures import RATES, Figure, figures_in, find_figures
 from rebut.audit.claims.words import CURRENCIES, UNITS
 from rebut.audit.types import Calculation, Excerpt
-from rebut.core.types import Trace
+from rebut.core.citation import Trace
 
 # Counts for averages, lengths of time, and changes of scale.
 CONSTANTS = frozenset(

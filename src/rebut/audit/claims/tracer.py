@@ -14,7 +14,7 @@ from rebut.audit.claims.figures import RATES, Figure, figures_in, is_range, with
 from rebut.audit.claims.labels import periods_of, words_of
 from rebut.audit.claims.workings import Working, common, is_quoted, of_pair, rare
 from rebut.audit.types import Calculation, Excerpt
-from rebut.core.types import Trace
+from rebut.core.citation import Trace
 
 MAX_CLAIM, MAX_FIGURES, MAX_OPERANDS = 20_000, 60, 30
 _MOST_CHANCE = 0.1  # that a family of workings gives a figure by coincidence

@@ -14,7 +14,7 @@ from rebut.audit.claims.tracer import Tracer, is_stated
 from rebut.audit.claims.words import DOWN, SCALES, UP
 from rebut.audit.claims.workings import Working
 from rebut.audit.types import Calculation, Excerpt, Placed
-from rebut.core.types import Citation, Trace
+from rebut.core.citation import Citation, Trace
 
 MAX_FIGURES = 400
 _MARK = re.compile(r'\[[Ss]\d+(?:\.\d+)?(?:: ?["“].{0,2000}?["”])?\]', re.S)

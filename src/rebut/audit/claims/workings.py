@@ -11,7 +11,7 @@ from rebut.audit.arithmetic import BadExpression, evaluate
 from rebut.audit.claims.facts import Fact
 from rebut.audit.claims.figures import RATES, Figure
 from rebut.audit.claims.labels import periods_of
-from rebut.core.types import Trace
+from rebut.core.citation import Trace
 
 _CONSTANT_EXPRESSION = re.compile(r"\d[\d_.]{0,20}(?: ?(?:\*\*?|<<|[/+-]) ?\d[\d_.]{0,20}){1,6}")
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 from rebut.audit.quotes.letters import SKIPPED, Letters, Span, key_of, plain
 from rebut.audit.quotes.marks import Style
 from rebut.core import standing
-from rebut.core.types import Source
+from rebut.core.source import Source
 
 Range = tuple[int, int]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
 from rebut.audit.quotes.letters import key_of, plain
-from rebut.core.types import Source
+from rebut.core.source import Source
 
 _FEW = 8  # so many sources are all searched
 _NEAREST = 3

@@ -11,7 +11,7 @@ from rebut.core.masking.settings import in_settings, in_tables
 from rebut.core.masking.shapes import by_shape
 from rebut.core.masking.values import REDACTED, Span
 from rebut.core.places import LONGEST_HEADING, Lines, masked_place
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 
 __all__ = ["REDACTED", "Masked", "Span", "find", "mask", "mask_passages", "replace_in", "with_labels"]
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import PurePath
 
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.plain.pipes import with_tables
 from rebut.corpus.readers.reading import Reading, Settings, corrupt, encrypted

@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 from rebut.core.grid import Rows, extents
 from rebut.core.places import Place, masked_place
+from rebut.core.source import Passage
 from rebut.core.standing import Span
-from rebut.core.types import Passage
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.standing import extracted, live, restored, tightened
 from rebut.corpus.readers.text import cut

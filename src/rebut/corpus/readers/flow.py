@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rebut.core.places import LONGEST_HEADING, Label, Numbered, Place
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import limits, tables
 from rebut.corpus.readers.blocks import Block, Piece, pack, tidy
 from rebut.corpus.readers.standing import balanced, live

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from rebut.core.places import Lines
+from rebut.core.source import Passage
 from rebut.core.standing import Span
-from rebut.core.types import Passage
 
 _LONGEST = 900
 _SHORTEST = 200

@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from rebut.core.types import Value
+from rebut.core.value import Value
 from rebut.corpus.sources import SourceError
 from rebut.system.errors import UsageError
 from rebut.system.extras import missing_extra

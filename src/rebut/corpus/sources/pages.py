@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from lxml import etree
 
 from rebut.core.printed import encodable
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import Settings, Unreadable, is_document, read
 from rebut.corpus.readers.web import webpage
 from rebut.corpus.sources import SourceError

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from rebut.core.places import Label
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.corpus.sources import SourceError
 from rebut.corpus.sources.dates import date_in_address
 from rebut.corpus.sources.engines import Engine

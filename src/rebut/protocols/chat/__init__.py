@@ -10,7 +10,8 @@ from rebut.config.schema import Name
 from rebut.core import verdict
 from rebut.core.option import like
 from rebut.core.prompt import Material
-from rebut.core.types import Plan, Seat, Turn, Value
+from rebut.core.types import Plan, Seat, Turn
+from rebut.core.value import Value
 from rebut.protocols.base import Casting
 from rebut.protocols.options import Agents, Lettered, Shared, Subject
 from rebut.turns.brief import with_findings

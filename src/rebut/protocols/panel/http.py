@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import Field
 
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.sources import SourceError
 from rebut.protocols.web_search import Announce
 from rebut.turns.arguments import Arguments

@@ -10,7 +10,8 @@ from pydantic import Field
 from rebut.agentfiles.types import SEARCH_WEB, Member, Panel
 from rebut.config.schema import Config
 from rebut.core.prompt import Material
-from rebut.core.types import Source, Value
+from rebut.core.source import Source
+from rebut.core.value import Value
 from rebut.corpus.corpus import Corpus
 from rebut.protocols.base import Casting
 from rebut.system.errors import RebutError, suggest

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import Field
 
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.workers import read_apart
 from rebut.speakers.process import find_program, run_process
 from rebut.system.errors import RebutError

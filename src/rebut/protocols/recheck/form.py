@@ -7,7 +7,8 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from rebut.audit.types import Calculation, Claim
-from rebut.core.types import Citation, Turn
+from rebut.core.citation import Citation
+from rebut.core.types import Turn
 from rebut.protocols.recheck.verdict import Tested, Verdict
 from rebut.protocols.stress.points import assuming, calculations_of, claim_of
 from rebut.protocols.stress.schemas import Schemas

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from rebut.core.record import Record, Run
-from rebut.core.types import Source, Value
+from rebut.core.source import Source
+from rebut.core.value import Value
 from rebut.protocols.recheck.verdict import Tested, Verdict
 from rebut.protocols.sequels import Rechecking, Sequel
 from rebut.protocols.stress import verdict as stress

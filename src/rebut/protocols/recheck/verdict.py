@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Literal, get_args
 
 from rebut.core import verdict
+from rebut.core.citation import Citation
 from rebut.core.printed import short_name
 from rebut.core.sections import Cell, Fact, Facts, Prose, Section, Table, listed
-from rebut.core.types import Citation, Value
+from rebut.core.value import Value
 
 State = Literal["tripped", "broken", "weakened", "holding", "unknown"]
 _TRIPPED_EXIT = 4

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rebut.core.lines import unnumbered, without_revision
 from rebut.core.places import Lines
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.protocols.review.patches import Patch, patches_of
 
 _GAP = re.compile(r"^[ +-]?\s*(?:\.\.\.|…|@@ .*)\s*$", re.MULTILINE)  # lines that a quote leaves out

@@ -2,7 +2,7 @@
 
 from typing import Literal, get_args
 
-from rebut.core.types import Value
+from rebut.core.value import Value
 
 Severity = Literal["low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the mildest first

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, create_model
 
-from rebut.core.types import Value
+from rebut.core.value import Value
 from rebut.protocols.review.findings import Finding, Severity
 
 

@@ -6,7 +6,7 @@ from difflib import unified_diff
 from typing import Self
 
 from rebut.core.record import Record
-from rebut.core.types import Value
+from rebut.core.value import Value
 from rebut.protocols.review.code import Code, text_of
 from rebut.protocols.review.findings import Finding
 from rebut.protocols.review.patches import Hunk, Patch, hunks_of, patches_of

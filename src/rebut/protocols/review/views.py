@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rebut.core.places import Lines, passage_id
 from rebut.core.prompt import Material
+from rebut.core.source import REPOSITORY, Source
 from rebut.core.tokens import head
-from rebut.core.types import REPOSITORY, Source
 from rebut.corpus.corpus import Corpus
 from rebut.corpus.readers.text import split
 from rebut.corpus.selection import Selection

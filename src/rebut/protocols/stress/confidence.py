@@ -5,7 +5,7 @@ from math import prod
 from statistics import fmean, pstdev
 from typing import Any
 
-from rebut.core.types import Audit
+from rebut.core.citation import Audit
 from rebut.protocols.stress.ledger import verified_evidence
 from rebut.protocols.stress.schemas import to_be_answered
 from rebut.protocols.stress.verdict import Confidence, Item, Tally, Verdict

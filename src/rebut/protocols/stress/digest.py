@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field
 
-from rebut.core.types import Value
+from rebut.core.value import Value
 from rebut.core.verdict import Digest
 from rebut.protocols.stress.verdict import Catalyst, KillerRisk, Recommendation, Ruling, Verdict, View
 

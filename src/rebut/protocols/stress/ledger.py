@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rebut.audit.checker import Checker
-from rebut.core.types import Citation
+from rebut.core.citation import Citation
 from rebut.protocols.stress.points import calculations_of, claim_of, work_out
 from rebut.protocols.stress.verdict import (
     Catalyst,

@@ -6,7 +6,7 @@ from rebut.config.roster import Roster
 from rebut.config.schema import Name, Names
 from rebut.core.option import Option, like
 from rebut.core.places import Label
-from rebut.core.types import Passage, Source
+from rebut.core.source import Passage, Source
 from rebut.protocols.base import Casting
 from rebut.protocols.options import Agents, Shared, Subject
 from rebut.protocols.stress.research import ResearchOptions, plan_research

@@ -9,7 +9,7 @@ from rebut.audit.checker import Checker
 from rebut.audit.claims.calculations import unsourced_operands
 from rebut.audit.prose import cited_claims
 from rebut.audit.types import Calculation, Claim, Quote
-from rebut.core.types import Citation
+from rebut.core.citation import Citation
 from rebut.protocols.stress.verdict import Figure, Verdict
 from rebut.turns.manner import Data
 

@@ -7,8 +7,9 @@ from typing import Any, cast
 
 from rebut.audit.meaning import trace_figures
 from rebut.audit.turns import findings, texts_in
+from rebut.core.citation import Audit, Figure
 from rebut.core.prompt import Material
-from rebut.core.types import Audit, Figure, Turn
+from rebut.core.types import Turn
 from rebut.protocols.stress.checks import all_checks
 from rebut.protocols.stress.confidence import assess, count_rulings
 from rebut.protocols.stress.gaps import leads

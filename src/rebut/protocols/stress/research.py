@@ -15,8 +15,10 @@ from rebut.config.schema import Config, SourceConfig
 from rebut.core.errors import TurnFailed
 from rebut.core.option import Option
 from rebut.core.prompt import Material, Prompt
+from rebut.core.source import Source
 from rebut.core.tokens import head
-from rebut.core.types import PREPARATION, Plan, Seat, Source, Value
+from rebut.core.types import PREPARATION, Plan, Seat
+from rebut.core.value import Value
 from rebut.corpus.sources import SourceError
 from rebut.protocols.base import Casting
 from rebut.protocols.options import Shared

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
+from rebut.core.citation import Audit, Figure
 from rebut.core.printed import short_name
 from rebut.core.sections import (
     Block,
@@ -17,7 +18,6 @@ from rebut.core.sections import (
     Table,
     listed,
 )
-from rebut.core.types import Audit, Figure
 from rebut.core.verdict import Digest
 from rebut.protocols.stress.memo import advice, memo
 from rebut.protocols.stress.paths import claim_of, live_paths, paths, remark

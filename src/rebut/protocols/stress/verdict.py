@@ -5,8 +5,10 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from rebut.core import types, verdict
-from rebut.core.types import Citation, Value
+from rebut.core import verdict
+from rebut.core.citation import Citation
+from rebut.core.citation import Figure as TracedFigure
+from rebut.core.value import Value
 from rebut.turns.templates import Templates
 
 PROMPTS = Templates("rebut.protocols.stress")
@@ -208,7 +210,7 @@ class Verdict(verdict.Verdict):
     second_ruling: SecondRuling | None = None
     # Computed by code
     close_call: bool = False  # the second ruling recommends something else
-    traces: tuple[types.Figure, ...] = ()  # of the figures in the sides' texts that cite nothing
+    traces: tuple[TracedFigure, ...] = ()  # of the figures in the sides' texts that cite nothing
     remarks: tuple[Citation, ...] = ()  # the sides' citations in texts that are no point
     tally: Tally | None = None
     confidence: Confidence | None = None

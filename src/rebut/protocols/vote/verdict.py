@@ -7,7 +7,7 @@ from pydantic import Field
 
 from rebut.core import verdict
 from rebut.core.sections import Section, listed
-from rebut.core.types import Value
+from rebut.core.value import Value
 
 
 class Ballot(Value):

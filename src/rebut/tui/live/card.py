@@ -8,8 +8,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from rebut.core import events
+from rebut.core.citation import Audit
 from rebut.core.printed import one_line, printable
-from rebut.core.types import Audit, Lookup, Turn
+from rebut.core.types import Lookup, Turn
 from rebut.reports.marks import annotated
 from rebut.reports.outline import is_structured, outline, spoken
 from rebut.reports.wording import looked_up, turn_footer, turn_title

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from textual.content import Content
 from textual.widgets import Static
 
+from rebut.core.citation import Citation, Trace
 from rebut.core.findings import Level, claim_findings, claims_line, figures_line, workings
 from rebut.core.printed import one_line
-from rebut.core.types import Citation, Trace
 from rebut.reports.citations import listing
 
 _STYLES: dict[Level, str] = {

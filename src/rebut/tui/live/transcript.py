@@ -11,8 +11,9 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from rebut.core import events
+from rebut.core.citation import Audit
 from rebut.core.printed import clipped, one_line, printable
-from rebut.core.types import Audit, Turn
+from rebut.core.types import Turn
 from rebut.core.verdict import Verdict
 from rebut.protocols.verdicts import presentation_of, verdict_from
 from rebut.reports.outline import verdict_lines

@@ -3,7 +3,7 @@
 from functools import cache
 
 from rebut.core.places import Numbered
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.decks.slide_looks import TITLES, Looks, role
 from rebut.corpus.readers.flow import Flow

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from rebut.core.grid import Rows, extents
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import headings
 from rebut.corpus.readers.blocks import Piece, tidy
 from rebut.corpus.readers.standing import unmarked

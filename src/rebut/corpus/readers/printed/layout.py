@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rebut.core.places import Numbered
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import tables
 from rebut.corpus.readers.blocks import Block, pack, tidy
 from rebut.corpus.readers.headings import UNIT_LINE

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rebut.core.places import Cells, Label
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import limits, tables
 from rebut.corpus.readers.blocks import Block, pack, tidy
 from rebut.corpus.readers.decimals import use_decimal_points

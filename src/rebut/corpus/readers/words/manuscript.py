@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from rebut.core.places import Label
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.readers import limits, symbols
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow

@@ -6,7 +6,7 @@ import re
 from datetime import date
 from typing import Any
 
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.sources import SourceError
 from rebut.corpus.sources.edgar import client
 from rebut.corpus.sources.edgar.accounts import Accounts

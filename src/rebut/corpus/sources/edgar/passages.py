@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 from rebut.core.grid import Rows
 from rebut.core.places import Label
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.corpus.sources.edgar import concepts
 from rebut.corpus.sources.edgar.accounts import Accounts, Figure, Filing, Period
 from rebut.corpus.sources.edgar.concepts import Measure

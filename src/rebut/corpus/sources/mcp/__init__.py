@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.sources import SourceError
 from rebut.corpus.sources.mcp.connection import Connection
 from rebut.corpus.sources.mcp.results import sources_of

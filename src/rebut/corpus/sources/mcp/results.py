@@ -11,7 +11,7 @@ from datetime import date
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.readers import Unreadable
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.sources import SourceError

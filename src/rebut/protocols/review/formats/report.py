@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 
 from rebut.core.lines import Line, lines_of_patch
 from rebut.core.record import Record
-from rebut.core.types import Source
+from rebut.core.source import Source
 from rebut.corpus.readers import is_document
 from rebut.corpus.skipped import GENERATED
 from rebut.protocols.review.findings import Finding, Severity
