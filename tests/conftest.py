@@ -1,3 +1,4 @@
+import ctypes
 import gc
 import os
 import signal
@@ -71,3 +72,12 @@ def sandbox(tmp_path, isolated):
     sandbox.defaults(agent_a="one", agent_b="two")
     yield sandbox
     sandbox.clean_up()
+
+
+@pytest.fixture
+def spoiled_memory():
+    """glibc overwrites what is freed, so a use of a closed pdfium handle fails each time, and not by chance."""
+    set_option, perturb = getattr(ctypes.CDLL(None), "mallopt", lambda *_: None), -6
+    set_option(perturb, 165)
+    yield
+    set_option(perturb, 0)

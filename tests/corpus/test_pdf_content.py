@@ -9,6 +9,7 @@ from rebut.corpus.readers import Settings, Unreadable, read, read_document
 from rebut.corpus.readers.printed import ocr
 from tests.support.documents import pdf, typed
 
+pytestmark = pytest.mark.usefixtures("spoiled_memory")
 SEEN = typed("The fee is due in March, and is paid to the harbour.", 36, 700)
 PICTURE = b"q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q "
 STATEMENT = "Account statement\nItem\tPaid in\tPaid out\nHarbour Ltd\t9,400\nQuarry Ltd\t\t6,250"

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from rebut.corpus.readers import read
 from tests.support.documents import pdf, typed
 
+pytestmark = pytest.mark.usefixtures("spoiled_memory")
+
 
 def values(*pages, **entries):
     passages = read("a.pdf", pdf(*pages, **entries))
@@ -139,3 +141,9 @@ def test_figures_a_sliver_apart_on_several_lines_are_cells():
         for n, row in enumerate(rows)
     )
     assert "Fibre | 5,023 | 4,349" in read("a.pdf", pdf(drawn))[0].text
+
+
+def test_a_narrow_gap_that_nobody_typed_parts_two_cells():
+    rows = [("Item", "Paid", "Sum"), ("Rent", "monthly", "910"), ("Fuel", "weekly", "75")]
+    page = placed(*({36: item, 64: paid, 160: amount} for item, paid, amount in rows))
+    assert read("a.pdf", pdf(page))[0].text.splitlines() == [" | ".join(row) for row in rows]

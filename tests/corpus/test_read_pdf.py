@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from rebut.corpus.readers import read, read_document
 from tests.support.documents import SCAN, pdf
 
+pytestmark = pytest.mark.usefixtures("spoiled_memory")
 HEAD = "Nordwind AG\nStatement of Income\n(In thousands of euros)\nYear ended March 31,\t2031\t2030"
 SHOWN = HEAD.replace("\t", " | ")
 PROSE = "The company makes turbines, and it sells them to utilities in eleven countries across Europe.\n"

@@ -323,11 +323,3 @@ def test_small_files_are_looked_up_together_and_each_gets_its_own_reading(tmp_pa
     assert gathered(tmp_path, context=names, hooks=Hooks(cache=cache)) == gathered(tmp_path, context=names)
     assert cache.read == ["100.txt", "121.txt"]
     assert cache.asked < 10
-
-
-def test_a_reader_that_crashes_once_loses_no_file(tmp_path, monkeypatch):
-    mark = str(tmp_path / "crashed")
-    reader_that(monkeypatch, f"os.path.exists({mark!r}) or os.mkdir({mark!r}) or os.abort()", cpu_seconds=2)
-    write(tmp_path, {"bad.pdf": pdf("Sales rose.")})
-    texts, _ = gathered(tmp_path, context=["."])
-    assert texts == {"bad.pdf": "Sales rose.\n"} and (tmp_path / "crashed").exists()

@@ -70,7 +70,7 @@ class Workers:
         for child in self._children.values():
             _end(child)
 
-    def _ask(self, job: Job, *, again: bool = True) -> Reading | Unreadable:
+    def _ask(self, job: Job) -> Reading | Unreadable:
         thread = threading.get_ident()
         with self._starting:
             if self._closed:
@@ -92,8 +92,7 @@ class Workers:
         else:
             return answer
         _end(self._children.pop(thread))
-        # Reading a sound PDF has crashed too, about once in 300 files, so a new process tries once more.
-        return self._ask(job, again=False) if again else answer
+        return answer
 
 
 def read_apart(name: str, data: bytes) -> Reading:

@@ -37,9 +37,8 @@ class Sheet:
 def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool) -> Sheet:
     drawing = Drawing(page, may_have_layers=may_have_layers)
     notes = notes_of(page, include_hidden=settings.include_hidden)
-    with closing(page.get_textpage()) as layer:
-        letters = Letters(layer)
-        unseen, garbled = set(letters.unseen(drawing)), letters.garbled()
+    letters = Letters(page)
+    unseen, garbled = set(letters.unseen(drawing)), letters.garbled()
     size = sum(end - start for start, end in letters.words)
     pictures = [
         box

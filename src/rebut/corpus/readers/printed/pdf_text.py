@@ -37,7 +37,9 @@ _SMALLEST = 1.2  # points
 class Letters:
     """Most questions are asked of a word's ends. Its other letters are looked at only when those raise a doubt."""
 
-    def __init__(self, layer: pdfium.PdfTextPage) -> None:
+    def __init__(self, page: pdfium.PdfPage) -> None:
+        # It closes with the page. Were it dropped sooner, its address would point at freed memory.
+        self._open_layer = layer = page.get_textpage()
         self._layer = address(layer.raw)
         size = max(layer.count_chars(), 0)
         text: str = layer.get_text_range()
