@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from rebut.core.types import Passage
+from rebut.core.source import Passage
 from rebut.system.text import Unreadable
 
 
