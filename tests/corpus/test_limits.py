@@ -133,7 +133,7 @@ def test_markdown_with_too_many_parts_is_plain_text(monkeypatch, limit, value):
 
 def test_a_files_size_limit_depends_on_its_kind(tmp_path, monkeypatch):
     for name, value in {"PLAIN": 2000, "DOCUMENT": 3000}.items():
-        monkeypatch.setattr(f"rebut.corpus.gather.MAX_{name}", value)
+        monkeypatch.setattr(limits, f"MAX_{name}", value)
     for name, content, size in (("a.htm", b"<p>a", 2000), ("a.pdf", pdf("a"), 3000)):
         write(tmp_path, {name: content.ljust(size), f"over-{name}": content.ljust(size + 1)})
     texts, skipped = gathered(tmp_path, context=["."])
@@ -169,7 +169,7 @@ def test_a_diff_has_a_limit_of_size_and_one_of_files(tmp_path, monkeypatch):
 
 
 def test_a_committed_file_over_its_limit_spoils_no_later_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("rebut.corpus.gather.MAX_TOUCHED", 1000)
+    monkeypatch.setattr(limits, "MAX_CODE", 1000)
     git(tmp_path, "init", "-q")
     commit(tmp_path, {"a": "long\n" * 300, "b": "short\n"})
     texts, skipped = gathered(tmp_path, diff="HEAD^!")

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rebut.corpus.gather import MAX_TOUCHED, gather
+from rebut.corpus.gather import gather
 from rebut.corpus.readers import Unreadable, read
+from rebut.corpus.readers.limits import MAX_CODE
 from rebut.corpus.readers.office.package import Package
 from rebut.system.errors import UsageError
 from tests.support.documents import SCAN, ods, pdf, saved, xlsx, zipped
@@ -57,9 +58,7 @@ def test_a_bad_document_is_an_error_in_files_and_a_skip_in_context(tmp_path, nam
 
 
 def test_a_folder_takes_a_large_document_and_lists_its_gaps(tmp_path):
-    (tmp_path / "a.pdf").write_bytes(
-        pdf("Sales rose.", SCAN).replace(b"xref", b" " * MAX_TOUCHED + b"xref", 1)
-    )
+    (tmp_path / "a.pdf").write_bytes(pdf("Sales rose.", SCAN).replace(b"xref", b" " * MAX_CODE + b"xref", 1))
     gathered = gather(files=[], context=["."], diff=None, folder=tmp_path)
     assert gathered.sources[0].passages[0].text == "Sales rose.\n"
     assert gathered.skipped == ["a.pdf: a picture in which OCR found no text on page 2; the rest was read"]

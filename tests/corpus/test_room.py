@@ -321,5 +321,5 @@ def test_small_files_are_looked_up_together_and_each_gets_its_own_reading(tmp_pa
         (tmp_path / name).write_text(f"{name} has changed.")
     cache.asked, cache.read = 0, []
     assert gathered(tmp_path, context=names, hooks=Hooks(cache=cache)) == gathered(tmp_path, context=names)
-    assert cache.read == ["100.txt", "121.txt"]
+    assert sorted(cache.read) == ["100.txt", "121.txt"]
     assert cache.asked < 10

@@ -2,10 +2,13 @@
 
 import os
 import stat
+from collections.abc import Callable
 from pathlib import Path
 
 from rebut.system.errors import UsageError
 from rebut.system.text import Unreadable
+
+Load = Callable[[int], bytes]  # gives at most that many bytes of a file
 
 
 def locate(name: str, folder: Path) -> Path:

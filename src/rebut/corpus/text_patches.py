@@ -6,10 +6,10 @@ from itertools import takewhile
 
 from rebut.core.source import Passage
 from rebut.corpus import git
+from rebut.corpus.paths import Load
 from rebut.corpus.readers import is_document, limits
 from rebut.system.text import Unreadable, decode
 
-Load = Callable[[int], bytes]  # gives at most that many bytes
 Read = Callable[[str, bytes], tuple[Passage, ...]]
 
 # A diff must fit a seat's window whole, and what git calls binary is often long or generated.
@@ -74,7 +74,7 @@ def _is_text(name: str, load: Load, read: Read) -> bool:
 
 
 def _text(name: str, load: Load, read: Read) -> str:
-    limit = limits.MAX_DOCUMENT if is_document(name) else limits.MB
+    limit = limits.MAX_DOCUMENT if is_document(name) else limits.MAX_CODE
     data = load(limit + 1)
     text = None if is_document(name) else decode(data)
     limits.check_size(len(data), limit)

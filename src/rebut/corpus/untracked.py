@@ -7,10 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rebut.corpus import git
-from rebut.corpus.readers.limits import MB
+from rebut.corpus.readers.limits import MAX_CODE
 
 _MOST_FILES = 200  # in one new folder or file; more is seldom written by hand
-_MOST_BYTES = 1 * MB
 
 
 def untracked(root: Path, *, by_folder: bool = True) -> list[Path]:
@@ -45,4 +44,4 @@ def index_with_new_files(
 
 
 def _is_small(path: Path) -> bool:
-    return path.is_symlink() or (path.is_file() and path.stat().st_size <= _MOST_BYTES)
+    return path.is_symlink() or (path.is_file() and path.stat().st_size <= MAX_CODE)

@@ -5,6 +5,7 @@ from rebut.system.text import Unreadable
 MB = 1_000_000
 MAX_DOCUMENT = 100 * MB  # a PDF or an Office file
 MAX_PLAIN = 20 * MB  # any other file, stdin, or the diff
+MAX_CODE = 1 * MB  # a text file that comes with a diff; a larger one is seldom written by hand
 MAX_TEXT = 40 * MB  # that one document gives
 MAX_PASSAGES = 100_000  # each table takes one, however small it is
 MAX_PAGES = 3_000  # or slides
