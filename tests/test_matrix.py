@@ -13,7 +13,7 @@ from rebut.protocols import REGISTRY
 from rebut.speakers.api.providers import PROVIDERS
 from rebut.speakers.clis import CLIS
 from rebut.speakers.local.chat import request_body
-from rebut.turns.guided import LONGEST_WORDS
+from rebut.turns.small_models.guided_turn import LONGEST_WORDS
 from tests.support.clis import REAL, install
 from tests.support.ollama import Answer, OllamaServer, done, say
 from tests.support.replying import FAULTY, PROSE, reply_to

@@ -15,8 +15,8 @@ from rebut.core.runtime import Runtime
 from rebut.core.speaker import Profile, Reply, Speaker
 from rebut.core.types import Agent, Plan, Price, Seat, Usage
 from rebut.store.runs import Store
+from rebut.turns.form import Form
 from rebut.turns.live import LiveTable
-from rebut.turns.manner import Form
 
 PROMPT = Prompt("Rules.", task="Speak.")
 

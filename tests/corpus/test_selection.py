@@ -6,7 +6,7 @@ from rebut.core.places import Numbered
 from rebut.core.source import Passage, Source
 from rebut.core.tokens import estimate_tokens
 from rebut.corpus.corpus import Corpus
-from rebut.turns.searches import read_queries
+from rebut.turns.proposed_searches import read_queries
 
 
 def source(*texts, number=1, kind="file", context=""):

@@ -14,9 +14,9 @@ from rebut.config.schema import Config
 from rebut.core.places import Label
 from rebut.core.source import Passage, Source
 from rebut.service import Service
-from rebut.service.auditing import audit_claims
 from rebut.service.chat import Conversation
-from rebut.turns.auditor_prompt import auditor_prompt
+from rebut.service.checking.meaning import audit_claims
+from rebut.turns.auditor.prompt import auditor_prompt
 
 MEMO = (
     "Adjusted EBITDA rose 23.1% to $16.0 million.\n"

@@ -11,7 +11,7 @@ from rebut.core.grid import Rows
 from rebut.core.places import Label
 from rebut.core.source import Passage, Source
 from rebut.core.standing import Span
-from rebut.turns.quotable import citation, quotable
+from rebut.turns.small_models.quote_choices import citation, quotable
 from tests.support.sandbox import of_type
 
 SENTENCES = [

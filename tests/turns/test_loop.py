@@ -17,7 +17,7 @@ from rebut.corpus.showing import show
 from rebut.corpus.sources import SourceError
 from rebut.turns.arguments import Arguments, arguments_of
 from rebut.turns.calls import ToolCall, finish_value, read_calls
-from rebut.turns.manner import Form
+from rebut.turns.form import Form
 from rebut.turns.tools import Found, Tool, ToolUse
 from tests.support.tables import SEAT, Script, open_table
 

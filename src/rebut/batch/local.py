@@ -12,7 +12,7 @@ from rebut.core.events import Preview
 from rebut.core.record import Record
 from rebut.service.documents import Read
 from rebut.service.planning import Prepared, plan_run
-from rebut.service.replanning import recast_run
+from rebut.service.resuming import recast_run
 
 _KEPT_BYTES = 20_000_000  # of plans from the survey; the others are made again when their turn comes
 _PLAN_BYTES = 10_000

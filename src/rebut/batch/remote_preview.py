@@ -15,7 +15,7 @@ from rebut.core.speaker import Profile
 from rebut.core.types import FREE, Agent
 from rebut.service.documents import Read
 from rebut.service.planning import Prepared, plan_run
-from rebut.service.replanning import recast_run
+from rebut.service.resuming import recast_run
 from rebut.system.errors import UsageError
 
 _UNNAMED = "(default)"

@@ -20,7 +20,7 @@ from rebut.core.types import Agent
 from rebut.core.validation import parse
 from rebut.service import Service
 from rebut.service.planning import Prepared, plan_run
-from rebut.service.replanning import recast_run
+from rebut.service.resuming import recast_run
 from rebut.store.postgres import Postgres, TakenOver
 from rebut.system.errors import RebutError, UsageError
 

@@ -12,7 +12,7 @@ from rebut.config.paths import data_folder, user_config
 from rebut.config.schema import Config
 from rebut.core.printed import one_line
 from rebut.service import Service
-from rebut.service.survey import Standing, survey
+from rebut.service.availability import Availability, availability_of
 from rebut.system.errors import RebutError
 
 Json = Annotated[bool, flag("Print JSON.")]
@@ -22,7 +22,7 @@ def agents(*, json: Json = False, flags: ConfigFlags) -> int:
     service = flags.service()
 
     async def work() -> int:
-        _print(await survey(service.roster), json)
+        _print(await availability_of(service.roster), json)
         return 0
 
     return drive(service, work)
@@ -32,7 +32,7 @@ def presets(*, json: Json = False, flags: ConfigFlags) -> int:
     service = flags.service()
 
     async def work() -> int:
-        names = [standing.name for standing in await survey(service.roster) if standing.available]
+        names = [each.name for each in await availability_of(service.roster) if each.available]
         pairs = [*permutations(names, 2), *zip(names, names, strict=True)]
         if json:
             print(json_text.dumps([{"name": f"{a}-{b}", "agent_a": a, "agent_b": b} for a, b in pairs]))
@@ -51,26 +51,28 @@ def doctor(*, json: Json = False, flags: ConfigFlags) -> int:
     """Exit 1 if the config, the store, or an agent that the config relies on is at fault."""
     try:
         service = flags.service()
-        parts = [Standing(name="config", available=True, detail=str(user_config()))]
+        parts = [Availability(name="config", available=True, detail=str(user_config()))]
     except RebutError as error:
         service = Service(Config(), Path.cwd())
-        parts = [Standing(name="config", available=False, detail=str(error))]
+        parts = [Availability(name="config", available=False, detail=str(error))]
 
     async def work() -> int:
         try:
             runs = await service.store.verify()
-            parts.append(Standing(name="store", available=True, detail=f"{data_folder()}, runs: {runs}"))
+            parts.append(Availability(name="store", available=True, detail=f"{data_folder()}, runs: {runs}"))
         except RebutError as error:
-            parts.append(Standing(name="store", available=False, detail=str(error)))
+            parts.append(Availability(name="store", available=False, detail=str(error)))
         config = service.roster.config
         relied_on = [*config.agents, *config.defaults.named_agents]
-        standings = await survey(service.roster)
-        standings += await survey(service.roster, sorted(set(relied_on) - {each.name for each in standings}))
+        agents = await availability_of(service.roster)
+        agents += await availability_of(
+            service.roster, sorted(set(relied_on) - {each.name for each in agents})
+        )
         faults = [each.name for each in parts if not each.available]
-        faults += [each.name for each in standings if not each.available and each.name in relied_on]
-        if not any(each.available for each in standings):
+        faults += [each.name for each in agents if not each.available and each.name in relied_on]
+        if not any(each.available for each in agents):
             faults.append("no agent can speak")
-        _print([*parts, *standings], json)
+        _print([*parts, *agents], json)
         if not json:
             print(one_line(f"To fix: {', '.join(faults)}." if faults else "Ready. No token was spent."))
         return 1 if faults else 0
@@ -78,11 +80,11 @@ def doctor(*, json: Json = False, flags: ConfigFlags) -> int:
     return drive(service, work)
 
 
-def _print(standings: list[Standing], json: bool) -> None:
+def _print(agents: list[Availability], json: bool) -> None:
     if json:
-        print(json_text.dumps([standing.model_dump() for standing in standings]))
+        print(json_text.dumps([each.model_dump() for each in agents]))
         return
-    width = max(len(standing.name) for standing in standings)
-    for each in standings:
+    width = max(len(each.name) for each in agents)
+    for each in agents:
         detail = f"{each.model} → {each.detail}" if each.model else each.detail
         print(f"{'✓' if each.available else '✗'} {one_line(each.name):{width}}  {one_line(detail)}")

@@ -15,7 +15,7 @@ from rebut.core.printed import one_line
 from rebut.core.secrets import DATABASE_VARIABLE
 from rebut.reports.files import check_writable
 from rebut.service import Service
-from rebut.service.roster import ServedRoster
+from rebut.service.served_roster import ServedRoster
 from rebut.service.stores import open_store
 from rebut.system.errors import UsageError
 

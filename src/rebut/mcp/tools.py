@@ -30,8 +30,8 @@ from rebut.protocols.sequels import OPTIONS
 from rebut.service import Service
 from rebut.service.checking import BadRow, CheckedRow, CheckOptions, RowChecker
 from rebut.service.planning import Prepared
-from rebut.service.roster import ServedRoster, refuse_unasked_download
 from rebut.service.saying import say
+from rebut.service.served_roster import ServedRoster, refuse_unasked_download
 from rebut.system.errors import UsageError
 
 Call = Callable[[Any, Tell], Awaitable[RunAnswer | CheckAnswer]]

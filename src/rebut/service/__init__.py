@@ -21,7 +21,7 @@ from rebut.core.runtime import Runtime
 from rebut.protocols.options import Reading
 from rebut.service.documents import Documents, Onlooker, RecentDocuments, read_documents
 from rebut.service.planning import Prepared, plan_run
-from rebut.service.replanning import replan_run
+from rebut.service.resuming import replan_run
 from rebut.service.running import conduct
 from rebut.speakers import make_speaker
 from rebut.speakers.function import Speak

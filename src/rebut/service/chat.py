@@ -12,7 +12,7 @@ from rebut.core.types import Agent
 from rebut.protocols.chat import with_message
 from rebut.service import Service
 from rebut.service.planning import Prepared, plan_run
-from rebut.service.replanning import replan_run
+from rebut.service.resuming import replan_run
 from rebut.system.errors import UsageError
 
 _SECOND_OPINION = "Give a second opinion on this conversation."

@@ -26,11 +26,12 @@ from rebut.protocols.base import Casting
 from rebut.protocols.options import Shared
 from rebut.reports.files import check_writable
 from rebut.service.documents import Read, read_documents
-from rebut.service.inheriting import (
+from rebut.service.earlier_run import (
     as_sequel,
     lent_sources,
     numbered_after,
     opening_entries,
+    recap,
     sequel_notices,
     with_fallbacks,
 )
@@ -141,8 +142,6 @@ async def plan_run(
     if sequel:
         plan, entries = as_sequel(plan, sequel, added, skipped), tuple(opening_entries(sequel, redact))
     if earlier:
-        from rebut.service.recap import recap
-
         plan = plan.but(background=tuple((part.kind, part.label, part.text) for part in recap(earlier)))
         cited = (each.passage for turn in earlier.journal.transcript for each in turn.citations)
         plan = plan.but(cited=tuple(dict.fromkeys([*earlier.run.plan.cited, *filter(None, cited)])))

@@ -15,7 +15,7 @@ from rebut.core.tariff import how_to_price
 from rebut.core.types import FREE, Agent, Plan, Seat
 from rebut.service.estimate import estimate
 from rebut.system.errors import UsageError
-from rebut.turns.auditor_seat import auditor_for
+from rebut.turns.auditor.seat import auditor_for
 from rebut.turns.rehearsal import Call
 
 _UNCHECKED = Profile(model=None, recipient="not reachable now", context_tokens=100_000)

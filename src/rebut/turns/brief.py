@@ -9,8 +9,8 @@ from rebut.core.printed import encodable
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Plan, Seat, Turn
 from rebut.corpus.selection import Selection
-from rebut.turns.guided import Guided
-from rebut.turns.manner import Manner
+from rebut.turns.options import TurnOptions
+from rebut.turns.small_models.guided_turn import Guided
 from rebut.turns.templates import PROMPTS, Task
 
 _UNSEEN = "what you cannot see, so silence in the documents proves nothing about it"
@@ -30,16 +30,16 @@ class Brief:
         return Prompt(self._rules, (*self.documents, *self._unseen), self._subject, tuple(heard), text)
 
     def ask(
-        self, seat: Seat, task: Task | str, heard: Iterable[Material], manner: Manner
-    ) -> tuple[Prompt, Manner]:
+        self, seat: Seat, task: Task | str, heard: Iterable[Material], options: TurnOptions
+    ) -> tuple[Prompt, TurnOptions]:
         """With the turn's guide in place of its task, if the seat is small and has something to cite."""
-        guide = manner.get("guide")
+        guide = options.get("guide")
         if not (guide and self.passages and seat.agent.name in self._small):
-            return self.prompt(task, heard, lookups="lookups" in manner), manner
+            return self.prompt(task, heard, lookups="lookups" in options), options
         # Code writes its citations, so it is spared the rules for them.
         prompt = replace(self.prompt(guide.task, heard), rules=PROMPTS.render("rules", cited=False))
         prompt = prompt.append(PROMPTS.render("points"))
-        return prompt, manner | {"form": Guided(guide, self.passages)}
+        return prompt, options | {"form": Guided(guide, self.passages)}
 
 
 def with_findings(kind: str, label: str, turn: Turn) -> list[Material]:

@@ -24,16 +24,16 @@ from rebut.turns.brief import Brief
 from rebut.turns.calls import ToolCall
 from rebut.turns.inbox import Inbox
 from rebut.turns.lookups import Lookups, with_cited
-from rebut.turns.manner import Grounds, Manner, Size
+from rebut.turns.options import Size, TurnOptions
+from rebut.turns.proposed_searches import propose_searches
 from rebut.turns.rehearsal import Play, rehearse
-from rebut.turns.searches import propose_searches
 from rebut.turns.table import T, Table
 from rebut.turns.templates import Task
 from rebut.turns.tools import ToolUse
 from rebut.turns.turn import take_turn
 
 if TYPE_CHECKING:
-    from rebut.turns.auditing import RunAudit
+    from rebut.turns.auditor.run_audit import RunAudit
 
 
 class LiveTable(Table):
@@ -48,7 +48,7 @@ class LiveTable(Table):
 
     @cached_property
     def _audit(self) -> "RunAudit":
-        from rebut.turns.auditing import RunAudit
+        from rebut.turns.auditor.run_audit import RunAudit
 
         return RunAudit(self._floor, self.checker, self._readers)
 
@@ -58,23 +58,23 @@ class LiveTable(Table):
         seat: Seat,
         task: Task | str | Prompt,
         heard: Iterable[Material] = (),
-        **manner: Unpack[Manner],
+        **options: Unpack[TurnOptions],
     ) -> Turn:
         if not isinstance(task, Prompt):
-            task, manner = await self._ask(seat, task, list(heard), manner)
+            task, options = await self._ask(seat, task, list(heard), options)
         prompt = await self._inbox.added_to(key, task)
         check = self.checker if self.plan.cites else None
-        turn = await take_turn(self._floor, check, key, seat, prompt, manner)
-        for result in tools.results if (tools := manner.get("tools")) else ():
+        turn = await take_turn(self._floor, check, key, seat, prompt, options)
+        for result in tools.results if (tools := options.get("tools")) else ():
             for source in result.found.sources:
                 self._readers[source.id].add(turn.agent)
         return turn
 
     async def _ask(
-        self, seat: Seat, task: Task | str, heard: list[Material], manner: Manner
-    ) -> tuple[Prompt, Manner]:
+        self, seat: Seat, task: Task | str, heard: list[Material], options: TurnOptions
+    ) -> tuple[Prompt, TurnOptions]:
         """With the passages that others cited, and with look-ups if there is more to see."""
-        plan, own = self.plan, manner.get("shown")
+        plan, own = self.plan, options.get("shown")
         brief = Brief(plan, own) if own else self._brief or await self._show([plan.subject])
         known = {*brief.passages, *(f"{message}.1" for message in self.checker.heard)}
         if self.corpus.has_more_than(known):
@@ -86,9 +86,9 @@ class LiveTable(Table):
                 ]
             heard, known = with_cited(self.corpus, heard, known, plan.lookup_tokens // 2)
             if plan.looks_up(seat) and self.corpus.has_more_than(known):
-                room = await self._room(seat) - manner.get("size", Size()).reply  # a repair quotes the reply
-                manner = manner | {"lookups": Lookups(self.corpus, known, plan.lookups, room, plan.cites)}
-        return brief.ask(seat, task, heard, manner)
+                room = await self._room(seat) - options.get("size", Size()).reply  # a repair quotes the reply
+                options = options | {"lookups": Lookups(self.corpus, known, plan.lookups, room, plan.cites)}
+        return brief.ask(seat, task, heard, options)
 
     async def _room(self, seat: Seat) -> int:
         """For the prompt of the seat's first agent that can speak."""
@@ -98,17 +98,24 @@ class LiveTable(Table):
         return 0
 
     async def conclude(
-        self, key: str, seat: Seat, task: Task | str, heard: Iterable[Material] = (), **manner: Unpack[Manner]
+        self,
+        key: str,
+        seat: Seat,
+        task: Task | str,
+        heard: Iterable[Material] = (),
+        **options: Unpack[TurnOptions],
     ) -> Turn:
+        from rebut.turns.auditor.run_audit import Grounds
+
         heard = list(heard)
         labels = {part.turn: part.label for part in heard if part.turn}
         turns = await self.audit(key, seat, [self.journal.turns[each] for each in labels])
         fresh = {labels[turn.key]: turn.citations for turn in turns if turn.key not in self._verdicts}
         given = [self.plan.subject, *(part.text for part in heard if part.kind == "message")]
-        grounds = Grounds(seat, self._heard(key), given, manner.get("form"))
+        grounds = Grounds(seat, self._heard(key), given, options.get("form"))
         if self.plan.audited:
-            manner["vet"] = partial(self._audit.faults, grounds)
-        turn = await self.take_turn(key, seat, task, [*heard, *audit_findings(fresh)], **manner)
+            options["vet"] = partial(self._audit.faults, grounds)
+        turn = await self.take_turn(key, seat, task, [*heard, *audit_findings(fresh)], **options)
         self._verdicts.add(turn.key)
         if self.corpus.shared or any(
             each.source for said in (*grounds.heard, turn) for each in said.citations
@@ -129,7 +136,7 @@ class LiveTable(Table):
         task: Task,
         heard: Iterable[Material],
         cited: Sequence[Citation],
-        **manner: Unpack[Manner],
+        **options: Unpack[TurnOptions],
     ) -> Turn | None:
         if not (seat := await self._audit.seat(judge)):
             return None
@@ -137,7 +144,7 @@ class LiveTable(Table):
         prompt = replace(Brief(self.plan, shown, cited=False).prompt(task, heard), once=True)
         prompt = await self._inbox.added_to(AUDITING + key, prompt)
         with self._floor.aside():
-            return await take_turn(self._floor, None, AUDITING + key, seat, prompt, manner)
+            return await take_turn(self._floor, None, AUDITING + key, seat, prompt, options)
 
     def _heard(self, key: str) -> list[Turn]:
         return [self.journal.audited(self.journal.turns[each]) for each in self._before[key]]

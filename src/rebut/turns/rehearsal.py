@@ -12,7 +12,7 @@ from rebut.core.types import AUDITING, Plan, Seat, Turn
 from rebut.corpus.selection import Selection
 from rebut.turns.brief import Brief
 from rebut.turns.lookups import STEP_TOKENS
-from rebut.turns.manner import Manner, Size
+from rebut.turns.options import Size, TurnOptions
 from rebut.turns.table import T, Table
 from rebut.turns.templates import PROMPTS, Task
 
@@ -69,7 +69,7 @@ class Rehearsal(Table):
         self._judges: dict[str, None] = {}
         self._speakers: dict[str, None] = {}  # the seats that argue, in order
         self._searching = False
-        self._opening: tuple[Seat, Task | str, tuple[Material, ...], Manner] | None = None
+        self._opening: tuple[Seat, Task | str, tuple[Material, ...], TurnOptions] | None = None
         self._final_losses = journal.lost
 
     @property
@@ -88,20 +88,25 @@ class Rehearsal(Table):
         seat: Seat,
         task: Task | str | Prompt,
         heard: Iterable[Material] = (),
-        **manner: Unpack[Manner],
+        **options: Unpack[TurnOptions],
     ) -> Turn:
         if not isinstance(task, Prompt):
             self._speakers[seat.name] = None
-        return self._foresee(key, seat, task, tuple(heard), manner)
+        return self._foresee(key, seat, task, tuple(heard), options)
 
     async def conclude(
-        self, key: str, seat: Seat, task: Task | str, heard: Iterable[Material] = (), **manner: Unpack[Manner]
+        self,
+        key: str,
+        seat: Seat,
+        task: Task | str,
+        heard: Iterable[Material] = (),
+        **options: Unpack[TurnOptions],
     ) -> Turn:
         heard = tuple(heard)
         keys = {part.turn for part in heard}
         await self.audit(key, seat, [turn for turn in self._taken() if turn.key in keys])
         self._judges[seat.name] = None
-        turn = self._foresee(key, seat, task, heard, manner)
+        turn = self._foresee(key, seat, task, heard, options)
         self._verdicts.add(turn.key)
         if turn.key not in self.journal.turns:
             self.audits.append(_audit_of(1, seat))
@@ -122,11 +127,11 @@ class Rehearsal(Table):
         task: Task,
         heard: Iterable[Material],
         cited: Sequence[Citation],
-        **manner: Unpack[Manner],
+        **options: Unpack[TurnOptions],
     ) -> Turn | None:
         taken = self.journal.audit_calls.get(AUDITING + key)
         if not taken:
-            self.audits.append(Call(judge.name, size=manner.get("size", Size()), reads=False))
+            self.audits.append(Call(judge.name, size=options.get("size", Size()), reads=False))
             self._note(Due(judge, audit=True, start=PROMPTS.render("rules", cited=False)))
         return taken
 
@@ -139,9 +144,14 @@ class Rehearsal(Table):
         return [*super()._taken(), *(turn for turn in self._foreseen if not turn.preparatory)]
 
     def _foresee(
-        self, key: str, seat: Seat, task: Task | str | Prompt, heard: tuple[Material, ...], manner: Manner
+        self,
+        key: str,
+        seat: Seat,
+        task: Task | str | Prompt,
+        heard: tuple[Material, ...],
+        options: TurnOptions,
     ) -> Turn:
-        tools, size = manner.get("tools"), manner.get("size", Size())
+        tools, size = options.get("tools"), options.get("size", Size())
         self.uses_tools |= bool(tools)
         hears = max(sum(part.kind != "check" for part in heard), size.hears)
         for number, step in enumerate(tools.keys(key) if tools else [key], 1):
@@ -152,9 +162,9 @@ class Rehearsal(Table):
                     return turn
                 continue
             if not (isinstance(task, Prompt) or self._opening):
-                self._opening = seat, task, heard, manner
+                self._opening = seat, task, heard, options
             self.calls.append(Call(seat.name, hears, size, not isinstance(task, Prompt), number - 1))
-            self.views += filter(None, [manner.get("shown")])
+            self.views += filter(None, [options.get("shown")])
             if tools and number >= tools.usual_steps:
                 break
         self._note(Due(seat, start=task.shared if isinstance(task, Prompt) else ""), again=bool(tools))

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from rebut.core.floor import Floor
 from rebut.core.slots import first_line
 from rebut.core.types import AUDITING, Agent
-from rebut.turns.auditor_seat import auditor_for
+from rebut.turns.auditor.seat import auditor_for
 from rebut.turns.rehearsal import Play, rehearse
 from rebut.turns.templates import PROMPTS
 

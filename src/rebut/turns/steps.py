@@ -10,7 +10,7 @@ from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Lookup, Seat, Turn
 from rebut.turns.calls import read_calls
 from rebut.turns.lookups import FEWEST_TOKENS, STEP_TOKENS, TOOLS
-from rebut.turns.manner import Manner
+from rebut.turns.options import TurnOptions
 from rebut.turns.tools import ToolUse
 
 _OVERDUE = "That reply calls a tool, and no more can be called. Answer the task now, from what you have."
@@ -19,11 +19,11 @@ _AN_ARGUMENT = 250  # characters
 
 
 class Steps:
-    def __init__(self, floor: Floor, seat: Seat, prompt: Prompt, manner: Manner) -> None:
+    def __init__(self, floor: Floor, seat: Seat, prompt: Prompt, options: TurnOptions) -> None:
         self.prompt = prompt
-        self._floor, self._seat, self._asked = floor, seat, manner.get("asked")
-        self._form, self._tools = manner.get("form"), manner.get("tools")
-        self._lookups = lookups = manner.get("lookups")
+        self._floor, self._seat, self._asked = floor, seat, options.get("asked")
+        self._form, self._tools = options.get("form"), options.get("tools")
+        self._lookups = lookups = options.get("lookups")
         self._begun = self._drafted = False
         self._said: list[str] = []  # the replies that only looked up, since the last turn in the journal
         self._noted = 0  # how many look-ups earlier turns in the journal hold

@@ -13,7 +13,7 @@ from rebut.core.types import AUDITING, Plan, Seat, Turn
 from rebut.core.verdict import Verdict
 from rebut.corpus.corpus import Corpus
 from rebut.turns.calls import ToolCall
-from rebut.turns.manner import Manner
+from rebut.turns.options import TurnOptions
 from rebut.turns.templates import Task
 from rebut.turns.tools import ToolUse
 
@@ -45,7 +45,7 @@ class Table(ABC):
         seat: Seat,
         task: Task | str | Prompt,
         heard: Iterable[Material] = (),
-        **manner: Unpack[Manner],
+        **options: Unpack[TurnOptions],
     ) -> Turn:
         """The seat gets the documents, the subject, what it has `heard`, and its task; or a `Prompt` alone.
 
@@ -54,7 +54,12 @@ class Table(ABC):
 
     @abstractmethod
     async def conclude(
-        self, key: str, seat: Seat, task: Task | str, heard: Iterable[Material] = (), **manner: Unpack[Manner]
+        self,
+        key: str,
+        seat: Seat,
+        task: Task | str,
+        heard: Iterable[Material] = (),
+        **options: Unpack[TurnOptions],
     ) -> Turn:
         """A judge's turn, with the audit before and after it. It has no say in which passages are shown.
 
@@ -73,7 +78,7 @@ class Table(ABC):
         task: Task,
         heard: Iterable[Material],
         cited: Sequence[Citation],
-        **manner: Unpack[Manner],
+        **options: Unpack[TurnOptions],
     ) -> Turn | None:
         """A call to the judge's auditor, if it has one, which is kept beside the turns.
 

@@ -9,7 +9,8 @@ from rebut.core.errors import BudgetExceeded, TurnFailed
 from rebut.core.floor import Floor, Replies
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Seat, Turn, Usage
-from rebut.turns.manner import Form, Manner
+from rebut.turns.form import Form
+from rebut.turns.options import TurnOptions
 from rebut.turns.steps import Steps, author_of
 from rebut.turns.templates import PROMPTS
 from rebut.turns.tools import as_answer
@@ -18,23 +19,23 @@ Check = Callable[[Sequence[Claim]], Awaitable[Sequence[Citation]]]
 
 
 async def take_turn(
-    floor: Floor, check: Check | None, key: str, seat: Seat, prompt: Prompt, manner: Manner
+    floor: Floor, check: Check | None, key: str, seat: Seat, prompt: Prompt, options: TurnOptions
 ) -> Turn:
     """Raises TurnFailed or BudgetExceeded."""
-    form, tools = manner.get("form"), manner.get("tools")
-    steps = Steps(floor, seat, prompt.append(form.request) if form else prompt, manner)
+    form, tools = options.get("form"), options.get("tools")
+    steps = Steps(floor, seat, prompt.append(form.request) if form else prompt, options)
 
     async def speak(replies: Replies) -> Turn:
         turn, before = await steps.draft(replies)
         if tools:
             turn = tools.read(turn)
-        if refine := manner.get("refine"):
+        if refine := options.get("refine"):
             turn = refine(turn)
         answered = form if turn.final or not tools else None
         if answered:
             turn = answered.presented(await _repaired(turn, answered, seat, steps.prompt, replies))
         turn = await checked(turn, answered, replies)
-        if (vet := manner.get("vet")) and (turn.final or not tools):
+        if (vet := options.get("vet")) and (turn.final or not tools):
             await replies.keep()
             if (faults := await vet(turn)) and (
                 revised := await _revised(turn, faults, form, seat, steps.prompt, replies)

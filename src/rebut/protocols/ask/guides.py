@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import create_model
 
-from rebut.turns.guided import Parts, Points, Words
-from rebut.turns.manner import Guide
+from rebut.turns.options import Guide
+from rebut.turns.small_models.guided_turn import Parts, Points, Words
 from rebut.turns.templates import Templates
 
 PROMPTS = Templates("rebut.protocols.ask")

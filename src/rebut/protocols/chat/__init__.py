@@ -15,7 +15,7 @@ from rebut.core.value import Value
 from rebut.protocols.base import Casting
 from rebut.protocols.options import Agents, Lettered, Shared, Subject
 from rebut.turns.brief import with_findings
-from rebut.turns.manner import Size
+from rebut.turns.options import Size
 from rebut.turns.roles import role_text
 from rebut.turns.table import Table
 from rebut.turns.templates import Templates

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rebut.core.types import Turn
 from rebut.protocols.debate.agreement import Agreement
-from rebut.turns.guided import Parts, Points, Words
-from rebut.turns.manner import Guide
+from rebut.turns.options import Guide
+from rebut.turns.small_models.guided_turn import Parts, Points, Words
 from rebut.turns.templates import Templates
 
 PROMPTS = Templates("rebut.protocols.debate")

@@ -11,7 +11,7 @@ from rebut.core.verdict import Verdict as Base
 from rebut.protocols.panel.options import Options, cast
 from rebut.protocols.panel.toolbox import Toolbox
 from rebut.turns.brief import with_findings
-from rebut.turns.manner import Manner
+from rebut.turns.options import TurnOptions
 from rebut.turns.table import Table
 from rebut.turns.templates import Templates
 from rebut.turns.tools import ToolUse, as_answer
@@ -59,15 +59,15 @@ class _Members:
         member = self.panel.members[name]
         if member.pattern == "debate":
             return await self._debate(member, cue)
-        manner: Manner = {"refine": as_answer}
+        options: TurnOptions = {"refine": as_answer}
         if member.pattern == "react":
             usual = _STEPS_WITH_A_SKILL if member.uses else 1
             offered = partial(self.toolbox.offer, member)
-            manner = {"tools": ToolUse(offered, self.toolbox.show, member.max_iter - 1, usual_steps=usual)}
+            options = {"tools": ToolUse(offered, self.toolbox.show, member.max_iter - 1, usual_steps=usual)}
         skills = [self.panel.skills[skill] for skill in member.uses if skill in self.panel.skills]
         task = PROMPTS.task("member", member=member, cue=cue, skills=skills)
         speak = self.table.take_turn if cue.round else self.table.conclude
-        return await speak(cue.key, self.table.seats[name], task, cue.heard, **manner)
+        return await speak(cue.key, self.table.seats[name], task, cue.heard, **options)
 
     async def _debate(self, debate: Member, cue: _Cue) -> Turn:
         heard, place = list(cue.heard), cue.place

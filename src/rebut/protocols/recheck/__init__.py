@@ -8,7 +8,7 @@ from rebut.protocols.options import Agents, Shared
 from rebut.protocols.recheck.form import RecheckForm
 from rebut.protocols.recheck.sequel import Setup, follow
 from rebut.protocols.recheck.verdict import Verdict
-from rebut.turns.manner import Size
+from rebut.turns.options import Size
 from rebut.turns.table import Table
 from rebut.turns.templates import Templates
 

@@ -12,7 +12,7 @@ from rebut.core.types import Turn
 from rebut.protocols.recheck.verdict import Tested, Verdict
 from rebut.protocols.stress.points import assuming, calculations_of, claim_of
 from rebut.protocols.stress.schemas import Schemas
-from rebut.turns.manner import Data, Form
+from rebut.turns.form import Data, Form
 
 _STATES = {
     "killer_risks": ("tripped", "holding", "unknown"),

@@ -21,7 +21,8 @@ from rebut.protocols.review.patches import Patch, in_parts
 from rebut.protocols.review.since import Earlier
 from rebut.protocols.review.verdict import Verdict
 from rebut.protocols.review.views import passages_at, room_for_diff, view_of
-from rebut.turns.manner import Form, Size
+from rebut.turns.form import Form
+from rebut.turns.options import Size
 from rebut.turns.roles import role_text
 from rebut.turns.table import Table
 from rebut.turns.templates import Task, Templates

@@ -21,7 +21,7 @@ from rebut.protocols.stress.verdict import (
     Verdict,
 )
 from rebut.protocols.stress.words import says_the_same
-from rebut.turns.manner import Data
+from rebut.turns.form import Data
 
 _BLANK = r"\W*(?:n/?a|none|null|nothing|tbd|todo|placeholder)?\W*$"
 _NO_CHALLENGE = re.compile(

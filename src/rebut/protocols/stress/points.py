@@ -11,7 +11,7 @@ from rebut.audit.prose import cited_claims
 from rebut.audit.types import Calculation, Claim, Quote
 from rebut.core.citation import Citation
 from rebut.protocols.stress.verdict import Figure, Verdict
-from rebut.turns.manner import Data
+from rebut.turns.form import Data
 
 _SOURCE_ID = re.compile(r"\b(S\d{1,6})(?:\.(\d{1,6}))?\b", re.IGNORECASE)
 _TEXTS = ("claim", "objection", "answer", "what_if", "period")

@@ -19,7 +19,8 @@ from rebut.protocols.stress.second_ruling import rule_again
 from rebut.protocols.stress.stages import RULING, Stage, StageForm
 from rebut.protocols.stress.verdict import PROMPTS, Item, Point, SecondRuling, Verdict
 from rebut.turns.brief import cited_in
-from rebut.turns.manner import Data, Size
+from rebut.turns.form import Data
+from rebut.turns.options import Size
 from rebut.turns.table import Table
 
 _SIZE = Size(reply=3000, schema=1000, room=6000)

@@ -6,7 +6,8 @@ from rebut.core.errors import BudgetExceeded, TurnFailed
 from rebut.core.prompt import Material
 from rebut.protocols.stress.schemas import second_ruling
 from rebut.protocols.stress.verdict import PROMPTS, SecondRuling, Verdict
-from rebut.turns.manner import Form, Size
+from rebut.turns.form import Form
+from rebut.turns.options import Size
 from rebut.turns.table import Table
 
 _SIZE = Size(reply=1000, schema=15_000)  # its whole prompt: the ledger and the cited passages

@@ -13,7 +13,7 @@ from rebut.protocols.stress.points import assuming, calculations_of, claims_of, 
 from rebut.protocols.stress.schemas import Schemas
 from rebut.protocols.stress.verdict import Check, Item, Verdict
 from rebut.protocols.stress.words import is_bare_concession
-from rebut.turns.manner import Data, Form
+from rebut.turns.form import Data, Form
 from rebut.turns.table import Table
 
 

@@ -10,7 +10,7 @@ from rebut.scoring.answers import choices_in, unified
 from rebut.scoring.ballots import declared_answer
 from rebut.scoring.votes import Ballots
 from rebut.turns.brief import with_findings
-from rebut.turns.manner import Size
+from rebut.turns.options import Size
 from rebut.turns.roles import role_text
 from rebut.turns.table import Table
 from rebut.turns.templates import Task, Templates

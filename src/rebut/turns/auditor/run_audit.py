@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
 
 from rebut.audit.meaning import echoes, questions, trace_figures
@@ -13,9 +14,19 @@ from rebut.core.events import AuditFinished
 from rebut.core.floor import Floor
 from rebut.core.journal import AUDITED, Memo
 from rebut.core.types import Seat, Turn
-from rebut.turns.auditor import Auditor
-from rebut.turns.auditor_seat import auditor_for
-from rebut.turns.manner import Grounds
+from rebut.turns.auditor.calls import Auditor
+from rebut.turns.auditor.seat import auditor_for
+from rebut.turns.form import Form
+
+
+@dataclass(frozen=True)
+class Grounds:
+    """What a verdict rests on."""
+
+    judge: Seat
+    heard: Sequence[Turn]
+    given: Sequence[str]  # the user's own words
+    form: Form | None
 
 
 class RunAudit:

@@ -16,7 +16,7 @@ from rebut.core.source import Source
 from rebut.core.types import AUDITOR, Plan, Usage, UserMessage
 from rebut.service.planning import with_timeout
 from rebut.service.seating import check_seats, preview
-from rebut.turns.auditor import Auditor
+from rebut.turns.auditor.calls import Auditor
 from rebut.turns.rehearsal import Call
 
 

@@ -16,8 +16,8 @@ from rebut.core.floor import Floor
 from rebut.core.journal import READING, Memo
 from rebut.core.tokens import estimate_tokens
 from rebut.core.types import AUDITING, Seat
-from rebut.turns.auditor_prompt import Readings, auditor_prompt
-from rebut.turns.manner import Size
+from rebut.turns.auditor.prompt import Readings, auditor_prompt
+from rebut.turns.options import Size
 from rebut.turns.turn import take_turn
 
 _MOST_CLAIMS = 30  # in one call

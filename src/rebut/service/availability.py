@@ -12,27 +12,27 @@ from rebut.system.errors import RebutError
 _PATIENCE = 30  # seconds
 
 
-class Standing(Value):
+class Availability(Value):
     name: str
     available: bool
     model: str | None = None
     detail: str  # who would receive the documents, or what is wrong and the fix
 
 
-async def survey(roster: Roster, names: Iterable[str] | None = None) -> list[Standing]:
+async def availability_of(roster: Roster, names: Iterable[str] | None = None) -> list[Availability]:
     everyone = (name for name in roster.names if name != COMPATIBLE or name in roster.config.agents)
     return list(
-        await asyncio.gather(*(_standing(roster, name) for name in (everyone if names is None else names)))
+        await asyncio.gather(*(_check(roster, name) for name in (everyone if names is None else names)))
     )
 
 
-async def _standing(roster: Roster, name: str) -> Standing:
+async def _check(roster: Roster, name: str) -> Availability:
     try:
         async with asyncio.timeout(_PATIENCE):
             profile = await roster.runtime.profile(roster.seat(name, name).agent)
     except RebutError as error:
-        return Standing(name=name, available=False, detail=Redactor([])(str(error)))
+        return Availability(name=name, available=False, detail=Redactor([])(str(error)))
     except TimeoutError:
-        return Standing(name=name, available=False, detail=f"Its check got no answer in {_PATIENCE} s.")
+        return Availability(name=name, available=False, detail=f"Its check got no answer in {_PATIENCE} s.")
     download = f"; it will first download {profile.download.name}" if profile.download else ""
-    return Standing(name=name, available=True, model=profile.model, detail=profile.recipient + download)
+    return Availability(name=name, available=True, model=profile.model, detail=profile.recipient + download)

@@ -1,21 +1,15 @@
-"""The ways in which a turn can differ from one reply in prose."""
+"""What a structured turn must hold, and how its reply is read."""
 
 import json
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from pydantic import BaseModel
 
 from rebut.audit.turns import texts_in
 from rebut.audit.types import Calculation, Claim
-from rebut.core.caller import TYPICAL_REPLY_TOKENS
 from rebut.core.replies import json_schema, read_structured
-from rebut.core.types import Seat, Turn
-from rebut.corpus.selection import Selection
-from rebut.turns.lookups import Lookups
-from rebut.turns.templates import Task
-from rebut.turns.tools import ToolUse
+from rebut.core.types import Turn
 
 Data = Mapping[str, Any]
 _AS_JSON = "Reply with one JSON object, on one line, and nothing else. It must follow this JSON Schema:\n"
@@ -69,45 +63,3 @@ class Form:
     def calculations(self, data: Data) -> Sequence[Calculation]:
         """Of a verdict: arithmetic that its figures may come from, beside that of the audited claims."""
         return ()
-
-
-@dataclass(frozen=True)
-class Guide:
-    """What a small model that has documents is asked for, in place of a turn in prose."""
-
-    task: Task
-    parts: type[BaseModel]
-    layout: str  # the turn's text, with each part's name in braces
-    after: tuple[Turn, ...] = ()  # it must bring other evidence than these did
-
-
-@dataclass(frozen=True)
-class Size:
-    """What is expected of a turn, for the estimate and for the room that the documents get."""
-
-    reply: int = TYPICAL_REPLY_TOKENS
-    schema: int = 0  # tokens
-    hears: int = 0  # keep room for at least this many earlier turns
-    room: int = 0  # tokens to keep for each, with its checks, if that is more than `reply`
-
-
-class Manner(TypedDict, total=False):
-    form: Form
-    guide: Guide
-    tools: ToolUse
-    lookups: Lookups  # the table gives them
-    shown: Selection  # its own documents, in place of the run's first view
-    size: Size
-    asked: str  # the user's message that it answers
-    refine: Callable[[Turn], Turn]  # changes the reply before it is checked
-    vet: Callable[[Turn], Awaitable[list[str]]]  # a verdict's faults, which earn one repair
-
-
-@dataclass(frozen=True)
-class Grounds:
-    """What a verdict rests on."""
-
-    judge: Seat
-    heard: Sequence[Turn]
-    given: Sequence[str]  # the user's own words
-    form: Form | None

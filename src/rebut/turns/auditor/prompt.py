@@ -14,7 +14,7 @@ from rebut.core.places import LONGEST_HEADING, source_and_index
 from rebut.core.prompt import Material, Prompt
 from rebut.core.source import Passage, Source
 from rebut.corpus.showing import show
-from rebut.turns.manner import Data, Form
+from rebut.turns.form import Data, Form
 from rebut.turns.templates import PROMPTS
 
 _NEARBY = 250  # characters of the passages before and after

@@ -7,7 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rebut.core.source import Passage
 from rebut.core.types import Turn
-from rebut.turns.manner import Data, Form, Guide
+from rebut.turns.form import Data, Form
+from rebut.turns.options import Guide
 
 LONGEST_WORDS = 500  # characters
 # The limits bind a decoder only: a reply that passes them is still worth reading.
@@ -36,7 +37,7 @@ class Guided(Form):
     request = ""  # the guide's task has said it, and the schema would repeat every document
 
     def __init__(self, guide: Guide, passages: Mapping[str, Passage]) -> None:
-        from rebut.turns.quotable import quotable
+        from rebut.turns.small_models.quote_choices import quotable
 
         super().__init__(guide.parts)
         self._guide, self._sentences = guide, quotable(passages)
@@ -72,7 +73,7 @@ class Guided(Form):
         return "\n".join(dict.fromkeys(map(self._point, points)))
 
     def _point(self, point: Data) -> str:
-        from rebut.turns.quotable import citation
+        from rebut.turns.small_models.quote_choices import citation
 
         quotes = dict.fromkeys(_one_line(point[name]) for name in _QUOTES)
         cited = (citation(self._sentences.get(quote, self._first), quote) for quote in quotes if quote)

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING
 
 from rebut.config.roster import Roster
 from rebut.core.journal import AUDITED, HEARD, PLACE, READING, TAKEN, Entry, Memo
+from rebut.core.prompt import Material
 from rebut.core.record import Record
 from rebut.core.secrets import Redactor
 from rebut.core.source import Source
 from rebut.core.types import Parent, Plan, Seat, Usage
+from rebut.protocols.verdicts import verdict_of
 from rebut.service.saying import checked, message_of
 from rebut.system.errors import UsageError
+from rebut.turns.brief import with_findings
 
 if TYPE_CHECKING:
     from rebut.protocols.sequels import Sequel
@@ -95,3 +98,17 @@ def sequel_notices(sequel: "Sequel", redact: Redactor, *, dry: bool) -> Iterator
     yield f"This run builds on run {sequel.parent.run.id}."
     if dry and sequel.steer:  # a message joins the prompts only once the run has begun
         yield f"Each prompt also gets your own words: “{redact.given(sequel.steer, 'your message')}”"
+
+
+def recap(record: Record) -> Iterator[Material]:
+    """A finished run, as a follow-up chat is told of it."""
+    plan = record.run.plan
+    yield from (Material(*part) for part in plan.background)
+    yield Material("run", f"the subject of an earlier {plan.protocol}", plan.subject)
+    if record.result and (text := verdict_of(record).recap()):
+        yield Material("run", "its ledger and verdict", text)
+    for turn in record.journal.transcript:
+        if turn.asked:
+            yield Material("turn", "an earlier message from the user", turn.asked)
+        if turn.data is None:
+            yield from with_findings("turn", f"{turn.key}, by {turn.seat} ({turn.agent})", turn)

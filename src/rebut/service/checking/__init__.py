@@ -18,11 +18,11 @@ from rebut.core.source import Source
 from rebut.corpus.gather import Hooks, gather
 from rebut.corpus.skipped import summed_up
 from rebut.protocols.options import Reading
-from rebut.service.citation_rows import BadRow, Cited, read_lines, read_row
+from rebut.service.checking.rows import BadRow, Cited, read_lines, read_row
 from rebut.system.errors import UsageError, suggest
 
 if TYPE_CHECKING:
-    from rebut.service.auditing import Audited
+    from rebut.service.checking.meaning import Audited
 
 __all__ = ["BadRow", "CheckOptions", "CheckedRow", "Hooks", "Result", "RowChecker"]
 
@@ -125,7 +125,7 @@ class RowChecker:
         on_event: OnEvent = lambda _: None,
     ) -> "Audited":
         """Has the auditor read the rows, in place. `approve` is asked before any call, and raises to refuse."""
-        from rebut.service.auditing import audit_claims
+        from rebut.service.checking.meaning import audit_claims
 
         audited = await audit_claims(
             roster,
