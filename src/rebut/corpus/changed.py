@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from rebut.core.types import REPOSITORY
+from rebut.core.source import REPOSITORY
 from rebut.corpus import paths
 from rebut.corpus.diff import Change, Diff
 from rebut.corpus.exclusion import EXCLUDED
