@@ -12,7 +12,7 @@ from rebut.batch.jobs import BatchJob
 from rebut.batch.results import Ended, results_table
 from rebut.cli.plain import PlainView
 from rebut.core import events
-from rebut.core.citation import Audit, Citation, Figure, Trace
+from rebut.core.citation import Audit, Citation, PlacedTrace, Trace
 from rebut.core.findings import claims_line, run_line, status_of
 from rebut.mcp.answers import answer_of
 from rebut.reports.citations import listing
@@ -49,7 +49,7 @@ def cited(claim="A claim.", **found):
 def placed(text, *traces):
     lines = [next(line for line in text.split("\n") if trace.figure in line) for trace in traces]
     return tuple(
-        Figure(**dict(trace), line=line, at=line.index(trace.figure))
+        PlacedTrace(**dict(trace), line=line, at=line.index(trace.figure))
         for trace, line in zip(traces, lines, strict=True)
     )
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from rebut.core.citation import Audit, Citation, Figure
+from rebut.core.citation import Audit, Citation, PlacedTrace
 from rebut.core.printed import one_line
 from rebut.reports.fitting import shortened
 from rebut.reports.markdown import render_markdown
@@ -88,7 +88,7 @@ def test_a_cut_splits_no_word_or_figure_and_loses_no_warning():
         words = chance.choices(["margins", "fell", "by", "$14.2 million", "renewed.", "Debt"], k=40)
         text, limit = " ".join(words), chance.randrange(40, 150)
         figures = [
-            Figure(figure=each[0], trace="untraced", line=text, at=each.start())
+            PlacedTrace(figure=each[0], trace="untraced", line=text, at=each.start())
             for each in re.finditer(r"\$14.2 million", text)
         ]
         audit = Audit(figures=figures, claims=[Citation(claim=text, quote="x", status="not_found")])

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from rebut.audit.prose import sentences, without_citations
 from rebut.audit.types import Calculation
-from rebut.core.citation import FROM_FAILED_CLAIM, Citation, Figure
+from rebut.core.citation import FROM_FAILED_CLAIM, Citation, PlacedTrace
 
 if TYPE_CHECKING:
     from rebut.audit.checker import Checker
@@ -126,7 +126,7 @@ def trace_figures(
     citations: Sequence[Citation],
     calculations: Sequence[Calculation],
     given: Sequence[str],
-) -> Iterator[Figure]:
+) -> Iterator[PlacedTrace]:
     """Each figure of a verdict. Those that the user has `given` are taken as the user's assumptions."""
     # An untraced figure does not spoil the others of a claim that the auditor supports.
     sound = [each for each in citations if each.status == "verified" or each.reading == "supports"]
@@ -139,7 +139,7 @@ def trace_figures(
             continue  # it counts the argument's own parts: turn 2, 3 reasons
         start = text.rfind("\n", 0, placed.start) + 1
         line = text[start:].partition("\n")[0]
-        figure = Figure(**dict(placed.trace), line=line, at=placed.start - start)
+        figure = PlacedTrace(**dict(placed.trace), line=line, at=placed.start - start)
         if figure.trace == "untraced" and _digits(figure.figure) in users:
             figure = figure.but(trace="assumed", from_="your own words")
         elif figure.trace == "untraced" and _digits(figure.figure) in failed:

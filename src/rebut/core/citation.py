@@ -92,7 +92,7 @@ class Citation(Value):
         )
 
 
-class Figure(Trace):
+class PlacedTrace(Trace):
     """A figure of a verdict. It begins at offset `at` of `line`, which is copied from the verdict's text."""
 
     line: str = ""
@@ -105,6 +105,6 @@ class Audit(Value):
     key: str = ""
     auditor: str | None = None  # the agent that read its claims, if one did
     citations: tuple[Citation, ...] = ()  # the turn's own, in their order
-    figures: tuple[Figure, ...] = ()
+    figures: tuple[PlacedTrace, ...] = ()
     # Its citations, then each sentence that relies on a rejected claim or misreports a sound one.
     claims: tuple[Citation, ...] = ()

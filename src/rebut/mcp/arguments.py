@@ -117,7 +117,7 @@ def _with_options(base: type[Base], model: type[BaseModel], without: Collection[
     return create_model("Arguments", __base__=base, **fields)
 
 
-class Figure(Input):
+class Calculation(Input):
     expression: str = Field(description="Arithmetic on plain numbers, such as 4.2 * 1.12.")
     label: str | None = None
     value: float | str | None = _about("What you say that it comes to.")
@@ -130,7 +130,7 @@ class Citation(Input):
     quote: str = _about("The source's own words.", "")
     quotes: tuple[str, ...] = _about("Several quotes, if the claim rests on more than one.", ())
     source: str | None = _about("The name of the document. Default: search them all.")
-    figures: tuple[Figure, ...] = ()
+    figures: tuple[Calculation, ...] = ()
 
 
 class Checking(WithDocuments):

@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from html import unescape
 from typing import NamedTuple
 
-from rebut.core.citation import Audit, Figure
+from rebut.core.citation import Audit, PlacedTrace
 from rebut.core.findings import finding_of, note_on
 
 _WORD = re.compile(r"(\w+)[^\s\w|\[]*")
@@ -24,7 +24,7 @@ class Mark(NamedTuple):
     start: int
     end: int
     note: str  # empty for a figure that was traced
-    figure: Figure | None = None
+    figure: PlacedTrace | None = None
 
 
 class Marked(str):

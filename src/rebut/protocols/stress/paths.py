@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from rebut.core.findings import claim_findings
 from rebut.core.sections import Claim, Path, Paths, Remark, Step, Tone, Working
-from rebut.protocols.stress.verdict import Figure, Item, Point, SecondRuling
+from rebut.protocols.stress.verdict import Item, Point, SecondRuling, WorkedOut
 
 _STAGES = ("Claim", "Challenge", "Answer", "Final word", "Ruling")
 _LEGEND = "A is an argument and R a risk. ▲ helps the bull; ▼ and ▽ help the bear."
@@ -109,7 +109,7 @@ def remark(label: str, point: Point, tone: Tone) -> Remark:
     return Remark(label, point.claim, tone, point.evidence, [_working(figure) for figure in point.figures])
 
 
-def _working(figure: Figure) -> Working:
+def _working(figure: WorkedOut) -> Working:
     value = "not worked out"
     if (number := figure.value) is not None:
         value = f"{number:.4g}" if abs(number) < 1 else f"{number:,.3f}".rstrip("0").rstrip(".")

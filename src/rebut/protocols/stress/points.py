@@ -10,7 +10,7 @@ from rebut.audit.claims.calculations import unsourced_operands
 from rebut.audit.prose import cited_claims
 from rebut.audit.types import Calculation, Claim, Quote
 from rebut.core.citation import Citation
-from rebut.protocols.stress.verdict import Figure, Verdict
+from rebut.protocols.stress.verdict import Verdict, WorkedOut
 from rebut.turns.form import Data
 
 _SOURCE_ID = re.compile(r"\b(S\d{1,6})(?:\.(\d{1,6}))?\b", re.IGNORECASE)
@@ -67,11 +67,11 @@ def sound_calculations(result: Verdict) -> list[Calculation]:
 
 def work_out(
     checker: Checker, calculations: Sequence[Calculation], cited: Sequence[Citation]
-) -> tuple[Figure, ...]:
+) -> tuple[WorkedOut, ...]:
     """An operand may come from anywhere in a passage that has been cited, or from an earlier result."""
     passages = dict.fromkeys(_quote(each.passage, "") for each in cited if each.passage)
     excerpts = checker.excerpts(list(passages)) if calculations else []
-    figures: list[Figure] = []
+    figures: list[WorkedOut] = []
     for calculation in calculations:
         value, problems = None, []
         try:
@@ -83,7 +83,7 @@ def work_out(
         except BadExpression as error:
             problems.append(f"It cannot be worked out: {error}.")
         figures.append(
-            Figure(
+            WorkedOut(
                 label=calculation.label,
                 expression=calculation.expression,
                 value=value,

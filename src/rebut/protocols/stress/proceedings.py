@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from rebut.audit.meaning import trace_figures
 from rebut.audit.turns import findings, texts_in
-from rebut.core.citation import Audit, Figure
+from rebut.core.citation import Audit, PlacedTrace
 from rebut.core.prompt import Material
 from rebut.core.types import Turn
 from rebut.protocols.stress.checks import all_checks
@@ -97,7 +97,7 @@ class Proceedings:
         ]
         self.verdict = after.but(caveats=(*_caveats(self._table, after), *self._false_quotes))
 
-    def _uncited(self, said: Data, result: Verdict) -> Iterator[Figure]:
+    def _uncited(self, said: Data, result: Verdict) -> Iterator[PlacedTrace]:
         """The figures of each text that cites nothing, traced as a verdict's are."""
         texts = [claim.text for claim in claims_of(said) if not claim.quotes]
         texts += texts_in([said.get(name) for name in _UNBACKED])

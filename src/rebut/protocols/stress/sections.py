@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
-from rebut.core.citation import Audit, Figure
+from rebut.core.citation import Audit, PlacedTrace
 from rebut.core.printed import short_name
 from rebut.core.sections import (
     Block,
@@ -57,10 +57,10 @@ class ShownVerdict(Verdict):
             yield from part(self)
 
 
-def _placed(point: Point) -> Iterator[Figure]:
+def _placed(point: Point) -> Iterator[PlacedTrace]:
     for trace in dict.fromkeys(trace for cited in point.evidence for trace in cited.traces):
         for found in re.finditer(rf"(?<![\w.,]){re.escape(trace.figure)}(?![.,]?\d)", point.claim):
-            yield Figure(**dict(trace), line=point.claim, at=found.start())
+            yield PlacedTrace(**dict(trace), line=point.claim, at=found.start())
 
 
 def _in_brief(verdict: Verdict) -> Iterator[str]:

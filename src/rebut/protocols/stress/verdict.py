@@ -6,8 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from rebut.core import verdict
-from rebut.core.citation import Citation
-from rebut.core.citation import Figure as TracedFigure
+from rebut.core.citation import Citation, PlacedTrace
 from rebut.core.value import Value
 from rebut.turns.templates import Templates
 
@@ -31,7 +30,7 @@ class Evidence(Citation):
         return "repeated" if self.repeated else ""
 
 
-class Figure(Value):
+class WorkedOut(Value):
     """A speaker's expression, and the value that code gave it."""
 
     label: str
@@ -44,7 +43,7 @@ class Figure(Value):
 class Point(Value):
     claim: str
     evidence: tuple[Evidence, ...] = ()
-    figures: tuple[Figure, ...] = ()
+    figures: tuple[WorkedOut, ...] = ()
 
     @property
     def rejection(self) -> Evidence | None:
@@ -206,11 +205,11 @@ class Verdict(verdict.Verdict):
     recommendation: Recommendation | None = None
     condition: str | None = None
     killer_risks: tuple[KillerRisk, ...] = ()
-    figures: tuple[Figure, ...] = ()
+    figures: tuple[WorkedOut, ...] = ()
     second_ruling: SecondRuling | None = None
     # Computed by code
     close_call: bool = False  # the second ruling recommends something else
-    traces: tuple[TracedFigure, ...] = ()  # of the figures in the sides' texts that cite nothing
+    traces: tuple[PlacedTrace, ...] = ()  # of the figures in the sides' texts that cite nothing
     remarks: tuple[Citation, ...] = ()  # the sides' citations in texts that are no point
     tally: Tally | None = None
     confidence: Confidence | None = None

@@ -40,7 +40,7 @@ class _Fact(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Figure:
+class Amount:
     value: Decimal
     filings: frozenset[Filing]
     concept: str
@@ -67,7 +67,7 @@ class Accounts:
         self.quarters = _distinct(_quarters([fact.period for fact in anchors]))
         self.fiscal_years = _fiscal_years(annual)
 
-    def figure(self, measure: Measure, period: Period) -> Figure | None:
+    def figure(self, measure: Measure, period: Period) -> Amount | None:
         for concepts in (measure.concepts, *((name,) for name in measure.substitutes)):
             found = [figure for name in concepts if (figure := self._reported(name, period))]
             if not found and period.days in _QUARTER:
@@ -81,11 +81,11 @@ class Accounts:
         peers = self.years if period.days in _YEAR else self.quarters
         return next((peer for peer in peers if (period.end - peer.end).days in _YEAR), None)
 
-    def _reported(self, concept: str, period: Period) -> Figure | None:
+    def _reported(self, concept: str, period: Period) -> Amount | None:
         history = self._history.get(concept, {}).get(period)
-        return Figure(history[-1].value, frozenset({history[-1].filing}), concept) if history else None
+        return Amount(history[-1].value, frozenset({history[-1].filing}), concept) if history else None
 
-    def _difference(self, concept: str, quarter: Period) -> Figure | None:
+    def _difference(self, concept: str, quarter: Period) -> Amount | None:
         """Cash flows are filed year to date, and a fourth quarter only as part of its year."""
         periods = self._history.get(concept, {})
         for longer, whole in periods.items():
@@ -93,7 +93,7 @@ class Accounts:
             part = periods.get(shorter) if longer.end == quarter.end else None
             if part and not _restated_since(whole, part) and not _restated_since(part, whole):
                 months = [round(period.days / 30.4) for period in (longer, shorter)]
-                return Figure(
+                return Amount(
                     whole[-1].value - part[-1].value,
                     frozenset({whole[-1].filing, part[-1].filing}),
                     concept,

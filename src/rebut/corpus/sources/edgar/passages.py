@@ -8,7 +8,7 @@ from rebut.core.grid import Rows
 from rebut.core.places import Label
 from rebut.core.source import Passage
 from rebut.corpus.sources.edgar import concepts
-from rebut.corpus.sources.edgar.accounts import Accounts, Figure, Filing, Period
+from rebut.corpus.sources.edgar.accounts import Accounts, Amount, Filing, Period
 from rebut.corpus.sources.edgar.concepts import Measure
 
 _PERIODS = 4
@@ -26,7 +26,7 @@ class _Line:
 
     def __init__(self, accounts: Accounts, period: Period) -> None:
         self.accounts, self.period = accounts, period
-        self.used: list[Figure] = []
+        self.used: list[Amount] = []
 
     def revenue(self) -> str:
         revenue = self._need(concepts.REVENUE)
@@ -81,7 +81,7 @@ class _Line:
             text += f"; net {'cash' if net < 0 else 'debt'} was {self._money(abs(net))}"
         return text + (self._multiples(debt, cash) if debt and self.period in self.accounts.years else "")
 
-    def _multiples(self, debt: Decimal, cash: Figure | None) -> str:
+    def _multiples(self, debt: Decimal, cash: Amount | None) -> str:
         try:
             ebitda = self._ebitda().value
         except _Missing:
@@ -93,10 +93,10 @@ class _Line:
             text += f"; net debt to EBITDA was {_rounded((debt - cash.value) / ebitda)}x"
         return text
 
-    def _debts(self) -> list[tuple[Measure, Figure]]:
+    def _debts(self) -> list[tuple[Measure, Amount]]:
         """Parts that do not overlap."""
 
-        def found(*measures: Measure) -> list[tuple[Measure, Figure]]:
+        def found(*measures: Measure) -> list[tuple[Measure, Amount]]:
             return [(measure, figure) for measure in measures if (figure := self._balance(measure))]
 
         if total := found(concepts.TOTAL_DEBT):
@@ -107,7 +107,7 @@ class _Line:
         current = found(concepts.CURRENT_DEBT) or found(concepts.CURRENT_PORTION, concepts.SHORT_TERM_DEBT)
         return (noncurrent or found(*concepts.INSTRUMENTS)) + current
 
-    def _margin(self, kind: str, noun: str, profit_of: Callable[["_Line"], Figure]) -> str:
+    def _margin(self, kind: str, noun: str, profit_of: Callable[["_Line"], Amount]) -> str:
         profit = profit_of(self)
         amount = self._amount(replace(profit, value=abs(profit.value)))
         text = f"{kind} {'loss' if profit.value < 0 else noun} was {amount}"
@@ -125,7 +125,7 @@ class _Line:
                 text += f", {_change(margin - earlier_margin, ' points')} year over year"
         return text
 
-    def _gross_profit(self) -> Figure:
+    def _gross_profit(self) -> Amount:
         if reported := self._find(concepts.GROSS_PROFIT):
             return reported
         if not (cost := self._find(concepts.COST_OF_REVENUE)):
@@ -133,31 +133,31 @@ class _Line:
         revenue = self._need(concepts.REVENUE)
         return replace(revenue, value=revenue.value - cost.value, derivation="revenue less cost of revenue")
 
-    def _ebitda(self) -> Figure:
+    def _ebitda(self) -> Amount:
         income = self._need(concepts.OPERATING_INCOME)
         return replace(income, value=income.value + self._need(concepts.DEPRECIATION).value)
 
-    def _share(self, figure: Figure) -> Decimal | None:
+    def _share(self, figure: Amount) -> Decimal | None:
         revenue = self._find(concepts.REVENUE)
         return figure.value / revenue.value * 100 if revenue and revenue.value > 0 else None
 
     def _caveats(self) -> set[str]:
         return {figure.caveat for figure in self.used}
 
-    def _find(self, measure: Measure, period: Period | None = None) -> Figure | None:
+    def _find(self, measure: Measure, period: Period | None = None) -> Amount | None:
         if figure := self.accounts.figure(measure, period or self.period):
             self.used.append(figure)
         return figure
 
-    def _balance(self, measure: Measure) -> Figure | None:
+    def _balance(self, measure: Measure) -> Amount | None:
         return self._find(measure, Period(self.period.end))
 
-    def _need(self, measure: Measure) -> Figure:
+    def _need(self, measure: Measure) -> Amount:
         if figure := self._find(measure):
             return figure
         raise _Missing(measure.name)
 
-    def _amount(self, figure: Figure) -> str:
+    def _amount(self, figure: Amount) -> str:
         notes = ", ".join(filter(None, (figure.caveat, figure.derivation)))
         return self._money(figure.value) + (f" ({notes})" if notes else "")
 
