@@ -4,6 +4,8 @@ import subprocess
 import sys
 import time
 from concurrent.futures import CancelledError
+from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
@@ -11,7 +13,7 @@ import pytest
 from rebut.cli.app import dispatch
 from rebut.corpus import workers
 from rebut.corpus.gather import Hooks, gather
-from rebut.corpus.readers import Reading, limits, read
+from rebut.corpus.readers import Reading, Settings, Unreadable, limits, read
 from rebut.corpus.skipped import HIDDEN, as_notice, for_seats, summed_up
 from rebut.system.errors import UsageError
 from tests.support.documents import pdf, zipped
@@ -55,6 +57,31 @@ def test_a_file_that_ends_its_reader_costs_that_file_alone(tmp_path, monkeypatch
     assert texts == {"a.pdf": "Sales rose.\n", "c.pdf": "Use [redacted] here.\n"}
     assert cause in skipped["bad.pdf"]
     assert capfd.readouterr().err == ""
+
+
+def test_idle_cores_share_a_pdf_and_it_reads_the_same(tmp_path, monkeypatch):
+    table = "Statement of Income\n(In millions)\nItem\t2031\t2030\nRent\t910\t840\nFuel\t75\t60"
+    data = pdf(table, "Wages\t12\t11\nTax\t5\t4", "Sales rose.")
+    log = str(tmp_path / "pages.log")
+    watch = f"""
+import os
+from rebut.corpus.readers.printed import pdf
+real = pdf._sheet
+def sheet(document, index, *rest):
+    with open({log!r}, "a") as file:
+        print(index, os.getpid(), file=file)
+    return real(document, index, *rest)
+pdf._sheet = sheet
+serve()"""
+    monkeypatch.setattr(workers, "_START", workers._START.removesuffix("; serve()") + watch)
+    monkeypatch.setattr(workers, "_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_LEAST_SHARE", 10)
+    with closing(workers.Workers()) as pool:
+        assert pool.read("a.pdf", data, Settings()) == read("a.pdf", data)
+        with pytest.raises(Unreadable, match="damaged"):
+            pool.read("cut.pdf", data[:40], Settings())
+    pages, readers = zip(*sorted(map(str.split, Path(log).read_text().splitlines())), strict=True)
+    assert pages == ("0", "1", "2") and readers[0] == readers[2] != readers[1]
 
 
 def test_ids_follow_the_names_whichever_file_is_read_first(tmp_path, monkeypatch):

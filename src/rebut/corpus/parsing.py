@@ -28,14 +28,24 @@ class Cache(Protocol):
     def put(self, job: Job, reading: Reading) -> None: ...
 
 
-def parse(job: Job) -> Reading | Unreadable:
+def parse(job: Job, *shares: bytes) -> Reading | Unreadable:
     try:
-        reading = read_document(job.name, job.data, job.settings)
+        reading = read_document(job.name, job.data, job.settings, *shares)
         return masked(reading, job.name) if job.masked else reading
     except Unreadable as error:
         return Unreadable(error.cause, error.fix)  # without its traceback, which holds the file's bytes
     except MemoryError:
         return out_of_memory()
+
+
+def read_share(job: Job, pages: slice) -> bytes:
+    """Some pages of a PDF, for `parse`. If that fails there are none, and `parse` meets the fault and names it."""
+    from rebut.corpus.readers.printed import pdf
+
+    try:
+        return pdf.share(job.data, job.settings, pages)
+    except Exception:
+        return b""
 
 
 def masked(reading: Reading, name: str) -> Reading:

@@ -8,12 +8,15 @@ import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from rebut.core.source import Passage
-from rebut.corpus.parsing import Job, out_of_memory, parse
+from rebut.corpus.parsing import Job, out_of_memory, parse, read_share
 from rebut.corpus.readers import Reading, Settings, is_document
 from rebut.corpus.readers.limits import MB
 from rebut.system.text import Unreadable
@@ -21,8 +24,10 @@ from rebut.system.text import Unreadable
 _START = "import sys; sys.path[:] = sys.argv[1:]; from rebut.corpus.worker import serve; serve()"
 _PACKED = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # whatever their names say
 _TEXT_READ_HERE = 1 * MB  # less is read sooner than a process starts
+_LEAST_SHARE = MB // 4  # of a PDF, for the same reason
 
 Child = subprocess.Popen[bytes]
+Answer = TypeVar("Answer")
 
 
 class Workers:
@@ -33,6 +38,7 @@ class Workers:
         self.recognised = 0  # pages
         self._threads = ThreadPoolExecutor(self.count, "rebut-reader")
         self._children: dict[int, Child] = {}  # by thread
+        self._unfinished: set[Future[Reading | Unreadable]] = set()
         self._starting = threading.Lock()
         self._closed = False
         self._text = 0
@@ -44,10 +50,10 @@ class Workers:
                 done: Future[Reading | Unreadable] = Future()
                 done.set_result(parse(job))
                 return done
-        try:
-            return self._threads.submit(self._ask, job)
-        except RuntimeError as error:  # there is no room for another thread
-            raise MemoryError from error
+        future = self._queued(partial(self._parse, job))
+        self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
 
     def read(self, name: str, data: bytes, settings: Settings) -> tuple[Passage, ...]:
         """One file's own text, unmasked. Raises Unreadable."""
@@ -70,7 +76,25 @@ class Workers:
         for child in self._children.values():
             _end(child)
 
-    def _ask(self, job: Job) -> Reading | Unreadable:
+    def _queued(self, work: Callable[[], Answer]) -> Future[Answer]:
+        try:
+            return self._threads.submit(work)
+        except RuntimeError as error:  # there is no room for another thread
+            raise MemoryError from error
+
+    def _parse(self, job: Job) -> Reading | Unreadable:
+        """Cores with no file of their own take a share of a PDF's pages. OCR uses them all by itself."""
+        count = min(self.count // max(len(self._unfinished), 1), len(job.data) // _LEAST_SHARE)
+        if count < 2 or job.settings.ocr or not job.data.startswith(b"%PDF-"):
+            return self._ask(parse, job)
+        own, *others = (partial(self._ask, read_share, job, slice(at, None, count)) for at in range(count))
+        offers = [self._queued(other) for other in others]
+        # `parse` itself reads the pages that no other process has begun by then.
+        shares = [own(), *(offer.result() for offer in offers if not offer.cancel())]
+        crash = next((share for share in shares if isinstance(share, Unreadable)), None)
+        return crash or self._ask(parse, job, *shares)
+
+    def _ask(self, function: Callable[..., Answer], job: Job, *more: object) -> Answer | Unreadable:
         thread = threading.get_ident()
         with self._starting:
             if self._closed:
@@ -78,11 +102,11 @@ class Workers:
             child = self._children[thread] = self._children.get(thread) or _start()
         assert child.stdin and child.stdout
         try:
-            pickle.dump(job, child.stdin)
+            pickle.dump((function, job, more), child.stdin)
             child.stdin.flush()
             while (message := pickle.load(child.stdout)) is None:
                 self.recognised += 1
-            answer: Reading | Unreadable = message
+            answer: Answer | Unreadable = message
         except MemoryError:
             answer = out_of_memory()
         except (OSError, EOFError, pickle.UnpicklingError):

@@ -75,11 +75,11 @@ def read(name: str, data: bytes) -> tuple[Passage, ...]:
     raise Unreadable("an archive of other files", "Unpack it, or pass it with --files.")
 
 
-def read_document(name: str, data: bytes, settings: Settings = _USUAL) -> Reading:
-    """The passages, and the parts that gave none."""
+def read_document(name: str, data: bytes, settings: Settings = _USUAL, *shares: bytes) -> Reading:
+    """The passages, and the parts that gave none. `shares` are a PDF's pages that other processes have read."""
     suffix = _true_suffix(PurePath(name).suffix.lower(), data, settings)
     reading = (
-        _read_binary(suffix, data, settings)
+        _read_binary(suffix, data, settings, *shares)
         if data and suffix in _BINARY
         else _read_text(suffix, data, settings)
     )
@@ -140,11 +140,11 @@ def _true_suffix(suffix: str, data: bytes, settings: Settings) -> str:
     return suffix
 
 
-def _read_binary(suffix: str, data: bytes, settings: Settings) -> Reading:
+def _read_binary(suffix: str, data: bytes, settings: Settings, *shares: bytes) -> Reading:
     module, kind = _BINARY[suffix]
     reader = import_module(f"{__name__}.{module}")
     try:
-        reading: Reading = reader.read(data, settings)
+        reading: Reading = reader.read(data, settings, *shares)
     except (Unreadable, MemoryError):
         raise
     except Exception as error:  # damage can surface as any error of the ZIP, XML or format libraries

@@ -1,17 +1,18 @@
 """Reads a PDF, page by page."""
 
+import pickle
 import re
 import string
 import threading
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
 
 import pypdfium2 as pdfium
 
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.omissions import placeholder, ranges
 from rebut.corpus.readers.printed.layout import passages_of
-from rebut.corpus.readers.printed.lines import SOFT_BREAK
+from rebut.corpus.readers.printed.lines import SOFT_BREAK, Page
 from rebut.corpus.readers.printed.pdf_notes import file_of
 from rebut.corpus.readers.printed.pdf_page import STAMP, Sheet, read_page
 from rebut.corpus.readers.printed.pdf_text import HYPHEN
@@ -23,14 +24,12 @@ _FIRST_WORD = re.compile(r"\w*")
 _SCAN = "a scan"
 
 
-def read(data: bytes, settings: Settings) -> Reading:
-    with _LOCK, closing(_opened(data)) as document:
-        limits.check(len(document), limits.MAX_PAGES, "pages")
+def read(data: bytes, settings: Settings, *shares: bytes) -> Reading:
+    """The pages in `shares` are not read again."""
+    known = {index: sheet for pages in shares if pages for index, sheet in pickle.loads(pages).items()}
+    with _opened(data) as document:
         is_xfa = document.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL
-        if document.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM:
-            document.init_forms()
-        # The list of layers may be packed in a stream of objects.
-        sheets = list(_sheets(document, settings, b"/OCProperties" in data or b"/ObjStm" in data))
+        sheets = list(_sheets(document, data, settings, slice(None), known).values())
         files = [file for sheet in sheets for file in sheet.files]
         for index in range(document.count_attachments()):
             files.append(file_of(document.get_attachment(index)))
@@ -57,29 +56,47 @@ def read(data: bytes, settings: Settings) -> Reading:
     )
 
 
-def _opened(data: bytes) -> pdfium.PdfDocument:
-    try:
-        return pdfium.PdfDocument(data)
-    except pdfium.PdfiumError as error:
-        if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise encrypted("PDF") from error
-        raise corrupt("PDF") from error
+def share(data: bytes, settings: Settings, pages: slice) -> bytes:
+    """Pickled, so that the process that passes them on to `read` need not load pdfium."""
+    with _opened(data) as document:
+        return pickle.dumps(_sheets(document, data, settings, pages, {}))
 
 
-def _sheets(document: pdfium.PdfDocument, settings: Settings, may_have_layers: bool) -> Iterator[Sheet]:
-    size = unpacked = 0
-    for index in range(len(document)):
+@contextmanager
+def _opened(data: bytes) -> Iterator[pdfium.PdfDocument]:
+    with _LOCK:
         try:
-            with closing(document[index]) as page:
-                sheet = read_page(page, settings, may_have_layers=may_have_layers)
-        except pdfium.PdfiumError:
-            sheet = Sheet(unread=["damage"])
-            sheet.page.asides.append(placeholder("a damaged page"))
+            document = pdfium.PdfDocument(data)
+        except pdfium.PdfiumError as error:
+            is_locked = error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+            raise encrypted("PDF") if is_locked else corrupt("PDF") from error
+        with closing(document):
+            limits.check(len(document), limits.MAX_PAGES, "pages")
+            if document.get_formtype() == pdfium.raw.FORMTYPE_ACRO_FORM:
+                document.init_forms()
+            yield document
+
+
+def _sheets(
+    document: pdfium.PdfDocument, data: bytes, settings: Settings, pages: slice, known: Mapping[int, Sheet]
+) -> dict[int, Sheet]:
+    may_have_layers = b"/OCProperties" in data or b"/ObjStm" in data  # their list may be packed in a stream
+    sheets, size, unpacked = {}, 0, 0
+    for index in range(len(document))[pages]:
+        sheet = sheets[index] = known.get(index) or _sheet(document, index, settings, may_have_layers)
         size += _size(sheet)
         unpacked += sum(len(content) for _, content in sheet.files)
         limits.check_text(size)
         limits.check_size(unpacked, limits.MAX_UNPACKED, "MB unpacked")
-        yield sheet
+    return sheets
+
+
+def _sheet(document: pdfium.PdfDocument, index: int, settings: Settings, may_have_layers: bool) -> Sheet:
+    try:
+        with closing(document[index]) as page:
+            return read_page(page, settings, may_have_layers=may_have_layers)
+    except pdfium.PdfiumError:
+        return Sheet(Page(asides=[placeholder("a damaged page")]), unread=["damage"])
 
 
 def _size(sheet: Sheet) -> int:
