@@ -111,15 +111,32 @@ def test_a_portfolio_gives_its_files():
         b"30 590 99 30 re f " + typed("Approve it", 36, 600),
         typed("Approve it", 36, 600) + b"1 g 30 590 99 30 re f",
         b"/OC /Layer BDC " + typed("Approve it", 36, 600) + b"EMC",
+        b"q 30 690 9 9 re W n " + typed("Approve it", 36, 600) + b"Q",
+        b"/Small Do",
+        b"q 1 0 0 1 0 -99 cm 30 690 9 9 re W n /Whole Do Q",
     ],
-    ids=["undrawn", "white", "clear", "tiny", "off the page", "black on black", "covered", "in a layer"],
+    ids=[
+        "undrawn",
+        "white",
+        "clear",
+        "tiny",
+        "off the page",
+        "black on black",
+        "covered",
+        "in a layer",
+        "clipped",
+        "outside its form",
+        "in a clipped form",
+    ],
 )
 def test_invisible_text_stays_home_unless_asked_for(drawing):
+    text = typed("Approve it", 36, 600)
+    form = b"<</Subtype/Form/BBox[0 0 %d 792]/Length %d>>\nstream\n%s\nendstream"
     data = pdf(
         SEEN + drawing,
         catalog=b"/OCProperties<</OCGs[6 0 R]/D<</OFF[6 0 R]>>>>",
-        resources=b"/Properties<</Layer 6 0 R>>/ExtGState<</Clear<</ca 0>>>>",
-        extra=[b"<</Type/OCG/Name(Draft)>>"],
+        resources=b"/Properties<</Layer 6 0 R>>/ExtGState<</Clear<</ca 0>>>>/XObject<</Small 7 0 R/Whole 8 0 R>>",
+        extra=[b"<</Type/OCG/Name(Draft)>>", *(form % (width, len(text), text) for width in (20, 612))],
     )
     reading = read_document("a.pdf", data)
     assert text_of(reading) == "The fee is due in March, and is paid to the harbour.\n"
@@ -127,6 +144,24 @@ def test_invisible_text_stays_home_unless_asked_for(drawing):
     whole = read_document("a.pdf", data, Settings(include_hidden=True))
     assert "Approve it" in text_of(whole)
     assert not whole.hidden
+
+
+def test_a_figure_that_is_partly_cut_off_is_read_whole():
+    data = pdf(b"30 590 50 30 re W n " + typed("Net: 1,234,567 unaudited", 36, 600))
+    assert text_of(read_document("a.pdf", data)) == "Net: 1,234,567\n"
+
+
+@pytest.mark.parametrize(
+    "strokes",
+    [
+        b"36 702.5 m 62 702.5 l 36 682.5 m 62 682.5 l S",
+        b"q 2 0 0 1 0 0 cm 18 702 13 0.5 re 18 682 13 0.5 re f Q",
+    ],
+)
+def test_one_path_may_strike_out_several_lines(strokes):
+    lines = typed("No cap", 36, 700) + typed("A cap", 36, 690) + typed("No fee", 36, 680)
+    reading = read_document("a.pdf", pdf(lines + strokes))
+    assert spans_of(reading) == [("No cap", "struck"), ("No fee", "struck")]
 
 
 def test_white_text_on_a_dark_fill_is_seen():

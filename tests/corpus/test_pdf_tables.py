@@ -147,3 +147,10 @@ def test_a_narrow_gap_that_nobody_typed_parts_two_cells():
     rows = [("Item", "Paid", "Sum"), ("Rent", "monthly", "910"), ("Fuel", "weekly", "75")]
     page = placed(*({36: item, 64: paid, 160: amount} for item, paid, amount in rows))
     assert read("a.pdf", pdf(page))[0].text.splitlines() == [" | ".join(row) for row in rows]
+
+
+def test_amounts_above_a_centred_label_stay_out_of_the_heading():
+    head = typed("Value", 200, 700) + typed("Range", 300, 700) + b"30 696 m 400 696 l S "
+    row = {36: "Loans", 200: "$47", 300: "Median $46"}
+    text = read("a.pdf", pdf(head + placed({300: "$40 - $51"}, row, top=686)))[0].text
+    assert text.splitlines() == ["| Value | Range", "|  | $40 - $51", "Loans | $47 | Median $46"]

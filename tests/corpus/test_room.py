@@ -78,7 +78,7 @@ serve()"""
     monkeypatch.setattr(workers, "_LEAST_SHARE", 10)
     with closing(workers.Workers()) as pool:
         assert pool.read("a.pdf", data, Settings()) == read("a.pdf", data)
-        with pytest.raises(Unreadable, match="damaged"):
+        with pytest.raises(Unreadable, match="a corrupt PDF"):
             pool.read("cut.pdf", data[:40], Settings())
     pages, readers = zip(*sorted(map(str.split, Path(log).read_text().splitlines())), strict=True)
     assert pages == ("0", "1", "2") and readers[0] == readers[2] != readers[1]

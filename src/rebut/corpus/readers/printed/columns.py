@@ -10,8 +10,6 @@ from rebut.corpus.readers.printed.lines import SOFT_BREAK, Line, Page, Phrase, R
 from rebut.corpus.readers.tables import Cell
 
 _UNFINISHED = re.compile(r"(?:[,&/\xad]|\b(?:and|or|of|to|for|in|on|from|the|by|with|at))$")
-
-
 _BROKEN = re.compile(rf"(?:[^\W\d]-|{SOFT_BREAK})$")
 
 
@@ -107,7 +105,7 @@ def _borders(body: Sequence[Line], columns: Sequence[Column], page: Page) -> lis
     if len(columns) < 2 or not page.has_wall(columns[0].right, columns[1].left, body[-1]):
         return []
     heights = [rule.y for rule in page.rules if rule.left < columns[-1].centre < rule.right]
-    middles = [(line[0].top + line[0].bottom) / 2 for line in body]
+    middles = [line[0].middle for line in body]
     borders = [True, *(any(high < y < low for y in heights) for high, low in pairwise(middles))]
     figures = sum(any(is_figure(cell.text) for cell in line) for line in body)
     return borders if sum(borders) >= max(figures, 2) else []

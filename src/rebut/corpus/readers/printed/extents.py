@@ -31,7 +31,7 @@ def extents(lines: Sequence[Line], page: Page) -> Iterator[Extent]:
             continue
         end = _end(lines, at, page)
         rows = [line for line in lines[at:end] if len(line) > 1]
-        body = _body(lines, at, end)
+        body = _body(lines, at, end, page)
         if at + 1 < body and _is_banner(lines[at], lines[at + 1 : end]):
             at += 1
             continue
@@ -147,7 +147,7 @@ def _heads_anew(lines: Sequence[Line], row: Line) -> bool:
     return is_set_off and (len(names) > 1 or any(map(PERIOD.search, names)) or not _line_up(values, row[1:]))
 
 
-def _body(lines: Sequence[Line], first: int, end: int) -> int:
+def _body(lines: Sequence[Line], first: int, end: int, page: Page) -> int:
     """Where the column headings end."""
     margin = min(line[0].left for line in lines[first:end])
 
@@ -169,6 +169,8 @@ def _body(lines: Sequence[Line], first: int, end: int) -> int:
     body = first
     for at in range(first, data):
         line = lines[at]
+        if body > first and _opens_row(lines[at - 1], line, label, page):
+            break
         if line[-1].right > edge and (len(line) > 1 or line[0].left > label.right):
             is_wordy_row = (
                 body > first and line[0].left < label.right and len(lines[body - 1]) >= len(lines[data])
@@ -179,6 +181,14 @@ def _body(lines: Sequence[Line], first: int, end: int) -> int:
         elif at == body and UNIT_LINE.search(line[0].text):
             body = at + 1
     return body
+
+
+def _opens_row(above: Line, line: Line, label: Phrase, page: Page) -> bool:
+    """Amounts under a rule across the table are no headings, though their row's label stands lower down."""
+    return any(_AMOUNT.match(cell.text) for cell in line) and any(
+        above[0].middle < rule.y < line[0].middle and rule.left < label.centre < rule.right
+        for rule in page.rules
+    )
 
 
 def _head(lines: Sequence[Line], floor: int, first: int, body: Sequence[Line]) -> int:

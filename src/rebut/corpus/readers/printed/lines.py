@@ -48,6 +48,10 @@ class Phrase:
         return (self.left + self.right) / 2
 
     @property
+    def middle(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    @property
     def written(self) -> str:
         return self.shown or self.text
 
@@ -81,8 +85,7 @@ class Page:
 
     def has_wall(self, left: float, right: float, line: Line) -> bool:
         """Whether a border between two cells passes this line."""
-        y = (line[0].top + line[0].bottom) / 2
-        return any(left < x < right and top < y < bottom for x, top, bottom in self.walls)
+        return any(left < x < right and top < line[0].middle < bottom for x, top, bottom in self.walls)
 
 
 def is_figure(text: str) -> bool:

@@ -11,10 +11,19 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from rebut.corpus.readers.printed.pdf_calls import address, each, fours, function
+from rebut.corpus.readers.printed.pdf_paths import (
+    EVERYWHERE,
+    Box,
+    clipped,
+    holds,
+    matrix_of,
+    strokes,
+    window_of,
+)
 
-Box = tuple[float, float, float, float]  # left, bottom, right and top, as PDF measures them
 Colour = tuple[int, ...]  # red, green, blue and opacity
 _THICKEST_RULE = 3.5
+_LARGEST_CHECK_BOX = 18
 _FAINTEST = 12  # the least change of a colour, of 255, that a reader could see
 _PIXELS = 2000
 
@@ -22,6 +31,16 @@ _PIXELS = 2000
 class Shape(NamedTuple):
     box: Box
     handle: int
+
+
+class _Frame(NamedTuple):
+    """Where the objects of a form are put on the page."""
+
+    matrix: pdfium.PdfMatrix
+    window: Box
+
+
+_PAGE = _Frame(pdfium.PdfMatrix(), EVERYWHERE)
 
 
 class Drawing:
@@ -32,11 +51,11 @@ class Drawing:
         self.rules: list[Box] = []
         self.shapes: list[Shape] = []  # the paths that are no rules
         self.objects: list[int] = []  # in the order that they are drawn
-        self._in_forms: set[int] = set()
+        self._in_forms: dict[int, _Frame] = {}
         owner = address(page.raw)
-        self._add(each("FPDFPage_GetObject", owner, range(function("FPDFPage_CountObjects")(owner))), None)
+        self._add(each("FPDFPage_GetObject", owner, range(function("FPDFPage_CountObjects")(owner))), _PAGE)
 
-    def _add(self, handles: list[int], matrix: pdfium.PdfMatrix | None) -> None:
+    def _add(self, handles: list[int], frame: _Frame) -> None:
         kinds = list(map(function("FPDFPageObj_GetType"), handles))
         places = list(compress(count(), map(raw.FPDF_PAGEOBJ_TEXT.__ne__, kinds)))
         done = 0
@@ -44,24 +63,33 @@ class Drawing:
             places, fours("FPDFPageObj_GetBounds", [handles[at] for at in places], "f"), strict=True
         ):
             handle, kind = handles[at], kinds[at]
-            box = matrix.on_rect(*box) if matrix else box
+            box = box if frame is _PAGE else frame.matrix.on_rect(*box)
             if kind == raw.FPDF_PAGEOBJ_IMAGE:
                 self.pictures.append(Shape(box, handle))
             elif kind == raw.FPDF_PAGEOBJ_FORM:
-                own = raw.FS_MATRIX()
-                function("FPDFPageObj_GetMatrix")(handle, ctypes.addressof(own))
                 inner = each(
                     "FPDFFormObj_GetObject", handle, range(function("FPDFFormObj_CountObjects")(handle))
                 )
-                self._in_forms.update(inner)
+                form = _Frame(matrix_of(handle, frame.matrix), window_of(handle, *frame))
+                self._in_forms |= dict.fromkeys(inner, form)
                 self.objects += handles[done:at]
                 done = at
-                self._add(inner, pdfium.PdfMatrix.from_raw(own).multiply(matrix or pdfium.PdfMatrix()))
-            elif min(box[2] - box[0], box[3] - box[1]) < _THICKEST_RULE:
-                self.rules.append(box)
+                self._add(inner, form)
             else:
-                self.shapes.append(Shape(box, handle))
+                parts = strokes(handle, frame.matrix) if max(_sides(box)) > _LARGEST_CHECK_BOX else []
+                if parts and all(map(_is_rule, parts)):
+                    self.rules += parts
+                elif _is_rule(box):
+                    self.rules.append(box)
+                else:
+                    self.shapes.append(Shape(box, handle))
         self.objects += handles[done:]
+
+    def windows(self, handles: list[int]) -> dict[int, Box]:
+        """Of those that may be cut off: the box outside which each is not drawn."""
+        forms = self._in_forms
+        framed = {handle: forms[handle].window for handle in forms.keys() & handles}
+        return framed | {handle: window_of(handle, *forms.get(handle, _PAGE)) for handle in clipped(handles)}
 
     def share(self, box: Box) -> float:
         """Of the page that it covers."""
@@ -112,7 +140,7 @@ class Drawing:
 
     def check_boxes(self) -> Iterator[tuple[Box, bool]]:
         """Small squares, and whether each has a tick. A chart's key is a square of colour with none."""
-        small = [shape for shape in self.shapes if max(_sides(shape.box)) < 18]
+        small = [shape for shape in self.shapes if max(_sides(shape.box)) < _LARGEST_CHECK_BOX]
         if len(small) > 500:  # the points of a chart, or letters drawn as shapes
             return
         done: list[Box] = []
@@ -137,9 +165,8 @@ def is_filled(handle: int) -> bool:
     return not is_path or bool(fill.value)
 
 
-def holds(outer: Box, inner: Box) -> bool:
-    """Whether the middle of `inner` is in `outer`."""
-    return outer[0] < (inner[0] + inner[2]) / 2 < outer[2] and outer[1] < (inner[1] + inner[3]) / 2 < outer[3]
+def _is_rule(box: Box) -> bool:
+    return min(_sides(box)) < _THICKEST_RULE
 
 
 def _sides(box: Box) -> tuple[float, float]:

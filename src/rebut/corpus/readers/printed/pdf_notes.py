@@ -9,7 +9,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from rebut.corpus.readers.printed.pdf_calls import string
-from rebut.corpus.readers.printed.pdf_drawing import Box
+from rebut.corpus.readers.printed.pdf_paths import Box
 from rebut.corpus.readers.standing import marked
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW

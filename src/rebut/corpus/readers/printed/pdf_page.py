@@ -9,8 +9,9 @@ import pypdfium2 as pdfium
 from rebut.corpus.readers.omissions import placeholder
 from rebut.corpus.readers.printed import ocr
 from rebut.corpus.readers.printed.lines import Page, Phrase, Rule, lines_of, text_of
-from rebut.corpus.readers.printed.pdf_drawing import Box, Drawing, holds
+from rebut.corpus.readers.printed.pdf_drawing import Drawing
 from rebut.corpus.readers.printed.pdf_notes import notes_of
+from rebut.corpus.readers.printed.pdf_paths import Box, holds
 from rebut.corpus.readers.printed.pdf_text import Letters, upright
 from rebut.corpus.readers.reading import Settings
 
@@ -139,7 +140,7 @@ def _unblanked(phrases: list[Phrase]) -> list[Phrase]:
 
 def _has_label(sign: Phrase, phrases: list[Phrase]) -> bool:
     """And no text or field in it already."""
-    level = [phrase for phrase in phrases if phrase.top < (sign.top + sign.bottom) / 2 < phrase.bottom]
+    level = [phrase for phrase in phrases if phrase.top < sign.middle < phrase.bottom]
     is_empty = not any(phrase.left < sign.centre < phrase.right for phrase in level)
     return is_empty and any(
         0 < phrase.left - sign.centre < 25 or 0 < sign.centre - phrase.right < 25 for phrase in level

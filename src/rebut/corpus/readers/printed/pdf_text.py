@@ -17,7 +17,8 @@ from rebut.corpus.readers import symbols
 from rebut.corpus.readers.omissions import placeholder
 from rebut.corpus.readers.printed.lines import SPACE, TIGHT, WIDE, Phrase
 from rebut.corpus.readers.printed.pdf_calls import address, each, function, records
-from rebut.corpus.readers.printed.pdf_drawing import Box, Colour, Drawing, colours, holds, is_filled
+from rebut.corpus.readers.printed.pdf_drawing import Colour, Drawing, colours, is_filled
+from rebut.corpus.readers.printed.pdf_paths import Box, holds
 from rebut.corpus.readers.standing import Standing
 
 HYPHEN = "\ufffe"  # pdfium's mark for a hyphen and the line break after it
@@ -125,7 +126,7 @@ class Letters:
         return 0 < max(self._top[at] - self._bottom[at], self._right[at] - self._left[at]) < _SMALLEST
 
     def _doubtful(self, drawing: Drawing) -> set[int]:
-        """The words that are pale, undrawn, off the page, in a layer, on their own colour or under something."""
+        """The words that are pale, undrawn, cut off, in a layer, on their own colour or under something."""
         firsts = each("FPDFText_GetTextObject", self._layer, self._starts)
         lasts = each("FPDFText_GetTextObject", self._layer, [end - 1 for _, end in self.words])
         owners = list({*firsts, *lasts} - {None})
@@ -144,6 +145,13 @@ class Letters:
                 left <= self._left[at] < right
                 and bottom <= self._bottom[at] < self._top[at] - _SMALLEST < top
             )
+        )
+        # A word that is only partly cut off is read whole, since half a figure would be another figure.
+        windows = drawing.windows(owners)
+        found.update(
+            n
+            for n in compress(count(), map(windows.__contains__, firsts))
+            if not any(holds(windows[firsts[n]], self.box(at)) for at in range(*self.words[n]))
         )
         covers = [*drawing.shapes, *drawing.pictures]
         order = dict(zip(drawing.objects, count(), strict=False)) if covers else {}
