@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import pypdfium2 as pdfium
 
 from rebut.corpus.readers.omissions import placeholder
-from rebut.corpus.readers.printed import ocr
+from rebut.corpus.readers.printed import ocr, pdf_standing
 from rebut.corpus.readers.printed.lines import Page, Phrase, Rule, lines_of, text_of
 from rebut.corpus.readers.printed.pdf_drawing import Drawing
 from rebut.corpus.readers.printed.pdf_notes import notes_of
@@ -39,7 +39,7 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
     drawing = Drawing(page, may_have_layers=may_have_layers)
     notes = notes_of(page, include_hidden=settings.include_hidden)
     letters = Letters(page)
-    unseen, garbled = set(letters.unseen(drawing)), letters.garbled()
+    unseen, garbled = set(pdf_standing.unseen(letters, drawing)), pdf_standing.garbled(letters)
     size = sum(end - start for start, end in letters.words)
     pictures = [
         box
@@ -55,7 +55,7 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
     is_scan = ((is_stamped or is_bare) and not layered) or len(garbled) > max(size / 2, _PAGE_NUMBER)
 
     struck = [at for box in notes.struck for at in letters.inside(box) if holds(box, letters.box(at))]
-    letters.marks |= dict.fromkeys([*struck, *letters.crossed(drawing.rules)], "struck")
+    letters.marks |= dict.fromkeys([*struck, *pdf_standing.crossed(letters, drawing.rules)], "struck")
     letters.marks |= dict.fromkeys(layered, "recognised")
     hidden = set() if settings.include_hidden else unseen - layered
     letters.marks |= dict.fromkeys([*hidden, *(garbled if is_scan else ())], None)

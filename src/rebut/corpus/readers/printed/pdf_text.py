@@ -1,4 +1,4 @@
-"""A PDF page's words: where each stands, and whether it is hidden, struck out or in no known encoding."""
+"""A PDF page's words: where each stands, and the phrases that they form."""
 
 import ctypes
 import math
@@ -8,17 +8,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, compress, count
-from operator import ne, sub
+from operator import ne
 
 import pypdfium2 as pdfium
-from pypdfium2 import raw
 
 from rebut.corpus.readers import symbols
 from rebut.corpus.readers.omissions import placeholder
 from rebut.corpus.readers.printed.lines import SPACE, TIGHT, WIDE, Phrase
 from rebut.corpus.readers.printed.pdf_calls import address, each, function, records
-from rebut.corpus.readers.printed.pdf_drawing import Colour, Drawing, colours, is_filled
-from rebut.corpus.readers.printed.pdf_paths import Box, holds
+from rebut.corpus.readers.printed.pdf_paths import Box
 from rebut.corpus.readers.standing import Standing
 
 HYPHEN = "\ufffe"  # pdfium's mark for a hyphen and the line break after it
@@ -29,10 +27,6 @@ _DOWNWARDS = re.compile("[\u2e80-\ud7ff\uff00-\uffef]{2}")
 # Digits in threes may be the thousands of one number, set apart by a thin space.
 _FIGURE_START = re.compile(r"(?<=\S[\w)%])(?!(?<=\d)\d{3}(?![\d,]))[\d($€£]")
 _UNKNOWN = re.compile("[\ue000-\uf8ff\ufffd]+")
-_UNDRAWN = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
-_LIGHT = 600  # red, green and blue together
-_NO_COLOUR: Colour = ()
-_SMALLEST = 1.2  # points
 
 
 class Letters:
@@ -41,39 +35,37 @@ class Letters:
     def __init__(self, page: pdfium.PdfPage) -> None:
         # It closes with the page. Were it dropped sooner, its address would point at freed memory.
         self._open_layer = layer = page.get_textpage()
-        self._layer = address(layer.raw)
+        self.layer = address(layer.raw)
         size = max(layer.count_chars(), 0)
         text: str = layer.get_text_range()
         if len(text) != size:  # pdfium left some out, so the places would not match
-            codes = each("FPDFText_GetUnicode", self._layer, range(size))
+            codes = each("FPDFText_GetUnicode", self.layer, range(size))
             text = "".join(
                 HYPHEN if code == 2 else chr(code) if code < 0x110000 else symbols.UNKNOWN for code in codes
             )
         self.text = text = _SIGN.sub(self._sign, text)
-        edges = records("FPDFText_GetLooseCharBox", self._layer, range(size), 4)
-        self._left, self._top, self._right, self._bottom = (edges[at::4].tolist() for at in range(4))
+        edges = records("FPDFText_GetLooseCharBox", self.layer, range(size), 4)
+        self.left, self.top, self.right, self.bottom = (edges[at::4].tolist() for at in range(4))
         self.words = [word.span() for word in _WORD.finditer(text)]
         self._level()
-        self._starts = [start for start, _ in self.words]
-        self._middles = sorted(
-            ((self._top[at] + self._bottom[at]) / 2, n) for n, at in enumerate(self._starts)
-        )
+        self.starts = [start for start, _ in self.words]
+        self._middles = sorted(((self.top[at] + self.bottom[at]) / 2, n) for n, at in enumerate(self.starts))
         self.marks: dict[int, Standing | None] = {}  # by character; None leaves it out
         self.has_unknown = False
-        matrices = records("FPDFText_GetMatrix", self._layer, self._starts, 6)
+        matrices = records("FPDFText_GetMatrix", self.layer, self.starts, 6)
         ways = list(zip(matrices[::6], matrices[1::6], strict=True))
         self._turns = list(map({way: _turn(*way) for way in set(ways)}.__getitem__, ways))
         self.turn: int = max(range(4), key=self._turns.count)  # of most of the text
 
     def _level(self) -> None:
         """A ligature's box may hug its ink. In a word, letters on one baseline get the height of the tallest."""
-        tops, bottoms, origin = self._top, self._bottom, (ctypes.c_double(), ctypes.c_double())
+        tops, bottoms, origin = self.top, self.bottom, (ctypes.c_double(), ctypes.c_double())
         for start, end in self.words:
             if bottoms[start:end].count(bottoms[start]) == end - start:
                 continue
             lines: dict[int, list[int]] = {}
             for at in range(start, end):
-                function("FPDFText_GetCharOrigin")(self._layer, at, *map(ctypes.addressof, origin))
+                function("FPDFText_GetCharOrigin")(self.layer, at, *map(ctypes.addressof, origin))
                 lines.setdefault(round(origin[1].value * 2), []).append(at)
             for letters in lines.values():
                 tallest = max(letters, key=lambda at: tops[at] - bottoms[at])
@@ -83,113 +75,27 @@ class Letters:
     def _sign(self, found: re.Match[str]) -> str:
         """pdfium itself knows Symbol and ZapfDingbats, unless the file says that their signs are private."""
         name = ctypes.create_string_buffer(128)
-        function("FPDFText_GetFontInfo")(self._layer, found.start(), ctypes.addressof(name), 128, None)
+        function("FPDFText_GetFontInfo")(self.layer, found.start(), ctypes.addressof(name), 128, None)
         font = name.value.decode("latin-1")
         if found[0] < "\uf000" and "dings" not in font.lower():
             return found[0]
         return symbols.decoded(found[0], font)
 
     def box(self, at: int) -> Box:
-        return self._left[at], self._bottom[at], self._right[at], self._top[at]
+        return self.left[at], self.bottom[at], self.right[at], self.top[at]
 
-    def _near(self, left: float, bottom: float, right: float, top: float) -> list[int]:
+    def near(self, left: float, bottom: float, right: float, top: float) -> list[int]:
         """The words that begin between these heights, and reach between these sides."""
         level = self._middles[bisect_left(self._middles, (bottom,)) : bisect_left(self._middles, (top,))]
         words = self.words
-        return [
-            n for _, n in level if self._left[words[n][0]] < right and self._right[words[n][1] - 1] > left
-        ]
+        return [n for _, n in level if self.left[words[n][0]] < right and self.right[words[n][1] - 1] > left]
 
-    def _letters(self, words: Iterable[int]) -> list[int]:
+    def spelling(self, words: Iterable[int]) -> list[int]:
+        """The characters of these words."""
         return [at for word in words for at in range(*self.words[word])]
 
     def inside(self, box: Box) -> list[int]:
-        return self._letters(self._near(*box))
-
-    def unseen(self, drawing: Drawing) -> list[int]:
-        """The characters that a reader of the page cannot see."""
-        letters = self._letters(self._doubtful(drawing))
-        owners = each("FPDFText_GetTextObject", self._layer, letters)
-        mode = function("FPDFTextObj_GetTextRenderMode")
-        drawn = {
-            at: owner
-            for at, owner in zip(letters, owners, strict=True)
-            if mode(owner) not in _UNDRAWN and holds(drawing.box, self.box(at)) and not self._is_tiny(at)
-        }
-        # A sign with no width, such as an accent, is taken to show.
-        tried = [at for at in drawn if self._right[at] > self._left[at] and self.text[at] != HYPHEN]
-        shows = drawing.showing(set(drawn.values()), [self.box(at) for at in tried]) if tried else ()
-        blank = {at for at, is_shown in zip(tried, shows, strict=True) if not is_shown}
-        return [at for at in letters if at not in drawn or at in blank]
-
-    def _is_tiny(self, at: int) -> bool:
-        return 0 < max(self._top[at] - self._bottom[at], self._right[at] - self._left[at]) < _SMALLEST
-
-    def _doubtful(self, drawing: Drawing) -> set[int]:
-        """The words that are pale, undrawn, cut off, in a layer, on their own colour or under something."""
-        firsts = each("FPDFText_GetTextObject", self._layer, self._starts)
-        lasts = each("FPDFText_GetTextObject", self._layer, [end - 1 for _, end in self.words])
-        owners = list({*firsts, *lasts} - {None})
-        inks = dict(zip(owners, colours(owners), strict=True))
-        used = set(inks.values())
-        pale = {ink for ink in used if sum(ink[:3]) > _LIGHT or ink[3] < 40}
-        modes = map(function("FPDFTextObj_GetTextRenderMode"), owners)
-        odd = {*compress(owners, map(_UNDRAWN.__contains__, modes)), *drawing.layered(owners)}
-        odd.update(compress(owners, map(pale.__contains__, inks.values())))
-        found = {n for ends in (firsts, lasts) for n in compress(count(), map(odd.__contains__, ends))}
-        left, bottom, right, top = drawing.box
-        found.update(
-            n
-            for n, at in enumerate(self._starts)
-            if not (
-                left <= self._left[at] < right
-                and bottom <= self._bottom[at] < self._top[at] - _SMALLEST < top
-            )
-        )
-        # A word that is only partly cut off is read whole, since half a figure would be another figure.
-        windows = drawing.windows(owners)
-        found.update(
-            n
-            for n in compress(count(), map(windows.__contains__, firsts))
-            if not any(holds(windows[firsts[n]], self.box(at)) for at in range(*self.words[n]))
-        )
-        covers = [*drawing.shapes, *drawing.pictures]
-        order = dict(zip(drawing.objects, count(), strict=False)) if covers else {}
-        fills = [*colours([shape.handle for shape in drawing.shapes]), *[_NO_COLOUR] * len(drawing.pictures)]
-        hiding: dict[Colour, set[Colour]] = {_NO_COLOUR: set()}  # the inks that are lost on each fill
-        for (box, handle), fill in zip(covers, fills, strict=True):
-            alike = hiding.get(fill)
-            if alike is None:
-                alike = hiding[fill] = {ink for ink in used if max(map(abs, map(sub, ink[:3], fill))) < 40}
-            under = [
-                n
-                for n in self._near(*box)
-                if order.get(firsts[n], 0) < order[handle] or inks.get(firsts[n]) in alike
-            ]
-            found.update(under if under and is_filled(handle) else ())
-        return found
-
-    def crossed(self, rules: Iterable[Box]) -> Iterator[int]:
-        """The characters that a rule runs through. A rule that runs on far past them is a chart's or a table's."""
-        for left, bottom, right, top in rules:
-            y = (bottom + top) / 2
-            if right - left > top - bottom and (words := self._near(left, y - 3, right, y + 4)):
-                letters = [
-                    at
-                    for at in self._letters(words)
-                    if left < (self._left[at] + self._right[at]) / 2 < right
-                    and 0.3 < (y - self._bottom[at]) / (self._top[at] - self._bottom[at] or 1) < 0.65
-                ]
-                if sum(self._right[at] - self._left[at] for at in letters) > (right - left) * 0.55:
-                    yield from letters
-
-    def garbled(self) -> list[int]:
-        """A font that names no letters gives its own codes. Often those are the letters anyway."""
-        faults = each("FPDFText_HasUnicodeMapError", self._layer, self._starts)
-        letters = self._letters(compress(count(), faults))
-        letters = [at for at in letters if self.text[at] < "\u2000"]  # the others are signs that were decoded
-        plain = sum(self.text[at] in "abcdefghijklmnopqrstuvwxyz0123456789" for at in letters)
-        return letters if plain < len(letters) * 0.6 else []
+        return self.spelling(self.near(*box))
 
     def forget(self, letters: Iterable[int]) -> None:
         text = list(self.text)
@@ -214,7 +120,7 @@ class Letters:
 
     def _runs_down(self, start: int, end: int) -> bool:
         is_eastern = _DOWNWARDS.match(self.text, start, end)
-        return bool(is_eastern) and self._top[start + 1] < (self._top[start] + self._bottom[start]) / 2
+        return bool(is_eastern) and self.top[start + 1] < (self.top[start] + self.bottom[start]) / 2
 
     def _aside(self, words: list[tuple[int, int]]) -> list[str]:
         parts, last = [], 0
@@ -230,7 +136,7 @@ class Letters:
 
     def _joined(self, words: list[tuple[int, int]]) -> Iterator[Phrase]:
         """Words that follow closely, level and in one size, are one phrase."""
-        lefts, tops, rights, bottoms = upright(self.turn, self._left, self._bottom, self._right, self._top)
+        lefts, tops, rights, bottoms = upright(self.turn, self.left, self.bottom, self.right, self.top)
         text, marks = self.text, self.marks
         # Where a letter is not level with the one before it, or is marked otherwise.
         steps = compress(count(1), map(ne, bottoms, bottoms[1:]))
@@ -300,7 +206,7 @@ class Letters:
                     self.text[at - 1] >= " "
                     and edge < min(x + 0.5, lefts[at] - 0.5)
                     and any(abs(bottoms[at] - y) < reach for y in slivers[x])
-                    and (not is_spaced or function("FPDFText_IsGenerated")(self._layer, at - 1))
+                    and (not is_spaced or function("FPDFText_IsGenerated")(self.layer, at - 1))
                 ):
                     found.setdefault(bottoms[at], {})[x] = at
         # A line near the table is of it only if it parts wherever the table does.
@@ -309,7 +215,7 @@ class Letters:
 
     def _is_space(self, gap: float, last: int, start: int, lefts: list[float], rights: list[float]) -> bool:
         """A justified line stretches the spaces that were typed, and a typewriter's are as wide as any letter."""
-        if self.text[start].islower() and not function("FPDFText_IsGenerated")(self._layer, last):
+        if self.text[start].islower() and not function("FPDFText_IsGenerated")(self.layer, last):
             return True
         return all(abs(rights[at] - lefts[at] - gap) < gap * 0.03 for at in (last - 1, last, start))
 
