@@ -314,12 +314,13 @@ def test_the_title_names_the_change(repository, sandbox, capsys, words, title):
     assert capsys.readouterr().out.startswith(f"# Review: {title}\n")
 
 
-def test_the_page_shows_a_findings_code_as_code(repository, sandbox):
+def test_the_reports_show_a_findings_code_as_code(repository, sandbox):
     found = finding() | {"claim": "`total(<b>)` raises."}
     sandbox.agent("one", {"fill": {"findings": [found], **CONFIRMS}})
     dispatch(["review", "--agents", "one"])
     (page,) = repository.glob(".rebut/*changes-on-work.review.html")
     assert "<code>total(&lt;b&gt;)</code> raises." in page.read_text(encoding="utf-8")
+    assert "**How it fails:** `total(<b>)` raises." in sandbox.report()
 
 
 def test_the_exit_code_is_the_gate(repository, sandbox, capsys):

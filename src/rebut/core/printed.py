@@ -3,6 +3,7 @@
 import re
 from pathlib import PureWindowsPath
 
+CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")  # what a model puts in backticks
 _UNSEEN = re.compile(
     r"\x1b\[[0-?]*+[ -/]*+[@-~]"  # colours and cursor moves
     r"|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)"  # a link or a title

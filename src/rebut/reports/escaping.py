@@ -3,19 +3,24 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from rebut.core.printed import one_line, printable
+from rebut.core.printed import CODE_SPAN, one_line, printable
 from rebut.reports.marks import annotated
 
 _ACTIVE = re.compile(r"<(?=[A-Za-z/!?])|(?<=!)\[|\](?=:)")  # a tag, an image, a link definition
 _SPAN_OR_ACTIVE = re.compile(rf"(?P<span>(?<!`)(`+)(?!`).+?(?<!`)\2(?!`))|{_ACTIVE.pattern}")
-# Emphasis, code, links and cells; and what would open a heading, quote, fence or list at the start of a line.
-_MARKUP = re.compile(r"[\\`*|\[\]]|(?<!\w)_|^(?:#(?=#* )|>|~(?=~~)|[+-](?=[ -]))")
+# Emphasis, stray backticks, tags and links; and what would open a heading, quote, fence or list at the start of a line.
+_MARKUP = r"[\\`*<\[\]]|(?<!\w)_|^(?:#(?=#* )|>|~(?=~~)|[+-](?=[ -]))"
+_CODE_OR_MARKUP = re.compile(f"(?P<code>{CODE_SPAN.pattern})|{_MARKUP}")
 _ENTITIES = {"<": "&lt;", "[": "&#91;", "]": "&#93;"}
 
 
 def inline(text: str) -> str:
-    """For a heading, a list item or a table cell."""
-    return _MARKUP.sub(r"\\\g<0>", one_line(annotated(text))).replace("<", "&lt;")
+    """For a heading, a list item or a table cell. Only `code` keeps its meaning."""
+
+    def escape(found: re.Match[str]) -> str:
+        return found["code"] or ("&lt;" if found[0] == "<" else f"\\{found[0]}")
+
+    return _CODE_OR_MARKUP.sub(escape, one_line(annotated(text)))
 
 
 def bullets(items: Iterable[str]) -> str:
@@ -23,11 +28,8 @@ def bullets(items: Iterable[str]) -> str:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [
-        list(map(inline, headings)),
-        ["---"] * len(headings),
-        *([inline(cell) for cell in row] for row in rows),
-    ]
+    lines = [[inline(cell).replace("|", "\\|") for cell in row] for row in (headings, *rows)]
+    lines.insert(1, ["---"] * len(headings))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 
 from rebut.core.citation import Trace
 from rebut.core.findings import origin_of
-from rebut.core.printed import one_line, printable
+from rebut.core.printed import CODE_SPAN, one_line, printable
 from rebut.core.record import Record
 from rebut.core.sections import Claims, Section
 from rebut.reports import citations, document, wording
@@ -23,7 +23,6 @@ from rebut.reports.memo import memo_and_appendix
 from rebut.reports.passages import marked_passage, passage_with
 
 _WEB_ADDRESS = re.compile(r"https?://", re.IGNORECASE)
-_CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
 def render_html(record: Record) -> str:
@@ -95,7 +94,7 @@ def _text(text: str) -> str:
 
 def _with_code(text: str) -> Markup:
     """Plain text, but for the `code` that models put in backticks."""
-    return Markup(drawn(text, lambda plain: _CODE_SPAN.sub(r"<code>\1</code>", _text(plain)), _mark))
+    return Markup(drawn(text, lambda plain: CODE_SPAN.sub(r"<code>\1</code>", _text(plain)), _mark))
 
 
 def _mark(words: str, mark: Mark) -> str:

@@ -2,12 +2,12 @@
 
 import re
 
-from rebut.core.printed import clipped, printable
+from rebut.core.printed import CODE_SPAN, clipped, printable
 
 # Hosts find mentions, issues and addresses after they have undone any escapes, so each is broken by an unseen space.
 _LINKED = re.compile(r"(?i)@(?=\S)|#(?=[\d\[])|:(?=//)|\bwww(?=\.)|\bgh-(?=\d)")
 _MARKUP = re.compile(
-    r"(?P<code>(?<!`)`[^`\n]+`(?!`))|[\\`*_\[\]<>|~&$]|^[#+=:-]|(?<=\d)[.)](?=\s|$)", re.MULTILINE
+    rf"(?P<code>{CODE_SPAN.pattern})|[\\`*_\[\]<>|~&$]|^[#+=:-]|(?<=\d)[.)](?=\s|$)", re.MULTILINE
 )
 _LONGEST = 4_000  # characters
 
