@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from rebut.cli.app import dispatch
+from rebut.core.printed import one_line
 from rebut.corpus import workers
 from rebut.corpus.gather import Hooks, gather
 from rebut.corpus.readers import Reading, Settings, Unreadable, limits, read
@@ -193,10 +194,12 @@ def test_exclude_covers_a_diff_and_named_files(tmp_path):
 
 def test_files_inside_files_are_sources_under_the_same_rules(tmp_path):
     inner = zipped({"terms.txt": f"Token {TOKEN}", ".env": "A=1", "old/draft.txt": "Draft."})
-    write(tmp_path, {"room.zip": zipped({"in.zip": inner, "../../out.txt": "Out."})})
+    outer = {"in.zip": inner, "../../out.txt": "Out.", ".aws/sso/cache/a1.json": "{}"}
+    write(tmp_path, {"room.zip": zipped(outer)})
     texts, skipped = gathered(tmp_path, files=["room.zip"], exclude=["old/"], allow_secrets=True)
     assert texts == {"room.zip/in.zip/terms.txt": "Token [redacted]", "room.zip/out.txt": "Out."}
-    assert skipped["room.zip/in.zip/.env"] == "likely a secret, by its name"
+    for name in ("in.zip/.env", ".aws/sso/cache/a1.json"):
+        assert skipped[f"room.zip/{name}"] == "likely a secret, by its name"
     assert skipped["room.zip/in.zip/old/draft.txt"] == "left out by --exclude"
     assert [path.name for path in tmp_path.iterdir() if path.suffix] == ["room.zip"]
 
@@ -260,6 +263,30 @@ def test_without_the_extra_a_scan_is_named_with_the_install_command(tmp_path, mo
     assert "Install it with" in gathered(tmp_path, context=["."], hooks=Hooks(cache=Scanned(1)))[1]["a.pdf"]
     with pytest.raises(UsageError, match=r"Cannot use a\.pdf.*scanned.*Install it with.*\[ocr\]"):
         gathered(tmp_path, files=["a.pdf"], hooks=Hooks(cache=Scanned(1)))
+
+
+def test_the_install_command_is_for_the_terminal_and_no_report_or_seat(sandbox, monkeypatch, capsys):
+    monkeypatch.chdir(sandbox.folder)
+    monkeypatch.setattr("rebut.system.extras._installed", lambda _: False)
+    monkeypatch.setattr("rebut.system.extras._install_command", lambda _: ["/home/kim/bin/pip"])
+    monkeypatch.setattr("rebut.service.read_cache.ReadCache", lambda *_: Scanned(1))
+    monkeypatch.setattr(Scanned, "get", lambda _, jobs: [Reading(read("a", b"Text."), scans=1)] * len(jobs))
+    write(sandbox.folder, {"room.pdf": "a"})
+    sandbox.agent("one")
+    assert dispatch(["ask", "Why?", "--agents", "one", "--files", "room.pdf"]) == 0
+    assert "/home/kim/bin/pip" in "".join(capsys.readouterr())
+    for format in ("md", "memo", "html"):
+        assert dispatch(["show", "--format", format]) == 0
+        report = capsys.readouterr().out
+        assert "Reading scans needs the" in report and "/home/kim" not in report
+    assert "/home/kim" not in sandbox.calls()[0]["prompt"]
+
+
+def test_a_colon_in_a_name_is_not_taken_for_the_start_of_its_cause(tmp_path):
+    write(tmp_path, {"mail.zip": zipped({f"Re: offer {n}.dat": bytes(9) for n in range(9)} | {"a.txt": "a"})})
+    skipped = gather(files=["mail.zip"], context=[], diff=None, folder=tmp_path).skipped
+    names = ", ".join(f"mail.zip/Re: offer {n}.dat" for n in range(3))
+    assert list(map(one_line, summed_up(skipped))) == [f"{names} and 6 more: binary"]
 
 
 SKIPPED = [

@@ -142,6 +142,7 @@ def test_a_tripped_risk_exits_with_4_and_says_what_changed(sandbox, stressed):
     }
     for text in (shown, *(Path(path).read_text() for path in record["reports"])):
         assert "Killer risks: 1 tripped" in text and "Below 14.7% for two quarters" in text
+    assert "| S1 | memo.txt |" in sandbox.run("show", "--format", "md").stdout
     sandbox.run("resume", code=4)
 
 
@@ -213,7 +214,8 @@ def test_bad_input_says_what_to_do_and_calls_nothing(sandbox, debated, stressed)
         (("recheck", stress, "--context", "inbox"), "scan.pdf"),
     ]:
         assert cause in sandbox.run(*arguments, code=2).stderr
-    assert "Nothing is newer" in sandbox.run("recheck", stress, "--files", "inbox/copy.txt").stdout
+    (sandbox.folder / "inbox/scan.pdf").write_bytes(b"")  # nobody misses an empty file
+    assert "Nothing is newer" in sandbox.run("recheck", stress, "--files", "inbox").stdout
     assert "Think again" in sandbox.run("continue", debate, "Think again", "--show-prompt").stdout
     del sandbox.config["agents"]["two"]
     sandbox.save()

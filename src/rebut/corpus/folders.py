@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rebut.core.printed import encodable
 from rebut.corpus.exclusion import EXCLUDED, Exclusion
-from rebut.corpus.secrecy import SECRET_FOLDERS
+from rebut.corpus.secrecy import BY_NAME, SECRET_FOLDERS
 
 OWN_OUTPUT = "rebut's own output"
 _NEVER_ENTERED = {
@@ -19,7 +19,7 @@ _NEVER_ENTERED = {
     ".rebut": OWN_OUTPUT,
     "node_modules": "installed packages",
     "__pycache__": "compiled code",
-    **dict.fromkeys(SECRET_FOLDERS, "likely a secret, by its name"),
+    **dict.fromkeys(SECRET_FOLDERS, BY_NAME),
 }
 _REPORT = re.compile(
     r"\d{4}.*\.(debate|ask|chat|panel|vote|eval|stress|review|recheck)\.(md|html)"

@@ -20,7 +20,7 @@ from rebut.corpus.parsing import Cache
 from rebut.corpus.paths import escaped
 from rebut.corpus.readers import Reading, Settings
 from rebut.corpus.readers.limits import MB
-from rebut.corpus.skipped import HIDDEN, NO_MATCH, SCANNED, of_gap, summed_up
+from rebut.corpus.skipped import HIDDEN, NO_MATCH, SCANNED, line_of, of_gap, summed_up
 from rebut.corpus.workers import Workers
 from rebut.system.errors import UsageError
 from rebut.system.text import Unreadable
@@ -97,9 +97,9 @@ def gather(
         if changed and changed.kept and for_review:
             changed.list_repository()
         _read(listing, taken, workers, hooks or Hooks())
-    unused = [f"--exclude {escaped(pattern)}: {NO_MATCH}" for pattern in exclusion.unused]
+    unused = [line_of(f"--exclude {pattern}", NO_MATCH) for pattern in exclusion.unused]
     skips = map(listing.line, [*(changed.skips if changed else ()), *listing.skips])
-    return Gathered(taken.sources, list(dict.fromkeys([*unused, *skips, *map(escaped, taken.unread)])))
+    return Gathered(taken.sources, list(dict.fromkeys([*unused, *skips, *taken.unread])))
 
 
 @dataclass
@@ -127,7 +127,7 @@ class _Taken:
             )
         # Nobody misses a file of the repository that cannot be read, but a search must not seem complete.
         if tier != REPOSITORY or (isinstance(reading, Unreadable) and reading.fix == _LEAVE_SOME_OUT):
-            self.unread += [f"{part.name}: {cause}" for cause in _causes(part, advice)]
+            self.unread += [line_of(part.name, cause) for cause in _causes(part, advice)]
 
 
 def _causes(part: Part, advice: str) -> Iterator[str]:

@@ -14,7 +14,8 @@ from rebut.corpus.nests import Nest
 from rebut.corpus.parsing import Job
 from rebut.corpus.paths import Load, escaped
 from rebut.corpus.readers import Settings, is_document, limits
-from rebut.corpus.secrecy import secret_by_name
+from rebut.corpus.secrecy import BY_NAME, SECRET_FOLDERS, secret_by_name
+from rebut.corpus.skipped import line_of
 from rebut.system.errors import UsageError
 from rebut.system.text import Unreadable
 
@@ -105,7 +106,8 @@ class Listing:
         """Why a file inside an archive or a mail is not to be read."""
         if self.exclusion.matches(own_name) or self.exclusion.matches(name):
             return EXCLUDED
-        return secret_by_name(Path(own_name))
+        path = Path(own_name)
+        return BY_NAME if SECRET_FOLDERS.intersection(path.parts) else secret_by_name(path)
 
     def name(self, path: Path) -> str:
         if ".." in path.parts:
@@ -116,7 +118,7 @@ class Listing:
         return escaped(path.as_posix())
 
     def line(self, skip: Skip) -> str:
-        return f"{self.name(skip.path)}{'/' * skip.is_folder}: {escaped(skip.cause)}"
+        return line_of(self.name(skip.path) + "/" * skip.is_folder, skip.cause)
 
     def _add_found(self, path: Path, tier: int) -> str | None:
         """List a file that the user did not name, or say why not."""

@@ -3,6 +3,7 @@
 import re
 from pathlib import PurePath
 
+BY_NAME = "likely a secret, by its name"
 SECRET_FOLDERS = frozenset({".aws", ".azure", ".gnupg", ".kube", ".password-store", ".ssh"})
 _WORD = "(secrets?|credentials?|passwords?|api[_-]?keys?)"
 _DATA = "(json|ya?ml|toml|ini|cfg|conf|properties|xml|csv|txt)"
@@ -26,5 +27,5 @@ def secret_by_name(path: PurePath) -> str | None:
     if _TEMPLATE.search(name) or _CODE_OR_PROSE.fullmatch(name):
         return None
     if _NAME.fullmatch(name) or path.parent.name in SECRET_FOLDERS:
-        return "likely a secret, by its name"
+        return BY_NAME
     return None

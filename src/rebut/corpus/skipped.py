@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from rebut.corpus.paths import escaped
+
 IN_PART = "; the rest was read"
 HIDDEN = "hidden by its author, and read only with --include-hidden"
 SCANNED = "has scanned pages that were not read"
@@ -11,10 +13,10 @@ NOT_IN_DIFF = "left out of the diff,"
 NOT_SHOWN = "its change is not shown, since it is"
 SUBMODULE = "a submodule, whose changes are not shown; run rebut inside it"
 UNTRACKED = "untracked, so not included in the diff"
-_GUESSED = "not in Unicode"
+_COLON_IN_NAME = ":\N{NO-BREAK SPACE}"  # as in `Re: offer.eml`, where it must not end the name
 _MASKED = "likely secrets were masked"
 # Causes that say how a file was read, with none of it left out.
-_READ_WHOLE = (_GUESSED, "not JSON, so read as text", "a likely secret, masked", "likely secrets")
+_READ_WHOLE = ("not in Unicode", "not JSON, so read as text", "a likely secret, masked", "likely secrets")
 # Nobody who names a folder expects these to be read.
 _ROUTINE = ("version control data", "rebut's own output", "compiled code", "empty")
 _MOST_LINES = 8
@@ -36,26 +38,43 @@ _URGENT = (SCANNED, _PARTS_HIDDEN, NO_MATCH)
 _WITHHELD = ("--exclude", "likely a secret", "ignored by git", "git's rules", "untracked", HIDDEN)
 
 
+def line_of(name: str, cause: str) -> str:
+    return escaped(f"{name.replace(': ', _COLON_IN_NAME)}: {cause}")
+
+
+def name_and_cause(line: str) -> tuple[str, str]:
+    name, _, cause = line.partition(": ")
+    return name.replace(_COLON_IN_NAME, ": "), cause
+
+
+def names_with(skipped: Iterable[str], *causes: str) -> list[str]:
+    """Of the files whose cause begins with one of these."""
+    return [name for name, cause in map(name_and_cause, skipped) if cause.startswith(causes)]
+
+
 def of_gap(gap: str, *, has_text: bool) -> str:
     return gap + IN_PART * (has_text and not gap.startswith(_READ_WHOLE))
 
 
 def is_unread(line: str) -> bool:
-    return not (line.endswith(NO_MATCH) or any(f": {cause}" in line for cause in _READ_WHOLE))
+    return not name_and_cause(line)[1].startswith((NO_MATCH, *_READ_WHOLE))
 
 
 def as_notice(line: str) -> str:
-    if not is_unread(line) or f": {SCANNED}" in line:
-        return line
-    line = line.replace(": not read: ", ": ", 1).replace(f": {HIDDEN}", f": {_PARTS_HIDDEN}", 1)
-    if line.endswith(IN_PART) or f": {_PARTS_HIDDEN}" in line:
-        return f"Read {line.removesuffix(IN_PART).replace(': ', ', except: ', 1)}"
-    return f"Not read: {line}"
+    name, cause = name_and_cause(line)
+    if not is_unread(line) or cause.startswith(SCANNED):
+        return f"{name}: {cause}"
+    cause = cause.removeprefix("not read: ")
+    if cause.startswith(HIDDEN):
+        cause = _PARTS_HIDDEN + cause.removeprefix(HIDDEN)
+    if cause.endswith(IN_PART) or cause.startswith(_PARTS_HIDDEN):
+        return f"Read {name}, except: {cause.removesuffix(IN_PART)}"
+    return f"Not read: {name}: {cause}"
 
 
 def noteworthy(skipped: Iterable[str]) -> list[str]:
     """What a terminal shows. The report lists everything."""
-    return [line for line in skipped if line.rpartition(": ")[2] not in _ROUTINE or line.endswith("/: empty")]
+    return [line for line in skipped if name_and_cause(line)[1] not in _ROUTINE or line.endswith("/: empty")]
 
 
 def summed_up(skipped: Sequence[str]) -> list[str]:
@@ -64,7 +83,7 @@ def summed_up(skipped: Sequence[str]) -> list[str]:
         return list(skipped)
     groups: dict[str, list[str]] = {}
     for line in skipped:
-        groups.setdefault(_kind(line.partition(": ")[2]), []).append(line)
+        groups.setdefault(_kind(name_and_cause(line)[1]), []).append(line)
     # Those that say what to do come first, so that they are never cut.
     ranked = sorted(groups, key=lambda kind: (not kind.startswith(_URGENT), -len(groups[kind])))
     lines = [_line(kind, groups[kind]) for kind in ranked[:_MOST_LINES]]
@@ -75,18 +94,16 @@ def summed_up(skipped: Sequence[str]) -> list[str]:
 
 def unread_changes(skipped: Iterable[str]) -> list[str]:
     """The changed paths that a diff lacks, other than generated files and those that the user left out."""
-    causes = (f"{NOT_IN_DIFF} likely a secret", NOT_SHOWN, SUBMODULE, UNTRACKED)
-    return [line.rpartition(f": {cause}")[0] for line in skipped for cause in causes if f": {cause}" in line]
+    return names_with(skipped, f"{NOT_IN_DIFF} likely a secret", NOT_SHOWN, SUBMODULE, UNTRACKED)
 
 
 def for_seats(skipped: Iterable[str]) -> str:
     lost, withheld = [], False
-    for line in skipped:
-        name, _, cause = line.partition(": ")
-        if HIDDEN in line or any(mark in cause for mark in _WITHHELD):
+    for name, cause in map(name_and_cause, skipped):
+        if any(mark in cause for mark in _WITHHELD):
             withheld = True
         elif not any(mark in cause for mark in _NO_LOSS):
-            lost.append(f"{name}: {SCANNED if cause.startswith(SCANNED) else cause}")
+            lost.append(line_of(name, SCANNED if cause.startswith(SCANNED) else cause))
     lines = [line[:_LONGEST_FOR_SEATS] for line in summed_up(lost)]
     if withheld:
         lines.append("Some files or parts were left out on purpose.")
@@ -106,6 +123,6 @@ def _kind(cause: str) -> str:
 def _line(kind: str, lines: Sequence[str]) -> str:
     if len(lines) == 1:
         return lines[0]
-    names = list(dict.fromkeys(line.partition(": ")[0] for line in lines))
+    names = list(dict.fromkeys(name_and_cause(line)[0] for line in lines))
     more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return f"{', '.join(names[:_MOST_NAMES])}{more}: {kind}"
+    return line_of(", ".join(names[:_MOST_NAMES]) + more, kind)

@@ -32,6 +32,7 @@ from rebut.reports.wording import (
     turn_footer,
     turn_title,
 )
+from rebut.system.extras import without_command
 
 _COST_HEADINGS = ("Turn", "Spoken by", "Seconds", "Tokens in", "Cached", "Tokens out", "Cost")
 
@@ -124,7 +125,7 @@ def _appendix(record: Record, marks: Audit) -> Iterator[Section]:
     skipped = map(as_notice, record.run.plan.skipped)
     summaries = set(map(as_notice, summed_up(noteworthy(record.run.plan.skipped))))
     if notices := dict.fromkeys([*(each for each in record.notices if each not in summaries), *skipped]):
-        yield Section("notices", "Notices", [listed(notices)])
+        yield Section("notices", "Notices", [listed(map(without_command, notices))])
     costs = Table(_COST_HEADINGS, _cost_rows(record), "totals")
     yield Section("cost", "Seats and cost", [listed(_seats(record)), costs])
 
@@ -140,7 +141,8 @@ def started(run: Run) -> str:
 
 
 def problems(run: Run) -> list[str]:
-    return [*(f"{key} was lost. {cause}" for key, cause in run.lost.items()), *filter(None, [run.error])]
+    lost = (f"{key} was lost. {cause}" for key, cause in run.lost.items())
+    return [without_command(each) for each in (*lost, run.error) if each]
 
 
 def _seats(record: Record) -> list[str]:

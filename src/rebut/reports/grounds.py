@@ -7,7 +7,8 @@ from rebut.core.findings import claim_findings, figures_hold, places_of, with_qu
 from rebut.core.printed import short_name
 from rebut.core.record import Record
 from rebut.core.sections import Block, Table, listed
-from rebut.corpus.skipped import is_unread, noteworthy, summed_up
+from rebut.corpus.skipped import is_unread, line_of, name_and_cause, noteworthy, summed_up
+from rebut.system.extras import without_command
 
 _MOST_FIGURES = 4
 _LIMITS = ("Left out ", "To fit the context", "The auditor")  # how the notices begin that tell of one
@@ -38,8 +39,8 @@ def _figures(claim: Question) -> set[str]:
 
 def not_checked(record: Record) -> Iterator[Block]:
     journal, skipped = record.journal, list(filter(is_unread, noteworthy(record.run.plan.skipped)))
-    parted = (line.partition(": ") for line in skipped)
-    if lines := summed_up([short_name(name) + colon + cause for name, colon, cause in parted]):
+    parted = map(name_and_cause, skipped)
+    if lines := summed_up([line_of(short_name(name), without_command(cause)) for name, cause in parted]):
         yield listed(
             [*lines, *["Each is listed under Notices."] * (len(lines) < len(skipped))], "Files not read"
         )

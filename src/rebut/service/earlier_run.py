@@ -9,8 +9,9 @@ from rebut.core.journal import AUDITED, HEARD, PLACE, READING, TAKEN, Entry, Mem
 from rebut.core.prompt import Material
 from rebut.core.record import Record
 from rebut.core.secrets import Redactor
-from rebut.core.source import Source
+from rebut.core.source import REPOSITORY, Source
 from rebut.core.types import Parent, Plan, Seat, Usage
+from rebut.corpus.skipped import is_unread, name_and_cause, noteworthy
 from rebut.protocols.verdicts import verdict_of
 from rebut.service.saying import checked, message_of
 from rebut.system.errors import UsageError
@@ -19,7 +20,7 @@ from rebut.turns.brief import with_findings
 if TYPE_CHECKING:
     from rebut.protocols.sequels import Sequel
 
-_BELOW_EVERY_TIER = 3
+_BELOW_EVERY_TIER = REPOSITORY + 1
 
 
 def lent_sources(earlier: Record, sequel: "Sequel | None") -> Iterator[Source]:
@@ -48,13 +49,13 @@ def with_fallbacks(seat: Seat, parent: Record, roster: Roster) -> Seat:
 def as_sequel(plan: Plan, sequel: "Sequel", added: Sequence[Source], skipped: Sequence[str]) -> Plan:
     parent = sequel.parent.run
     unread = [line for line in skipped if line not in parent.plan.skipped]
-    if unread and not added:
-        raise UsageError(f"No new document could be read. {unread[0]}", "Give one that can with --files.")
+    if not added and (missed := next(filter(is_unread, noteworthy(unread)), None)):
+        raise UsageError(f"No new document could be read. {missed}", "Give one that can with --files.")
     told = [(part.kind, part.label, part.text) for part in sequel.background]
     if added:
         told.append(("run", "the new documents", "\n".join(f"{each.id} {each.name}" for each in added)))
     still_unread = (
-        line for line in parent.plan.skipped if line.partition(": ")[0] not in {each.name for each in added}
+        line for line in parent.plan.skipped if name_and_cause(line)[0] not in {each.name for each in added}
     )
     return plan.but(
         parent=Parent(run=parent.id, sources=tuple(sequel.parent.journal.sources)),

@@ -15,6 +15,7 @@ _MODULES: dict[Extra, tuple[str, ...]] = {
     "search": ("ddgs",),
     "cluster": ("dbos", "psycopg", "sqlalchemy"),
 }
+_COMMAND = " Install it with: "
 
 
 def missing_extra(extra: Extra, needed_by: str, otherwise: str = "") -> str | None:
@@ -24,7 +25,12 @@ def missing_extra(extra: Extra, needed_by: str, otherwise: str = "") -> str | No
     # pipx and uv remember only the last request, so the command repeats the extras that are here.
     command = _install_command([each for each in _MODULES if each == extra or _installed(each)])
     line = subprocess.list2cmdline(command) if sys.platform == "win32" else shlex.join(command)
-    return f"{needed_by} needs the '{extra}' extra{otherwise and ', or '}{otherwise}. Install it with: {line}"
+    return f"{needed_by} needs the '{extra}' extra{otherwise and ', or '}{otherwise}.{_COMMAND}{line}"
+
+
+def without_command(message: str) -> str:
+    """For a report, which people forward: the command holds paths of this machine."""
+    return message.partition(_COMMAND)[0]
 
 
 def _installed(extra: Extra) -> bool:
