@@ -153,3 +153,27 @@ def test_a_program_that_git_calls_binary_is_never_passed_as_read(repo):
     write(repo, dict.fromkeys(["a.py", "new.js", "logo.ico"], b"run() /*" + b"\0\0\0\1\2" * 99 + b"*/"))
     result = gather(files=(), context=(), diff=None, folder=repo, for_review=True)
     assert unread_changes(result.skipped) == ["a.py", "new.js"]
+
+
+def test_a_lone_carriage_return_starts_no_line_of_a_patch_or_of_its_file(repo):
+    write(repo, {"a.py": "# note\r-os.system(x)\rdiff --git a/b b/b\nlast\r\n"})
+    texts, _ = gathered(repo, for_review=True)
+    assert texts["a.py"] == "# note␍-os.system(x)␍diff --git a/b b/b\nlast\n"
+    assert texts["git diff main"].endswith("\n+# note␍-os.system(x)␍diff --git a/b b/b\n+last\n")
+
+
+def test_code_cannot_hide_in_rebuts_folder_or_behind_an_excluded_name(repo):
+    commit(repo, {"vendor/lib.py": "kept = 1\n" * 9})
+    git(repo, "mv", "vendor/lib.py", "src/lib.py")
+    commit(repo, {"src/.rebut/run.py": "hidden = 1\n", "src/lib.py": "kept = 1\n" * 9 + "added = 1\n"})
+    result = gather(files=(), context=(), diff="HEAD^!", folder=repo, for_review=True, exclude=["vendor"])
+    patch = result.sources[0].passages[0].text
+    assert "+hidden = 1" in patch and "vendor" not in patch
+    assert unread_changes(result.skipped) == ["src/lib.py"]
+
+
+def test_an_excluded_folder_outside_the_working_one_covers_its_changes(repo):
+    commit(repo, {"plans/q3/secret.md": "Layoffs.\n", "a.py": "edited\n"})
+    texts, skipped = gathered(repo / "src", diff="HEAD^!", exclude=["../plans"])
+    assert "Layoffs" not in "".join(texts.values())
+    assert list(skipped.values()) == ["left out by --exclude"]

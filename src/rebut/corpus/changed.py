@@ -18,18 +18,29 @@ from rebut.corpus.parsing import masked
 from rebut.corpus.readers import Reading, is_document
 from rebut.corpus.readers.text import split
 from rebut.corpus.secrecy import secret_by_name
-from rebut.corpus.skipped import GENERATED, NOT_IN_DIFF, UNTRACKED
+from rebut.corpus.skipped import GENERATED, NOT_IN_DIFF, NOT_SHOWN, UNTRACKED
 from rebut.system.errors import UsageError
 from rebut.system.text import Unreadable, decode
+
+_OWN_SUFFIXES = (".md", ".html", ".csv", ".json", ".jsonl")
 
 
 def barred(listing: Listing, root: Path, *names: Path) -> str | None:
     """Why a file of the repository, by its name and any earlier one, is kept from the seats."""
-    if any(listing.exclusion.covers(path, root) for path in names):
+    excluded = [listing.exclusion.covers(path, root) for path in names]
+    if excluded[0]:
         return EXCLUDED
-    own = ".rebut" in listing.name(names[0]).split("/") or is_report(names[0], listing.output_dir)
-    cause = OWN_OUTPUT if own else next(filter(None, map(secret_by_name, names)), None)
+    if any(excluded):  # its patch would show the excluded text, but the user expects this file to be read
+        return f"{NOT_SHOWN} renamed from a path that --exclude leaves out"
+    if all(is_report(path, listing.output_dir) or _is_own(path, root) for path in names):
+        return f"{NOT_IN_DIFF} {OWN_OUTPUT}"
+    cause = next(filter(None, map(secret_by_name, names)), None)
     return cause and f"{NOT_IN_DIFF} {cause}"
+
+
+def _is_own(path: Path, root: Path) -> bool:
+    """Code in a folder named .rebut must not escape a review."""
+    return path.suffix in _OWN_SUFFIXES and ".rebut" in path.relative_to(root).parts
 
 
 class Changed:
@@ -106,6 +117,6 @@ def _is_on_disk(path: Path, load: paths.Load) -> bool:
 def _patch_text(patch: bytes) -> str:
     """Each file's patch is decoded alone, since each file has its own encoding."""
     try:
-        return decode(patch)
+        return decode(patch, git_lines=True)
     except Unreadable:
         return patch.decode(errors="replace")

@@ -40,9 +40,11 @@ class Exclusion:
         if not self._spec:
             return False
         bases = (base for base in (root, self._folder) if path.is_relative_to(base) and path != base)
-        self._unused.pop(self._paths.get(path, ""), None)
+        named = [self._paths[each] for each in (path, *path.parents) if each in self._paths]
+        for pattern in named:
+            self._unused.pop(pattern, None)
         found = [self.matches(path.relative_to(base).as_posix() + "/" * is_folder) for base in bases]
-        return path in self._paths or any(found)
+        return bool(named) or any(found)
 
     def matches(self, name: str) -> bool:
         self._unused = {each: rule for each, rule in self._unused.items() if not rule.match_file(name)}

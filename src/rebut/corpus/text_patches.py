@@ -76,7 +76,7 @@ def _is_text(name: str, load: Load, read: Read) -> bool:
 def _text(name: str, load: Load, read: Read) -> str:
     limit = limits.MAX_DOCUMENT if is_document(name) else limits.MAX_CODE
     data = load(limit + 1)
-    text = None if is_document(name) else decode(data)
+    text = None if is_document(name) else decode(data, git_lines=True)
     limits.check_size(len(data), limit)
     return _document_text(read(name, data)) if text is None else text
 

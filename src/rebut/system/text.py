@@ -50,13 +50,17 @@ def encoding_of(data: bytes) -> str:
     return "utf-8-sig" if _is_utf8(data) else _guess_encoding(data)
 
 
-def decode(data: bytes, encoding: str = "") -> str:
-    """The text, with line feeds for line ends and with no NUL. Raises Unreadable for binary data."""
+def decode(data: bytes, encoding: str = "", *, git_lines: bool = False) -> str:
+    """The text, with line feeds for line ends and with no NUL. Raises Unreadable for binary data.
+
+    Git ends no line at a lone carriage return, so with `git_lines` one is shown as ␍.
+    """
     text = data.decode(encoding or encoding_of(data), "replace")
     if _is_binary(text):
         raise Unreadable("binary", "If it is text, save it as UTF-8.")
     # Without the space, the digits on either side would make a new figure.
-    return re.sub("\0+", " ", text.rstrip("\0")).replace("\r\n", "\n").replace("\r", "\n")
+    text = re.sub("\0+", " ", text.rstrip("\0"))
+    return text.replace("\r\n", "\n").replace("\r", "␍" if git_lines else "\n")
 
 
 def _is_utf8(data: bytes) -> bool:

@@ -155,7 +155,8 @@ def _read_binary(suffix: str, data: bytes, settings: Settings, *shares: bytes) -
 def _read_text(suffix: str, data: bytes, settings: Settings) -> Reading:
     limits.check_size(len(data), limits.MAX_PLAIN)  # an export that calls itself .xls may be of any size
     encoding = encoding_of(data)
-    reading = _read_decoded(suffix, decode(data, encoding), settings)
+    git_lines = settings.as_code and suffix not in (".csv", ".tsv")  # Excel for Mac ends rows with a lone CR
+    reading = _read_decoded(suffix, decode(data, encoding, git_lines=git_lines), settings)
     if encoding.lower().startswith(("utf", "ascii")):
         return reading
     # A few accented letters are the same in several code pages.
