@@ -111,7 +111,7 @@ def test_a_portfolio_gives_its_files():
         b"30 590 99 30 re f " + typed("Approve it", 36, 600),
         typed("Approve it", 36, 600) + b"1 g 30 590 99 30 re f",
         b"/OC /Layer BDC " + typed("Approve it", 36, 600) + b"EMC",
-        b"q 30 690 9 9 re W n " + typed("Approve it", 36, 600) + b"Q",
+        b"q 30 604.5 99 30 re W n " + typed("Approve it", 36, 600) + b"Q",
         b"/Small Do",
         b"q 1 0 0 1 0 -99 cm 30 690 9 9 re W n /Whole Do Q",
     ],
@@ -124,7 +124,7 @@ def test_a_portfolio_gives_its_files():
         "black on black",
         "covered",
         "in a layer",
-        "clipped",
+        "clipped but for its tips",
         "outside its form",
         "in a clipped form",
     ],
@@ -144,6 +144,16 @@ def test_invisible_text_stays_home_unless_asked_for(drawing):
     whole = read_document("a.pdf", data, Settings(include_hidden=True))
     assert "Approve it" in text_of(whole)
     assert not whole.hidden
+
+
+@pytest.mark.parametrize("matrix", [b"1 0 0 1 0 0", b"0.5 0 0 0.5 200 -99", b"0 1 -1 0 700 99"])
+def test_a_forms_window_moves_with_it(matrix):
+    text = b"30 590 40 30 re W n " + typed("Net: 910 unaudited", 36, 600)
+    form = b"<</Subtype/Form/BBox[0 0 612 792]/Matrix[1 0 0 1 9 -9]/Length %d>>\nstream\n%s\nendstream"
+    data = pdf(
+        matrix + b" cm /Form Do", resources=b"/XObject<</Form 6 0 R>>", extra=[form % (len(text), text)]
+    )
+    assert text_of(read_document("a.pdf", data)) == "Net: 910\n"
 
 
 def test_a_figure_that_is_partly_cut_off_is_read_whole():

@@ -19,7 +19,9 @@ _SMALLEST = 1.2  # points
 
 def unseen(letters: Letters, drawing: Drawing) -> list[int]:
     """The characters that a reader of the page cannot see."""
-    chars = letters.spelling(_doubtful(letters, drawing))
+    firsts = each("FPDFText_GetTextObject", letters.layer, letters.starts)  # what draws each word's start
+    cut = _cut_off(letters, drawing, firsts)
+    chars = letters.spelling(_doubtful(letters, drawing, firsts) - cut)
     owners = each("FPDFText_GetTextObject", letters.layer, chars)
     mode = function("FPDFTextObj_GetTextRenderMode")
     drawn = {
@@ -31,16 +33,25 @@ def unseen(letters: Letters, drawing: Drawing) -> list[int]:
     tried = [at for at in drawn if letters.right[at] > letters.left[at] and letters.text[at] != HYPHEN]
     shows = drawing.showing(set(drawn.values()), [letters.box(at) for at in tried]) if tried else ()
     blank = {at for at, is_shown in zip(tried, shows, strict=True) if not is_shown}
-    return [at for at in chars if at not in drawn or at in blank]
+    return [*letters.spelling(cut), *(at for at in chars if at not in drawn or at in blank)]
+
+
+def _cut_off(letters: Letters, drawing: Drawing, firsts: list[int]) -> set[int]:
+    """The words that are clipped away. One that partly shows is read whole: half a figure would be another."""
+    windows = drawing.windows(list({*firsts} - {None}))
+    return {
+        n
+        for n in compress(count(), map(windows.__contains__, firsts))
+        if not any(holds(windows[firsts[n]], letters.box(at)) for at in range(*letters.words[n]))
+    }
 
 
 def _is_tiny(letters: Letters, at: int) -> bool:
     return 0 < max(letters.top[at] - letters.bottom[at], letters.right[at] - letters.left[at]) < _SMALLEST
 
 
-def _doubtful(letters: Letters, drawing: Drawing) -> set[int]:
-    """The words that are pale, undrawn, cut off, in a layer, on their own colour or under something."""
-    firsts = each("FPDFText_GetTextObject", letters.layer, letters.starts)
+def _doubtful(letters: Letters, drawing: Drawing, firsts: list[int]) -> set[int]:
+    """The words that are pale, undrawn, off the page, in a layer, on their own colour or under something."""
     lasts = each("FPDFText_GetTextObject", letters.layer, [end - 1 for _, end in letters.words])
     owners = list({*firsts, *lasts} - {None})
     inks = dict(zip(owners, colours(owners), strict=True))
@@ -58,18 +69,11 @@ def _doubtful(letters: Letters, drawing: Drawing) -> set[int]:
             and bottom <= letters.bottom[at] < letters.top[at] - _SMALLEST < top
         )
     )
-    # A word that is only partly cut off is read whole, since half a figure would be another figure.
-    windows = drawing.windows(owners)
-    found.update(
-        n
-        for n in compress(count(), map(windows.__contains__, firsts))
-        if not any(holds(windows[firsts[n]], letters.box(at)) for at in range(*letters.words[n]))
-    )
     return found | _covered(letters, drawing, firsts, inks)
 
 
 def _covered(letters: Letters, drawing: Drawing, firsts: list[int], inks: dict[int, Colour]) -> set[int]:
-    """The words under a shape or a picture, or on a fill like their ink. `firsts` is each word's first object."""
+    """The words under a shape or a picture, or on a fill like their ink."""
     found: set[int] = set()
     used, covers = set(inks.values()), [*drawing.shapes, *drawing.pictures]
     order = dict(zip(drawing.objects, count(), strict=False)) if covers else {}
