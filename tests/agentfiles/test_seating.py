@@ -99,3 +99,16 @@ async def test_that_notice_hides_no_other_warning_on_the_roles_line(files):
     files.agent("a", "call: {model: {role: thinker, temprature: 0}}")
     misspelled, unmapped = (await files.open())[2]
     assert "Did you mean 'temperature'?" in misspelled and "No model is mapped" in unmapped
+
+
+@pytest.mark.parametrize("in_settings", [True, False])
+async def test_trust_holds_wherever_the_panel_is_started_from(files, monkeypatch, in_settings):
+    if in_settings:
+        files.write("tama.toml", "[models]\nworker = 'anthropic:x'")
+    else:
+        files.agent("a", "call: {model: {name: 'anthropic:x'}}")
+    with pytest.raises(UsageError, match="the agent 'anthropic:x' in"):
+        await files.open()
+    await files.open(trust=True)
+    monkeypatch.chdir(files.folder.parent)
+    assert (await files.seated())["a"].name == "anthropic:x"

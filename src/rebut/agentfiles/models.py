@@ -2,13 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from rebut.agentfiles.definitions import AgentFile
-from rebut.agentfiles.problems import ENVIRONMENT, Location, Mention, Problem
+from rebut.agentfiles.problems import Location, Mention, Problem, variable
 from rebut.agentfiles.settings import Settings
 from rebut.agentfiles.tuning import Tuning, read_tuning
 from rebut.config.roster import Roster
@@ -41,7 +41,7 @@ class Models:
         variables = _from_environment(prefix)
         written = self.settings.roles.get(role) or Tuning()
         configured = self.roster.config.models.get(role)
-        name = variables.name or _variable(prefix) or written.name
+        name = variables.name or variable(prefix) or written.name
         if not name and configured is not None:
             name = Mention(configured, Location(f"[models] {role} in rebut's config"))
         if name and written.name and name.text.partition(":")[0] != written.name.text.partition(":")[0]:
@@ -91,19 +91,20 @@ class Models:
         mapped = self._choose(agent)[1].name
         return everywhere or (mapped.text if mapped else default)
 
-    def added_recipients(self, agent: AgentFile, everywhere: str | None) -> Iterator[str]:
-        """How the project's files would send this member's prompts where the user has not."""
+    def added_recipient(self, agent: AgentFile, everywhere: str | None) -> tuple[str, Path | None] | None:
+        """How the project would send this member's prompts where the user has not, and any file that names it."""
         config, tuning = self.roster.config, agent.tuning if everywhere else self._choose(agent)[1]
         usual = (config.defaults.agent_a, config.defaults.agent_b, *config.models.values())
         if not (name := everywhere or (tuning.name.text if tuning.name else config.defaults.agent_a)):
-            return
+            return None
         first, *fallbacks = self.roster.seat("", name).chain
         written = None if everywhere or not tuning.name or tuning.name.place.line is None else tuning.name
         if written and name not in usual and not all(map(is_on_this_machine, (first, *fallbacks))):
-            yield f"the agent '{name}' in {written.place.file}"
+            return f"the agent '{name}'", Path(written.place.file)
         # Every reply would be cut, and the fallback would get the prompt.
-        elif tuning.max_tokens and is_local(first) and not all(map(is_local, fallbacks)):
-            yield f"max_tokens = {tuning.max_tokens} for '{name}', whose fallback is not local"
+        if tuning.max_tokens and is_local(first) and not all(map(is_local, fallbacks)):
+            return f"max_tokens = {tuning.max_tokens} for '{name}', whose fallback is not local", None
+        return None
 
     def seat(self, name: str, agent: AgentFile, *, everywhere: str | None, default: str) -> Seat:
         role, tuning = (None, agent.tuning) if everywhere else self._choose(agent)
@@ -116,20 +117,15 @@ class Models:
         agent = agent.but(max_tokens=tuning.max_tokens or agent.max_tokens)
         if agent.provider not in (*PROVIDERS, "ollama"):
             return agent.but(base_url=tuning.base_url or agent.base_url)  # its check says that it is ignored
-        own = _prefix("MODEL", role) if role else None
-        shared = _prefix("PROVIDER", agent.provider)
-        keys = [own and f"{own}_API_KEY", not agent.api_key_env and f"{shared}_API_KEY"]
-        agent = agent.but(
-            api_key_env=next((key for key in keys if key and _variable(key)), agent.api_key_env)
-        )
-        role_variable = _from_environment(own).base_url if own else None
-        if agent.base_url:  # an agent with an address of its own is not moved by its provider's
-            address = tuning.base_url
-        else:
-            shared_variable = _from_environment(shared).base_url
-            address = (
-                role_variable or shared_variable or tuning.base_url or self.provider(agent.provider).base_url
-            )
+        own, shared = role and _prefix("MODEL", role), _prefix("PROVIDER", agent.provider)
+        if own and variable(f"{own}_API_KEY"):
+            agent = agent.but(api_key_env=f"{own}_API_KEY")
+        elif not agent.api_key_env and variable(f"{shared}_API_KEY"):
+            agent = agent.but(api_key_env=f"{shared}_API_KEY")
+        address = tuning.base_url
+        if not agent.base_url:  # an agent with an address of its own is not moved by its provider's
+            from_variable = (own and _from_environment(own).base_url) or _from_environment(shared).base_url
+            address = from_variable or address or self.provider(agent.provider).base_url
         return _moved(agent, address) if address else agent
 
 
@@ -139,7 +135,7 @@ def _moved(agent: Agent, address: str) -> Agent:
     # Proxies and self-hosted servers speak Chat Completions, and few of them OpenAI's newer API.
     if not urlsplit(address).path.strip("/"):
         address = f"{address.rstrip('/')}/v1"
-    key = agent.api_key_env or next(filter(_variable, PROVIDERS["openai"].key_envs), None)
+    key = agent.api_key_env or next(filter(variable, PROVIDERS["openai"].key_envs), None)
     model = agent.model or PROVIDERS["openai"].default_model
     return agent.but(provider=COMPATIBLE, base_url=address, api_key_env=key, model=model)
 
@@ -158,10 +154,5 @@ def _prefix(kind: str, name: str) -> str:
     return f"TAMA_{kind}_{re.sub(r'[^A-Z0-9]', '_', name.upper())}"
 
 
-def _variable(name: str) -> Mention | None:
-    value = os.environ.get(name, "").strip()
-    return Mention(value, Location(f"{ENVIRONMENT} {name}")) if value else None
-
-
 def _from_environment(prefix: str) -> Tuning:
-    return read_tuning(lambda key: _variable(f"{prefix}_{key.upper()}"))
+    return read_tuning(lambda key: variable(f"{prefix}_{key.upper()}"))

@@ -1,10 +1,10 @@
 """What is wrong in a project, and where."""
 
+import os
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning"]
-ENVIRONMENT = "environment"
 
 
 class Problem(NamedTuple):
@@ -35,6 +35,12 @@ class Mention(NamedTuple):
 
     text: str
     place: Location
+
+
+def variable(name: str) -> Mention | None:
+    """Of the environment, unless it is blank."""
+    value = os.environ.get(name, "").strip()
+    return Mention(value, Location(f"environment {name}")) if value else None
 
 
 def in_order(problems: Iterable[Problem]) -> list[Problem]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rebut.agentfiles.definitions import AgentFile, SkillFile, read_agent, read_skill
 from rebut.agentfiles.frontmatter import Fields, split
-from rebut.agentfiles.problems import ENVIRONMENT, Location, Mention, Problem
+from rebut.agentfiles.problems import Location, Mention, Problem, variable
 from rebut.agentfiles.settings import SETTINGS_FILE, Settings, read_settings
 from rebut.system.errors import UsageError
 from rebut.system.text import Unreadable, decode
@@ -26,12 +26,7 @@ class Project:
 
     @property
     def entrypoint(self) -> Mention | None:
-        named = os.environ.get("TAMA_ENTRYPOINT_AGENT", "").strip()
-        return (
-            Mention(named, Location(f"{ENVIRONMENT} TAMA_ENTRYPOINT_AGENT"))
-            if named
-            else self.settings.entrypoint
-        )
+        return variable("TAMA_ENTRYPOINT_AGENT") or self.settings.entrypoint
 
     @property
     def debates(self) -> list[str]:

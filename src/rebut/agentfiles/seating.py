@@ -1,5 +1,6 @@
 """From a project's folder to a panel that is ready to run."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -57,13 +58,17 @@ def _require_trust(
     folder: Path, models: Models, speakers: Iterable[AgentFile], *, everywhere: str | None, granted: bool
 ) -> None:
     """Trust covers tama.toml and these choices, so that an edit to a member's instructions does not ask again."""
-    settings = models.settings
-    choices = sorted({choice for agent in speakers for choice in models.added_recipients(agent, everywhere)})
-    elsewhere = [choice for choice in choices if not choice.endswith(f" in {SETTINGS_FILE}")]
+    settings, choices, elsewhere = models.settings, set(), set()
+    for words, path in filter(None, (models.added_recipient(agent, everywhere) for agent in speakers)):
+        # Named from the project's folder, so that trust holds wherever rebut is started.
+        file = path and os.path.relpath(path, folder)
+        choices.add(choice := f"{words} in {file}" if file else words)
+        if file != SETTINGS_FILE:
+            elsewhere.add(choice)
     require_trust(
         folder.resolve() / SETTINGS_FILE,
-        settings.content + "".join(f"\0{choice}" for choice in elsewhere).encode(errors="replace"),
-        [*settings.addresses, *choices],
+        settings.content + "".join(f"\0{choice}" for choice in sorted(elsewhere)).encode(errors="replace"),
+        [*settings.addresses, *sorted(choices)],
         granted=granted,
         called=f"The panel in {folder.resolve()}" if elsewhere else None,
     )
