@@ -75,7 +75,7 @@ def test_any_text_gives_rows_or_errors_on_its_own_lines(text):
 def test_a_table_comes_back_with_any_separator(rows, separator):
     file = io.StringIO()
     csv.writer(file, delimiter=separator, lineterminator="\n").writerows([("Question", "ANSWER"), *rows])
-    assert [row for _, row in questions(file.getvalue())] == [{"question": q, "answer": a} for q, a in rows]
+    assert [row for _, row in questions(file.getvalue())] == [{"Question": q, "ANSWER": a} for q, a in rows]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -84,8 +84,8 @@ def test_titles_and_empty_rows_are_passed_over(tmp_path, encoding):
     text = 'sep=;\r\nQuiz;\r\n;\r\n Question ;Answer;\r\n"Café\r\nau lait?";1,5\r\n;\r\nTea?\r\n'
     path.write_bytes(text.encode(encoding))
     assert questions(read_text(path, "questions")) == [
-        (5, {"question": "Café\nau lait?", "answer": "1,5"}),
-        (8, {"question": "Tea?"}),
+        (5, {"Question": "Café\nau lait?", "Answer": "1,5"}),
+        (8, {"Question": "Tea?"}),
     ]
 
 

@@ -1,6 +1,7 @@
 """Reads a record's keys however they are spelled, so that those left over can be named."""
 
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -44,6 +45,4 @@ def named(keys: Iterable[str]) -> str:
 
 
 def ignore_flag(keys: Iterable[str]) -> str:
-    from shlex import join
-
-    return join(["--ignore", *keys])
+    return shlex.join(["--ignore", *keys])

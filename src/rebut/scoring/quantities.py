@@ -1,5 +1,6 @@
 """Reads the one number that a short answer states, and its measure."""
 
+import calendar
 import re
 from decimal import Decimal
 from fractions import Fraction
@@ -18,28 +19,18 @@ _QUANTITY = re.compile(
     re.IGNORECASE,
 )
 # What is counted (eggs, dollars) is dropped, but 2 weeks must not equal 2 months.
-_MEASURES = {
-    alias: names.split()[0]
-    for names in (
-        *("% percent", "ms millisecond", "seconds second sec s", "minutes minute min", "hours hour hr h"),
-        *("days day", "weeks week", "months month", "quarters quarter", "years year", "mm millimeter"),
-        *(
-            "cm centimeter centimetre",
-            "m meter metre",
-            "km kilometer kilometre",
-            "inches inch",
-            "feet foot ft",
-        ),
-        *("yards yard", "miles mile", "g gram", "kg kilogram", "lb lbs", "tons ton tonne", "ml milliliter"),
-        *("liters liter litre", "gallons gallon", "cents cent", "KB kb", "MB mb", "GB gb", "TB tb"),
-    )
-    for alias in names.split()
-}
+_SPELLINGS = """% percent, ms millisecond, seconds second sec s, minutes minute min, hours hour hr h, days day,
+    weeks week, months month, quarters quarter, years year, mm millimeter millimetre, cm centimeter centimetre,
+    m meter metre, km kilometer kilometre, inches inch, feet foot ft, yards yard, miles mile, g gram, kg kilogram,
+    lb lbs, tons ton tonne, ml milliliter millilitre, liters liter litre, gallons gallon, cents cent,
+    KB kb, MB mb, GB gb, TB tb"""
+_MEASURES = {alias: names.split()[0] for names in _SPELLINGS.split(",") for alias in names.split()}
 _HEDGE = re.compile(
-    r"\b(not|no|or|to|than|least|most|under|over|half|twice|squared|pi|[ap]\.?m|below zero"
+    r"\b(not|no|or|to|than|least|most|under|over|half|twice|squared|pi|[ap]\.?m|bce?|below zero"
     r"|halves|thirds|(four|fif|six|seven|eigh|nin|ten)ths)\b|[<>≤≥√π^]",
     re.IGNORECASE,
 )
+_MONTHS = {*calendar.month_name[1:], *calendar.month_abbr[1:]}
 _SENTENCE = re.compile(r"\b(is|are|was|were|be|has|have|had|will|\w+s)\b.*\s", re.IGNORECASE)
 
 
@@ -66,6 +57,8 @@ def quantity(text: str) -> str | None:
     if len(found) != 1:
         return None
     number, before, after = found[0], text[: found[0].start()], text[found[0].end() :]
+    if after.strip().title() in _MONTHS:  # 12 March counts nothing, and is not 12 April
+        return None
     in_sentence = bool(_SENTENCE.search(f"{before} ")) and len(text.split()) >= 4
     word = re.match(r" ?(%|[^\W\d]+)", after)
     measure = word and (_MEASURES.get(word[1].lower()) or _MEASURES.get(word[1].lower().removesuffix("s")))

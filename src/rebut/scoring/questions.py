@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any, TypeVar
 
@@ -74,7 +73,7 @@ def read_questions(text: str, name: str, hints: Hints | None = None) -> list[Que
 
     hints = hints or Hints()
     is_json = name.lower().endswith((".jsonl", ".json", ".ndjson")) or text.lstrip().startswith(("{", "["))
-    rows = json_rows(text) if is_json else _as_headed(table_rows(text, is_heading), text)
+    rows = json_rows(text) if is_json else table_rows(text, is_heading)
     questions = _read(
         rows,
         name,
@@ -111,18 +110,6 @@ def read_recorded(
         if agent not in known:
             raise UsageError(f"{name} holds no vote by '{agent}'.", suggest(agent, known))
     return list(dict.fromkeys(agents or known)), recorded
-
-
-def _as_headed(rows: Rows, text: str) -> Rows:
-    """A table's headings come in lower case, and an error should name them as the user wrote them."""
-
-    @cache
-    def spelled(key: str) -> str:
-        found = re.search(rf"(?<!\w){re.escape(key)}(?!\w)", text, re.IGNORECASE)
-        return found[0] if found else key
-
-    for line, row in rows:
-        yield line, {spelled(key): cell for key, cell in row.items()} if isinstance(row, dict) else row
 
 
 def _read(
@@ -286,7 +273,7 @@ def _recorded(entry: _Entry, votes: Mapping[str, Any], written: Conventions) -> 
     if (
         re.fullmatch(r"-?\d", key)
         and said
-        and all(is_truth(vote) or vote in ascii_uppercase for vote in said)
+        and all(is_truth(vote) or re.fullmatch("[A-Z]", vote) for vote in said)
     ):
         raise UsageError(
             f"Its answer is {key}, and its votes are such as '{said[0]}'.",

@@ -48,9 +48,12 @@ class TrackRecord(Input):
 
 def load(path: Path) -> TrackRecord:
     try:
-        return parse(TrackRecord, json.loads(read_text(path, "track record")), str(path))
+        saved = json.loads(read_text(path, "track record"))
     except (ValueError, RecursionError):
-        raise UsageError(f"{path} is not a track record.", "Make one with: rebut eval … --learn N") from None
+        saved = None
+    if not (isinstance(saved, dict) and saved.get("weights")):
+        raise UsageError(f"{path} is not a track record.", "Make one with: rebut eval … --learn N")
+    return parse(TrackRecord, saved, str(path))
 
 
 def learn(agents: Sequence[str], questions: Iterable[tuple[Ballots, str]]) -> TrackRecord:

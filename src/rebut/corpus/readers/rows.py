@@ -90,7 +90,7 @@ def _finite(text: str) -> float:
 
 
 def table_rows(text: str, is_heading: Callable[[list[str]], bool]) -> Iterator[tuple[int, Row | UsageError]]:
-    """The rows under the first that `is_heading` accepts, by their headings in lower case."""
+    """The rows under the first that `is_heading` accepts, by their headings. It is given them in lower case."""
     headings: list[str] = []
     line = 1
     try:
@@ -100,8 +100,9 @@ def table_rows(text: str, is_heading: Callable[[list[str]], bool]) -> Iterator[t
             cells = [field.strip() for field in fields]
             if not headings:
                 names = [cell.lower() for cell in cells]
-                headings = names if is_heading(names) else []
-                if twice := [name for name, count in Counter(headings).items() if name and count > 1]:
+                headings = cells if is_heading(names) else []
+                twice = [name for name, count in Counter(names).items() if name and count > 1]
+                if headings and twice:
                     yield line, UsageError(f"Two columns are headed '{twice[0]}'.", "Rename one.")
                     return
             elif any(cells[len(headings) :]):
