@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from rebut.batch.editions import edition, judged_the_same
 from rebut.batch.jobs import BatchJob, run_id
 from rebut.batch.overview import Overview
 from rebut.batch.packed_job import output_folder
+from rebut.batch.pinning import pinned, read_the_same_files
 from rebut.batch.results import Ended
 from rebut.core.budget import Budget
 from rebut.core.errors import DamagedRun, StoreError, Unpriced
@@ -60,7 +60,7 @@ class Batch(ABC):
     def __post_init__(self) -> None:
         self.left: list[BatchJob] = []
         self._jobs = {job.run: job for job in self._given}
-        self._unpinned: set[str] = set()  # runs that are stored under a job's key
+        self._unpinned: set[str] = set()  # stored runs whose id is a job's key, with no hash of its files
         self._ended: set[str] = set()
         self._read = self._service.read_recent
         self._charged: dict[str, float] = {}  # by run
@@ -111,10 +111,10 @@ class Batch(ABC):
         roster, options = self._service.roster, self._terms.options_for(job)
         asked = parse(protocol_named(job.protocol).Options, options)
         documents = await self._read(asked, roster.folder, output_folder(options, roster))
-        job = edition(job, asked, documents[0], roster.folder)
+        job = pinned(job, asked, documents[0], roster.folder)
         if job.origin in self._unpinned:
             record = await self._service.store.load(job.key)
-            if judged_the_same(record, asked, documents[0], roster.folder):
+            if read_the_same_files(record, asked, documents[0], roster.folder):
                 job = replace(job, run=job.key)
         self._jobs[job.run] = job
         self._on_end(Ended(job, "waiting"))

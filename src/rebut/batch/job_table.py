@@ -115,9 +115,11 @@ class JobTable:
         """For the run's owner. None if the job has ended."""
         query = "UPDATE jobs SET takes = takes + 1 WHERE run = ? AND ending IS NULL RETURNING parcel, takes"
         rows = await self._database.write(run, lambda connection: connection.execute(query, [run]).fetchall())
-        for packed, takes in rows:  # shared even with no limit, as a later submission may set one
-            return TakenJob(packed, takes, _SharedBudget(self._database, run))
-        return None
+        if not rows:
+            return None
+        ((packed, takes),) = rows
+        # The budget is shared even with no limit, as a later submission may set one.
+        return TakenJob(packed, takes, _SharedBudget(self._database, run))
 
     async def end(self, run: str, ending: JobResult) -> None:
         query = "UPDATE jobs SET parcel = NULL, ending = ? WHERE run = ?"

@@ -66,7 +66,7 @@ def _job(path: Path, roster: Roster | None, common: Mapping[str, Any], _: int, r
     if protocol not in job_protocols():
         cause = "'protocol' is missing." if protocol is None else f"Unknown protocol {protocol!r:.60}."
         raise UsageError(cause, suggest(str(protocol or ""), job_protocols()))
-    for key in sorted(given.keys() & _COMMAND_ONLY):
+    if key := min(given.keys() & _COMMAND_ONLY, default=None):
         raise UsageError(
             f"A job cannot set '{key}'.", f"Leave it out, and give {flag_name(key)} to the command."
         )

@@ -67,9 +67,8 @@ class LocalBatch(Batch):
                 self._service.store.fault = error
             except Exception as error:
                 self._fail(job, cause_of(error))
-            if (
-                lane := asyncio.current_task()
-            ) and lane.cancelling():  # an error took the cancellation's place
+            lane = asyncio.current_task()
+            if lane and lane.cancelling():  # an error took the cancellation's place
                 return
         self._service.runtime.budget.runs -= 1
 

@@ -1,4 +1,4 @@
-"""Ties a job's run to what its files hold now, so that no verdict outlives the documents that it judged."""
+"""Pins a job's run to what its files hold now, so that no verdict outlives the documents that it judged."""
 
 import os
 from collections.abc import Iterable
@@ -12,7 +12,7 @@ from rebut.core.source import Source
 from rebut.protocols.options import Shared
 
 
-def edition(job: BatchJob, options: Shared, sources: Iterable[Source], folder: Path) -> BatchJob:
+def pinned(job: BatchJob, options: Shared, sources: Iterable[Source], folder: Path) -> BatchJob:
     """Users' finished runs are found by these ids, so what goes into them must never change."""
     files = options.own_files(folder)
     # An evaluation's ids hold its documents already.
@@ -27,8 +27,8 @@ def edition(job: BatchJob, options: Shared, sources: Iterable[Source], folder: P
     return replace(job, run=run_id(job.key, documents, digests), origin=job.key)
 
 
-def judged_the_same(record: Record, options: Shared, sources: Iterable[Source], folder: Path) -> bool:
-    """Whether a stored run read these same files. It is for old runs, whose ids hold no hash of them."""
+def read_the_same_files(record: Record, options: Shared, sources: Iterable[Source], folder: Path) -> bool:
+    """Whether a stored run read these same files. It is for runs of format 1, whose ids hold no hash of them."""
     same_documents = _contents(record.journal.sources.values()) == _contents(sources)
     return same_documents and options.has_files_of(record.run.plan.setup, folder)
 
