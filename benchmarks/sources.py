@@ -11,7 +11,8 @@ from unittest.mock import patch
 
 from benchmarks.harness import Figure, bench, median
 from rebut.config.schema import Config
-from rebut.protocols.stress.research import TOPICS, ResearchOptions, collect, plan_research
+from rebut.protocols.stress.research import TOPICS, collect
+from rebut.protocols.stress.research_plan import ResearchOptions, plan_research
 from tests.support.edgar import EdgarServer
 from tests.support.mcp_source import over_http
 from tests.support.search import SearchServer, article

@@ -12,7 +12,8 @@ from rebut.core.errors import SpeakerError
 from rebut.core.places import Label
 from rebut.core.source import Passage, Source
 from rebut.core.validation import parse
-from rebut.protocols.stress.research import ResearchOptions, collect, plan_research
+from rebut.protocols.stress.research import collect
+from rebut.protocols.stress.research_plan import ResearchOptions, plan_research
 from rebut.system.errors import UsageError
 from rebut.turns.rehearsal import rehearse
 from tests.support.edgar import EdgarServer

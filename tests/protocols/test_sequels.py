@@ -82,6 +82,29 @@ def test_a_sequel_outlives_its_parent_and_keeps_earlier_steers(sandbox, debated)
     assert sorted(order, key=prompt.index) == order
 
 
+def test_a_flags_model_goes_on_with_its_agent_and_not_with_one_that_replaced_it(sandbox):
+    sandbox.agent("one", {"exit": 1})
+    sandbox.agent("spare")
+    sandbox.run("one-two", "Buy Acme?", "-t", "2", "--model-a", "big", "--model-b", "small", code=1)
+    sandbox.run("resume", "--replace", "one=spare")
+    sandbox.run("continue", "last")
+    spoke = [(call["agent"], call["model"]) for call in sandbox.calls()[-3:]]
+    assert spoke == [("spare", None), ("two", "small"), ("two", "small")]
+
+
+def test_another_round_counts_no_risk_twice(sandbox):
+    rivals = "Online rivals may squeeze margins."
+    said = {"risks.0.claim": rivals, "overlooked_risks.0.claim": rivals, "killer_risk.claim": "Debt matures."}
+    sandbox.run(*seat_stress(sandbox, **said), "--no-audit")
+    sandbox.agent("bear", {"fill": SOUND | said | {"overlooked_risks": [{"claim": rivals}]}})
+    sandbox.run("continue", "last", "--no-audit")
+    risks = sandbox.record()["result"]["ledger"][7:]
+    assert [(each["id"], each["repeats"], each["killer"]) for each in risks] == [
+        ("R3", "R1", False),
+        ("R4", None, True),
+    ]
+
+
 def test_only_the_new_calls_are_paid_for(sandbox):
     sandbox.agent("one", price={"input": 10, "output": 10})
     sandbox.run("one-one", "Buy Acme?", "-t", "4", "--no-summary")

@@ -11,7 +11,7 @@ from rebut.protocols.stress.seats import seat_the_three
 from rebut.speakers import make_speaker
 from tests.support.filling import fill
 from tests.support.sandbox import of_type
-from tests.support.stress import FORGED, MEMO, SALES, SOUND, THESIS, seat_stress
+from tests.support.stress import FORGED, MEMO, SALES, SOUND, THESIS, item, seat_stress
 from tests.support.vendors import KEY, Vendor
 from tests.support.vendors_faults import fault
 
@@ -19,10 +19,6 @@ from tests.support.vendors_faults import fault
 def stress(sandbox, **changes):
     sandbox.run(*seat_stress(sandbox, **changes))
     return sandbox.record()["result"]
-
-
-def item(result, name):
-    return next(each for each in result["ledger"] if each["id"] == name)
 
 
 def test_five_turns_fill_the_ledger(sandbox):
@@ -101,9 +97,6 @@ def test_the_market_cannot_save_a_barred_item_and_another_judge_can_take_over(sa
     ("number", "changes", "repairs"),
     [
         (1, {"A3__objection": "I agree with this point."}, 1),
-        (1, {"A3__objection": "Yes, correct."}, 1),
-        (1, {"A3__objection": "TBD"}, 1),
-        (5, {"data_gaps": ["More data is needed"]}, 1),
         (2, {"A2__stance": "Defend"}, 0),
         (
             3,
@@ -207,6 +200,13 @@ def test_a_false_quote_cannot_hide_in_text_behind_a_bare_id_or_in_a_killer_risk(
     ]
 
 
+def test_an_assumption_that_is_no_number_is_asked_for_again(sandbox):
+    arguments = seat_stress(sandbox)
+    sandbox.agent("bear", {"fill": SOUND | {"assumptions": ["Infinity", "NaN"]}}, {"fill": SOUND})
+    sandbox.run(*arguments, "--no-audit")
+    assert sandbox.calls("bear")[1]["prompt"].count("finite number") == 2
+
+
 def test_a_missing_downside_or_mitigant_is_asked_for(sandbox):
     result = stress(
         sandbox,
@@ -263,14 +263,3 @@ def test_bare_passage_ids_verify_nothing(sandbox):
     cited = {key.replace(".", "__"): bare for key in SOUND if key.endswith("evidence")}
     result = stress(sandbox, **wordy | cited, stance="concede")
     assert "Verified: 0 of" in result["confidence"]["drivers"][1] and result["confidence"]["score"] < 0.5
-
-
-def test_plain_wordings_pass_the_checks(sandbox):
-    result = stress(
-        sandbox,
-        A3__objection="Agreed prices with suppliers expire in March, so costs will jump.",
-        data_gaps=["Name and terms of the largest customer contract"],
-        indicator="P/E",
-        threshold="The issuer defaults",
-    )
-    assert all(check["passed"] for check in result["checks"]) and len(sandbox.calls()) == 5

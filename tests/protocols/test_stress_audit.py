@@ -5,15 +5,11 @@ import pytest
 from rebut.protocols.stress.points import calculations_of
 from rebut.protocols.stress.schemas import Schemas
 from rebut.protocols.stress.verdict import KillerRisk, Verdict
-from tests.support.stress import seat_stress
+from tests.support.stress import item, seat_stress
 
 MARGIN = {"source": "S1.1", "quote": "Operating margin was 16.1%, and guidance for next year is 14.7%"}
 FORECAST = "Operating margin came in at 14.7% this year."
 REASON = "That margin is guidance."
-
-
-def item(result, name):
-    return next(each for each in result["ledger"] if each["id"] == name)
 
 
 def traces(point):

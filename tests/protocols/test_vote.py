@@ -4,6 +4,8 @@ import re
 import pytest
 
 import rebut
+from rebut.protocols.vote.rounds import ballot_task
+from tests.support.tables import SEAT
 
 VOTE = ("vote", "How many?", "--agents", "x", "y", "z")
 
@@ -101,17 +103,18 @@ def test_a_track_record_decides_for_its_own_panel_only(sandbox):
         ({"rounds": 0}, "0 rounds"),
         ({"track_record": "none.json"}, "Cannot read the track record"),
         ({"track_record": "notes.txt"}, "not a track record"),
+        ({"track_record": "list.json"}, "not a track record"),
     ],
 )
 async def test_bad_options_call_no_model(sandbox, monkeypatch, options, cause):
+    sandbox.write("list.json", "[]")
     monkeypatch.chdir(sandbox.write("notes.txt", "Notes").parent)
     with pytest.raises(rebut.UsageError, match=cause):
         await rebut.vote("How many?", **options)
     assert not sandbox.calls()
 
 
-@pytest.mark.parametrize(("question", "lettered"), [("How many?", False), ("Which? (A) red (B) blue", True)])
-def test_a_letter_is_asked_for_only_when_there_are_choices(sandbox, question, lettered):
-    seat(sandbox, x=["A"], y=["B"])
-    sandbox.run("vote", question, "--agents", "x", "y")
-    assert ["letter" in call["prompt"] for call in sandbox.calls()] == [lettered] * 4
+def test_a_letter_is_asked_for_only_when_there_are_choices():
+    for name in ("blind", "again", "judge"):
+        for question, lettered in ("How many?", False), ("Which? (A) red (B) blue", True):
+            assert ("letter" in ballot_task(name, SEAT, question)(documents=False, terse=False)) == lettered

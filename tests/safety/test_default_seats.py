@@ -8,7 +8,7 @@ import pytest
 
 from rebut.config.schema import Config
 from rebut.corpus.sources.edgar import client
-from rebut.protocols.stress.research import ResearchOptions, plan_research
+from rebut.protocols.stress.research_plan import ResearchOptions, plan_research
 from rebut.speakers.api.catalog import look_up
 from rebut.speakers.api.providers import PROVIDERS
 from rebut.system.errors import UsageError

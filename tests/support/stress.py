@@ -40,3 +40,7 @@ def seat_stress(sandbox, **changes):
         sandbox.agent(seat, {"fill": given})
     sandbox.defaults(bull="bull", bear="bear", market="market")
     return ("stress", THESIS, "--files", "memo.txt")
+
+
+def item(result, name):
+    return next(each for each in result["ledger"] if each["id"] == name)

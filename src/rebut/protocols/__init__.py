@@ -105,7 +105,7 @@ def job_protocols() -> list[str]:
 
 def tool_names() -> dict[str, str]:
     """Each job protocol's MCP tool. Hosts list the tools in this order, and the stress test leads."""
-    return {name: REGISTRY[name].tool or name for name in sorted(job_protocols(), key="stress".__ne__)}
+    return {name: REGISTRY[name].tool or name for name in ("stress", *job_protocols())}
 
 
 def protocol_named(name: str) -> "Protocol":

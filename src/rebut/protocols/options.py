@@ -178,10 +178,7 @@ class Summarized(Lettered):
     def summary_seats(self, roster: Roster, default: str | None, last: Seat) -> list[Seat]:
         if self.no_summary:
             return []
-        if name := self.summary_agent or default:
-            return [roster.seat("summary", name, model=self.summary_model, role="summarizer")]
-        return [
-            roster.seat(
-                "summary", last.agent.name, model=self.summary_model or last.agent.model, role="summarizer"
-            )
-        ]
+        name, model = self.summary_agent or default, self.summary_model
+        if not name:
+            name, model = last.agent.name, model or last.agent.model
+        return [roster.seat("summary", name, model=model, role="summarizer")]

@@ -5,11 +5,14 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
+from rebut.config.schema import Config
 from rebut.corpus.sources import SourceError
+from rebut.protocols.base import Casting
 from rebut.turns.arguments import Arguments
 from rebut.turns.tools import Found, Tool
 
 if TYPE_CHECKING:
+    from rebut.corpus.sources.engines import Engine
     from rebut.corpus.sources.web import Web
 
 Announce = Callable[[str], Awaitable[None]]
@@ -19,6 +22,15 @@ _QUERY_CHARACTERS = 380
 
 class _Query(Arguments):
     query: str = Field(description="a few keywords")
+
+
+def plan_search(config: Config, casting: Casting) -> "Engine":
+    """The engine for a run, whose key `casting` then keeps out of the records. Raises UsageError."""
+    from rebut.corpus.sources.engines import choose_engine
+
+    engine = choose_engine(config.search.provider, config.search.base_url, config.search.api_key_env)
+    casting.key_variables += filter(None, [engine.api_key_env])
+    return engine
 
 
 def search_tool(name: str, web: "Web", announce: Announce, *, private: bool = False) -> Tool:

@@ -38,6 +38,11 @@ class Table(ABC):
         ] = {}  # for each judge's key, the keys of the turns that it hears
         self._verdicts: set[str] = set()
 
+    @property
+    def background(self) -> list[Material]:
+        """What the seats are told of an earlier run."""
+        return [Material(*part) for part in self.plan.background]
+
     @abstractmethod
     async def take_turn(
         self,

@@ -53,7 +53,7 @@ class Verdict(verdict.Verdict):
 async def run(table: Table, options: Options) -> Verdict:
     plan, sent = table.plan, messages(table.plan)
     await table.show_passages([sent[-1].text, plan.subject])  # the earlier ones have their replies
-    heard = [Material(*part) for part in plan.background]
+    heard = table.background
     for number, message in enumerate(sent, 1):
         seat = table.seats[message.seat]
         heard.append(Material("message", f"message {number}, from the user", message.text))

@@ -87,4 +87,4 @@ def _heard(table: Table, said: list[Turn]) -> Iterator[Material]:
     for number, turn in enumerate(said, 1):
         yield from with_findings("turn", f"turn {number}, by debater {turn.seat.upper()}", turn)
         if number == reopened_at:
-            yield from (Material(*part) for part in table.plan.background)
+            yield from table.background

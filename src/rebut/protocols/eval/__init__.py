@@ -16,6 +16,7 @@ from rebut.protocols.vote.options import Options as VoteOptions
 from rebut.protocols.vote.options import Rounds, Voters
 from rebut.protocols.vote.rounds import (
     SIZE,
+    Round,
     anonymised,
     ballot_task,
     ballots_of,
@@ -43,9 +44,8 @@ class Options(Shared):
 
 
 async def cast(options: Options, roster: Roster) -> Casting:
-    names = dict(zip(ascii_lowercase, options.agents, strict=False)) | {
-        "judge": options.judge or options.agents[0]
-    }
+    names = dict(zip(ascii_lowercase, options.agents, strict=False))
+    names["judge"] = options.judge or options.agents[0]
     seats = [roster.seat(seat, name) for seat, name in names.items()]
     # A fallback's answers would be credited to the agent that it stood in for.
     return Casting([seat.but(fallbacks=()) for seat in seats])
@@ -64,10 +64,16 @@ async def run(table: Table, options: Options) -> Verdict:
     plan = table.plan
     blind = _blind(plan)
     said = dict(zip(blind, await speak_blind(table, blind, need=len(blind)), strict=True))
-    for steps in filter(None, (_one_model(plan), _debate(plan))):
-        rounds = [[said[key] for key in steps[0]]]
+
+    async def argue(steps: Steps) -> list[Round]:
+        rounds: list[Round] = [[said[key] for key in steps[0]]]
         for seats in steps[1:]:
-            rounds.append(list(await speak_again(table, seats, rounds, need=len(seats))))
+            rounds.append(await speak_again(table, seats, rounds, need=len(seats)))
+        return rounds
+
+    if one_model := _one_model(plan):
+        await argue(one_model)
+    rounds = await argue(_debate(plan))
     judge = plan.seats["judge"]
     task = ballot_task("judge", judge, plan.subject)
     await table.conclude("judge", judge, task, anonymised(rounds, table.run), size=SIZE)

@@ -32,7 +32,7 @@ class _Cue:
     missing: tuple[str, ...] = ()
     place: tuple[str, ...] = ()  # its name under those of the debates that hold it, the same in every round
 
-    def to(self, part: str, name: str) -> str:
+    def key_of(self, part: str, name: str) -> str:
         return "/".join(filter(None, [self.key, part, name]))
 
 
@@ -45,7 +45,8 @@ async def run(table: Table, options: Options) -> Verdict:
     panel = Panel.model_validate(table.plan.setup["panel"])
     await table.choose_passages()
     cue = _Cue("" if panel.members[panel.entry].pattern == "debate" else panel.entry)
-    return Verdict(verdict=(await _Members(table, panel, Toolbox(table, panel)).hear(panel.entry, cue)).text)
+    last = await _Members(table, panel, Toolbox(table, panel)).hear(panel.entry, cue)
+    return Verdict(verdict=last.text)
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class _Members:
         for number in range(1, debate.rounds + 1):
             cues = {
                 name: _Cue(
-                    cue.to(f"round.{number}", name),
+                    cue.key_of(f"round.{number}", name),
                     tuple(heard),
                     number,
                     missing=cue.missing,
@@ -91,7 +92,8 @@ class _Members:
             present = list(said)
         here = sorted(path for path in self.lost if path[: len(place)] == place)
         missing = tuple(dict.fromkeys([*cue.missing, *(path[-1] for path in here)]))
+        key = cue.key_of("judge", debate.judge)
+        bench = (*place, "", debate.judge)  # the empty name keeps it apart from a debater of the same name
         return await self.hear(
-            debate.judge,
-            _Cue(cue.to("judge", debate.judge), tuple(heard), 0, True, missing, (*place, "", debate.judge)),
+            debate.judge, _Cue(key, tuple(heard), judging=True, missing=missing, place=bench)
         )

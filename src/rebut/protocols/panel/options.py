@@ -98,14 +98,8 @@ async def cast(options: Options, roster: Roster) -> Casting:
     panel, seats, notices = await options.open(roster)
     # A member could leak the documents in a query or a URL, so with documents the web is off unless asked for.
     web = options.web or not options.has_documents
-    casting = plan_tools(
-        panel,
-        roster.config,
-        web=web,
-        private=options.allow_private,
-        shell=options.allow_shell,
-        post=options.allow_post,
-    )
+    flags = {"--web": web, "--allow-shell": options.allow_shell, "--allow-post": options.allow_post}
+    casting = plan_tools(panel, roster.config, flags, private=options.allow_private)
     panel = panel if web else without_web_search(panel)
     casting.seats = seats
     redact = Redactor(seats, casting.key_variables)

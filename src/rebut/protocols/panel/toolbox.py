@@ -1,6 +1,6 @@
 """Which tools a member has: its skills unlock them, and the user's flags allow them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from rebut.core.source import Source
 from rebut.core.value import Value
 from rebut.corpus.corpus import Corpus
 from rebut.protocols.base import Casting
+from rebut.protocols.web_search import plan_search, search_tool
 from rebut.system.errors import RebutError, suggest
 from rebut.turns.arguments import Arguments
 from rebut.turns.table import Table
@@ -25,6 +26,11 @@ _FLAGS = {
     "tama_http_post": "--allow-post",
     "tama_http_get": "--web",
     SEARCH_WEB: "--web",
+}
+_WARNINGS = {
+    "tama_http_get": "Members may fetch web addresses of their own choosing.",
+    "tama_http_post": "Members may send anything that they have read to any web address.",
+    "tama_bash": "Members may run shell commands, as you.",
 }
 _FEWEST_TOKENS, _MOST_TOKENS = 350, 4000  # of one source that a tool read
 
@@ -39,13 +45,13 @@ class _Allowed(Value):
     engine: dict[str, Any] | None
 
 
-def plan_tools(panel: Panel, config: Config, *, web: bool, private: bool, shell: bool, post: bool) -> Casting:
-    """Settle what the tools may do, and tell the user."""
+def plan_tools(panel: Panel, config: Config, flags: Mapping[str, bool], *, private: bool) -> Casting:
+    """Settle what the tools may do, and tell the user. `flags` says which of `_FLAGS` hold."""
     casting = Casting([])
     used = {
         tool for member in panel.members.values() for name in member.uses for tool in _tools_of(panel, name)
     }
-    off = tuple(tool for tool, allowed in zip(_FLAGS, (shell, post, web, web), strict=True) if not allowed)
+    off = tuple(tool for tool, flag in _FLAGS.items() if not flags[flag])
     casting.notices += [
         f"A skill lists {tool}, which stays off without {_FLAGS[tool]}"
         + (", because members hold your documents." if _FLAGS[tool] == "--web" else ".")
@@ -55,17 +61,9 @@ def plan_tools(panel: Panel, config: Config, *, web: bool, private: bool, shell:
     used -= set(off)
     engine = None
     if SEARCH_WEB in used:
-        from rebut.corpus.sources.engines import choose_engine
-
-        engine = choose_engine(config.search.provider, config.search.base_url, config.search.api_key_env)
-        casting.key_variables += filter(None, [engine.api_key_env])
+        engine = plan_search(config, casting)
         casting.notices.append(f"Members may search the web through {engine}, with queries that they write.")
-    if "tama_http_get" in used:
-        casting.notices.append("Members may fetch web addresses of their own choosing.")
-    if "tama_http_post" in used:
-        casting.notices.append("Members may send anything that they have read to any web address.")
-    if "tama_bash" in used:
-        casting.notices.append("Members may run shell commands, as you.")
+    casting.notices += [warning for tool, warning in _WARNINGS.items() if tool in used]
     allowed = _Allowed(
         private=private or config.search.allow_private,
         off=off,
@@ -132,7 +130,6 @@ class Toolbox:
         from rebut.corpus.sources.web import Web
         from rebut.protocols.panel.http import http_tools
         from rebut.protocols.panel.workspace import Workspace
-        from rebut.protocols.web_search import search_tool
 
         table, allowed = self._table, self._allowed
         tools = [

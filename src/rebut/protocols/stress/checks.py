@@ -1,33 +1,18 @@
 """The seven quality checks, each a function of the ledger. docs/stress.md states their rules."""
 
-import re
 from collections.abc import Sequence
 
 from rebut.protocols.stress.confidence import agreement
 from rebut.protocols.stress.verdict import Check, Item, Verdict
-from rebut.protocols.stress.words import key_words, says_the_same
+from rebut.protocols.stress.wording import (
+    can_be_watched,
+    key_words,
+    limits_in,
+    names_missing_data,
+    says_the_same,
+)
 
 _WIDEST_GAP = 0.35
-_LIMIT = re.compile(
-    r"\b(?:if|only|provided|unless|as long as|so long as|subject to|contingent|conditional|depend(?:s|ing|ent)?|until|"
-    r"assuming|except|but|"
-    r"at most|up to|no more than|below|under|within|while|(?-i:limited|may)|limited to|narrow(?:er)?|modest(?:ly)?|"
-    r"slower|lower|not|si|seulement|wenn|nur|sofern|solo|sólo|se|apenas|mits)\b|如果|只有|前提|仅",
-    re.IGNORECASE,
-)
-_ENGLISH = re.compile(r"\b(?:the|and|will|is|are|its|of|for|with|should)\b", re.IGNORECASE)
-_NO_GAP = re.compile(
-    r"\W*(?:(?:none|n/?a|nothing|no (?:\w+ )?(?:data )?gaps?)(?![\w-])|"
-    r"(?:more|further|additional) (?:data|information|research)(?: (?:is|are|would be))?(?: needed| required)?\W*$)",
-    re.IGNORECASE,
-)
-_TRIGGER = re.compile(
-    r"\d|\b(?:zero|negative|two|three|four|five|six|seven|eight|nine|ten|"
-    r"one (?:\w+ )?(?:quarter|month|year|week|percent|point|time)s?|"
-    r"(?-i:January|February|March|April|May|June|July|August|September|October|November|December)|year[- ]end|"
-    r"(?:downgrad|default|breach|resign|bankrupt|insolven|terminat|cancel|restat|recall|revok|delist|suspend)\w*)\b",
-    re.IGNORECASE,
-)
 
 
 def _check(name: str, fault: str | None, fine: str) -> Check:
@@ -81,7 +66,7 @@ def confidence_follows_debate(result: Verdict) -> Check:
 
 def gaps_identified(named: Sequence[str]) -> Check:
     """`named` are the market's own: a source that failed says nothing of what would settle the dispute."""
-    real = [gap for gap in named if len(key_words(gap)) >= 2 and not _NO_GAP.match(gap)]
+    real = [gap for gap in named if names_missing_data(gap)]
     fault = None if real else "No data gap names the data that would settle a dispute."
     return _check("Data gaps are identified", fault, f"The market named {len(real)}.")
 
@@ -90,11 +75,13 @@ def killer_risks_actionable(result: Verdict) -> Check:
     vague = [
         str(number)
         for number, risk in enumerate(result.killer_risks, 1)
-        if not _TRIGGER.search(risk.threshold) or not re.search(r"[^\W\d][/&]?[^\W\d]", risk.indicator)
+        if not can_be_watched(risk.indicator, risk.threshold)
     ]
-    faults = [
-        f"Killer risk {', '.join(vague)} needs an indicator, and a threshold with a figure or a date."
-    ] * bool(vague)
+    faults = []
+    if vague:
+        faults.append(
+            f"Killer risk {', '.join(vague)} needs an indicator, and a threshold with a figure or a date."
+        )
     for item in result.ledger:
         if any(says_the_same(risk.risk, item.claim) for risk in result.killer_risks):
             if item.support == "barred":
@@ -107,17 +94,11 @@ def killer_risks_actionable(result: Verdict) -> Check:
 
 
 def thesis_narrowed(result: Verdict) -> Check:
-    added = _limits(result.surviving_thesis or "") - _limits(result.thesis)
+    added = limits_in(result.surviving_thesis or "") - limits_in(result.thesis)
     fault = None if added else "The surviving thesis adds no condition or limit to the original."
     return _check(
         "The surviving thesis is narrower", fault, f"It adds limits: {', '.join(sorted(added)[:6])}."
     )
-
-
-def _limits(thesis: str) -> set[str]:
-    """The words for a limit are mostly English, so in any other language a figure counts as one too."""
-    figures = [] if _ENGLISH.search(thesis) else re.findall(r"\d+(?:[.,]\d+)*", thesis)
-    return {word.lower() for word in (*_LIMIT.findall(thesis), *figures)}
 
 
 def _all_said_about(item: Item) -> str:

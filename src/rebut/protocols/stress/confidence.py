@@ -10,6 +10,7 @@ from rebut.protocols.stress.ledger import verified_evidence
 from rebut.protocols.stress.schemas import to_be_answered
 from rebut.protocols.stress.verdict import Confidence, Item, Tally, Verdict
 
+_Cut = tuple[float, str]  # what is left of the score, and why
 _BANDS: tuple[tuple[float, Any], ...] = ((0.8, "High"), (0.5, "Medium"), (0.2, "Low"), (0, "Conflicting"))
 _ENOUGH_SOURCES = 3
 _WITHOUT_EVIDENCE = 0.6  # keeps a debate in which nothing was verified below Medium
@@ -39,10 +40,8 @@ def assess(result: Verdict, percents: Mapping[str, int], audit: Audit) -> Confid
     settled = agreement(result.ledger)
     ledger = 0.6 * settled + 0.25 * grounding + 0.15 * min(sources / _ENOUGH_SOURCES, 1)
     sound = fmean([market, ledger]) * min(1, _WITHOUT_EVIDENCE + grounding)
-    cuts = list(_cuts(result, audit))
-    close = list(_close_calls(result))
-    left = prod(max(_LEAST_LEFT, prod(left for left, _ in each)) for each in (cuts, close))
-    score = round(sound * left, 3)
+    faults, close = list(_faults(result, audit)), list(_close_calls(result))
+    score = round(sound * (_left_after(faults) * _left_after(close)), 3)
     contested = to_be_answered(result.ledger)
     conceded = sum(item.stance == "concede" for item in contested)
     disputed = sum(item.stance == "defend" and bool(item.pressed) for item in contested)
@@ -51,25 +50,29 @@ def assess(result: Verdict, percents: Mapping[str, int], audit: Audit) -> Confid
         f"Verified: {len(verified)} of {len(evidence)} citations, behind {backed} of {len(result.ledger)} ledger items.",
         f"Sources with a verified citation: {sources}.",
         f"The market's passes run from {min(passes.values()):.0%} to {max(passes.values()):.0%}.",
-        *(why for _, why in (*cuts, *close)),
+        *(why for _, why in (*faults, *close)),
     )
     band = next(name for least, name in _BANDS if score >= least)
     return Confidence(score=score, band=band, passes=passes, drivers=drivers)
 
 
-def _cuts(result: Verdict, audit: Audit) -> Iterator[tuple[float, str]]:
+def _left_after(cuts: Sequence[_Cut]) -> float:
+    return max(_LEAST_LEFT, prod(left for left, _ in cuts))
+
+
+def _faults(result: Verdict, audit: Audit) -> Iterator[_Cut]:
     if untraced := list(dict.fromkeys(each.figure for each in audit.figures if each.trace == "untraced")):
         why = f"Lowered for the verdict's figures that no sound evidence gives: {'; '.join(untraced)}."
         yield _AFTER_UNTRACED ** len(untraced), why
     if unsound := len({each.claim for each in audit.claims if each.status != "verified"}):
         why = f"Lowered for the verdict's sentences that rest on a false citation or a rejected claim: {unsound}."
         yield _AFTER_UNSOUND**unsound, why
-    if upheld := [item.id for item in result.ledger if item.upheld and item.rejection]:
+    if upheld := [item.id for item in result.ledger if item.upheld_against_the_auditor]:
         why = f"Lowered for items that the market upheld and the auditor rejected: {', '.join(upheld)}."
         yield _AFTER_UNSOUND ** len(upheld), why
 
 
-def _close_calls(result: Verdict) -> Iterator[tuple[float, str]]:
+def _close_calls(result: Verdict) -> Iterator[_Cut]:
     if close := [item.id for item in result.ledger if item.close_call]:
         why = f"Lowered for close calls, on which the second ruling differs: {', '.join(close)}."
         yield _AFTER_ITEM ** len(close), why
@@ -80,7 +83,7 @@ def _close_calls(result: Verdict) -> Iterator[tuple[float, str]]:
 
 def count_rulings(result: Verdict) -> Tally:
     contested = to_be_answered(result.ledger)
-    bull = sum((item.ruling == "dismissed") == (item.kind == "risk") for item in contested)
+    bull = sum(item.won_by_the_bull for item in contested)
     bear = len(contested) - bull
     against_the_view = {"bullish": bear, "bearish": bull}.get(result.view or "", 0)
     return Tally(bull=bull, bear=bear, conflict=against_the_view >= _CLEAR_MAJORITY * len(contested))

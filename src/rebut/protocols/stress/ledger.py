@@ -1,6 +1,5 @@
 """Enters each turn in the ledger: code numbers the items, and gives each its citations and arithmetic."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,30 +19,17 @@ from rebut.protocols.stress.verdict import (
     Point,
     Verdict,
 )
-from rebut.protocols.stress.words import says_the_same
+from rebut.protocols.stress.wording import challenges, is_placeholder, says_the_same
 from rebut.turns.form import Data
 
-_BLANK = r"\W*(?:n/?a|none|null|nothing|tbd|todo|placeholder)?\W*$"
-_NO_CHALLENGE = re.compile(
-    rf"{_BLANK}|\W*(?:(?:yes\W+)?(?:(?:correct|true|right)\W*$"
-    # "Agreed prices expire in March" is a challenge.
-    r"|(?:fully |completely )?(?:agreed?|concur|accept(?:ed)?)(?! (?!with|that|on|in)\w)\b"
-    r"|(?:i|we) (?:fully |completely )?(?:agree|concur|accept)\b"
-    r"|(?:(?:i|we) (?:have|see) )?no (?:objection|challenge|dispute|disagreement|comment)"
-    # So is "The bull is right that sales rose. One customer bought it all."
-    r"|(?:this|that|the (?:bull|argument|claim|point)) is (?:correct|true|right|fair)\b"
-    r"(?! only\b| that .*[.;] \w)))",
-    re.IGNORECASE,
-)
 _UNANSWERED = {"killer": False, **dict.fromkeys(("stance", "answer", "mitigant", "reinforced", "pressed"))}
-_YET = re.compile(r"\b(?:but|however|yet|although|though|except|unless)\b", re.IGNORECASE)
 
 
 def verified_evidence(result: Verdict) -> list[Evidence]:
-    return [each for each in result.evidence() if each.status == "verified" and _tells(each)]
+    return [each for each in result.evidence() if each.status == "verified" and _is_telling(each)]
 
 
-def _tells(evidence: Evidence) -> bool:
+def _is_telling(evidence: Evidence) -> bool:
     """A bare passage id proves nothing: a whole passage gives some figures by chance."""
     return bool(evidence.quote or not evidence.source)
 
@@ -74,13 +60,13 @@ class Clerk:
         raised_before = {item.id for item in ledger if item.side == "bear"}
         for each in (*said["overlooked_risks"], said["killer_risk"]):
             risks = [item for item in ledger if item.kind == "risk"]
-            twin = next((risk.id for risk in risks if says_the_same(risk.claim, each["claim"])), None)
-            if twin in raised_before:  # a later round must not count a risk twice
-                killer = each is said["killer_risk"]
-                ledger = [item.but(killer=killer) if item.id == twin else item for item in ledger]
-                continue
-            item = self._item(f"R{len(risks) + 1}", "bear", "risk", each)
-            ledger.append(item.but(repeats=twin, killer=each is said["killer_risk"]))
+            twins = [risk.id for risk in risks if says_the_same(risk.claim, each["claim"])]
+            killer = each is said["killer_risk"]
+            if own := [twin for twin in twins if twin in raised_before]:  # it must not count twice
+                ledger = [item.but(killer=killer) if item.id == own[0] else item for item in ledger]
+            else:
+                item = self._item(f"R{len(risks) + 1}", "bear", "risk", each)
+                ledger.append(item.but(repeats=twins[0] if twins else None, killer=killer))
         return self.result.but(
             ledger=tuple(ledger),
             scenarios=tuple(map(self._point, said["scenarios"])),
@@ -146,7 +132,7 @@ class Clerk:
 
     def _item(self, name: str, side: Any, kind: Any, said: Data) -> Item:
         point = self._point(said)
-        statuses = {each.status for each in point.evidence if _tells(each)}
+        statuses = {each.status for each in point.evidence if _is_telling(each)}
         barred = bool(statuses) and statuses <= {"altered", "not_found"}
         support: Any = "barred" if barred else "verified" if "verified" in statuses else "unverified"
         return Item(id=name, side=side, kind=kind, support=support, **dict(point))
@@ -154,10 +140,7 @@ class Clerk:
     def _challenged(self, item: Item, said: Data | None) -> Item:
         if said is None:
             return item
-        objection = said["objection"]
-        agrees = _NO_CHALLENGE.match(objection) and not _YET.search(objection)
-        echoes = re.findall(r"\w+", objection.lower()) == re.findall(r"\w+", item.claim.lower())
-        return item.but(challenge=self._point(said), challenged=not (agrees or echoes))
+        return item.but(challenge=self._point(said), challenged=challenges(said["objection"], item.claim))
 
     def _point(self, said: Data) -> Point:
         claim, earlier = claim_of(said), self.result.evidence()
@@ -177,11 +160,9 @@ def _ruled(item: Item, said: Data) -> Item:
         title=said.get("title", "").strip() or None,
         reason=said["reason"],
         ruling=said["ruling"],
-        narrowed_to=None if re.fullmatch(_BLANK, narrowed, re.IGNORECASE) else narrowed,
+        narrowed_to=None if is_placeholder(narrowed) else narrowed,
     )
 
 
 def _is_repeat(found: str | None, earlier: Sequence[Evidence]) -> bool:
-    return bool(found) and any(
-        each.found and (found in each.found or each.found in found) for each in earlier if found
-    )
+    return any(found in each.found or each.found in found for each in earlier if found and each.found)

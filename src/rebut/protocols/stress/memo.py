@@ -96,8 +96,10 @@ def _outcome(item: Item) -> str:
 
 
 def _unchecked(verdict: Verdict) -> Iterator[Block]:
-    failed = "; ".join(check.name for check in verdict.checks if not check.passed)
-    if lines := [*verdict.caveats, *[f"Quality checks that failed: {failed}."] * bool(failed)]:
+    lines = list(verdict.caveats)
+    if failed := "; ".join(check.name for check in verdict.checks if not check.passed):
+        lines.append(f"Quality checks that failed: {failed}.")
+    if lines:
         yield listed(lines)
     if verdict.data_gaps:
         yield listed(verdict.data_gaps, "Data gaps")
@@ -116,7 +118,7 @@ def _confidence(verdict: Verdict) -> Iterator[str]:
         + f", {narrowed} of them only in a narrower form" * bool(narrowed)
         + f". Risks that stand: {sum(item.upheld for item in risks)} of {len(risks)}."
     )
-    if rejected := [item.id for item in verdict.ledger if item.upheld and item.rejection]:
+    if rejected := [item.id for item in verdict.ledger if item.upheld_against_the_auditor]:
         yield f"Upheld although the auditor rejected the evidence: {', '.join(rejected)}."
     yield from _second_ruling(verdict)
 

@@ -9,7 +9,7 @@ from rebut.core.places import Label
 from rebut.core.source import Passage, Source
 from rebut.protocols.base import Casting
 from rebut.protocols.options import Agents, Shared, Subject
-from rebut.protocols.stress.research import ResearchOptions, plan_research
+from rebut.protocols.stress.research_plan import ResearchOptions, plan_research
 from rebut.protocols.stress.seats import seat_the_three
 from rebut.system.errors import UsageError
 

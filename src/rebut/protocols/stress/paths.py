@@ -63,14 +63,13 @@ def _challenge(item: Item) -> Step:
 def _ruling(item: Item) -> Step:
     if item.ruling is None:
         return Step("○", "No ruling")
-    for_bull = (item.kind == "argument") != (item.ruling == "dismissed")
     label = (
         item.ruling.capitalize() + ", narrowed" * bool(item.narrowed_to) + ", close call" * item.close_call
     )
-    return Step("▲" if for_bull else "▼", label, "for" if for_bull else "against")
+    return Step("▲", label, "for") if item.won_by_the_bull else Step("▼", label, "against")
 
 
-def claim_of(item: Item, second: SecondRuling | None) -> Claim:
+def thread_of(item: Item, second: SecondRuling | None) -> Claim:
     remarks = list(_remarks(item))
     if second and item.close_call:
         other = second.rulings[item.id]
@@ -99,7 +98,7 @@ def _remarks(item: Item) -> Iterator[Remark]:
         yield remark("Bear presses", item.pressed, "against")
         yield Remark("Why the answer fell short", item.pressed.why_unanswered, "against")
     if item.ruling:
-        warning = "It is upheld although the auditor rejected it." if item.upheld and item.rejection else ""
+        warning = "It is upheld although the auditor rejected it." if item.upheld_against_the_auditor else ""
         yield Remark("Market rules", item.reason or "No reason given.", warning=warning)
     if item.narrowed_to:
         yield Remark("It survives only as", item.narrowed_to)

@@ -1,6 +1,6 @@
 """The verdict as it stands after each turn, and what the next speaker is told of it."""
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, cast
@@ -30,11 +30,13 @@ _UNBACKED = ("thesis", "strength", "strongest", "updated_thesis", "irreducible_r
 
 
 class Proceedings:
-    def __init__(self, table: Table, gaps: Sequence[str]) -> None:
+    def __init__(self, table: Table, gaps: Sequence[str], taken: Iterable[tuple[Stage, Turn]]) -> None:
         self.verdict = Verdict.model_construct(thesis=table.plan.subject, data_gaps=tuple(gaps))
         self._heard = [Material("check", "data that research could not get", "\n".join(gaps))] if gaps else []
         self._table = table
         self._false_quotes: list[str] = []  # in texts that are no point of the ledger
+        for stage, turn in taken:
+            self.enter(stage, turn)
 
     async def hear(self, stage: Stage) -> Turn:
         turn = await self._ask(stage, self._table.take_turn)
@@ -63,32 +65,21 @@ class Proceedings:
         return await speak(stage.key, table.seats[stage.seat], task, self._heard, form=form, size=size)
 
     def enter(self, stage: Stage, turn: Turn, second: SecondRuling | None = None) -> None:
-        label = f"the {stage.seat}'s {stage.name}" + f" in round {stage.round}" * (stage.round > 1)
-        before = self.verdict
         if turn.data is None:  # a rehearsal
-            self._heard.append(Material("turn", label, ""))
+            self._heard.append(Material("turn", stage.label, ""))
             return
-        clerk = Clerk(self._table.checker.checker, before, list(turn.citations))
-        after = stage.enter(clerk, turn.data)
-        remarks = tuple(clerk.unentered)
+        clerk = Clerk(self._table.checker.checker, self.verdict, list(turn.citations))
+        after, remarks = stage.enter(clerk, turn.data), tuple(clerk.unentered)
         if stage is RULING:
-            after = after.beside(second)
             audit = self._table.journal.audits.get(turn.key) or Audit(claims=remarks)
-            confidence = assess(after, turn.data["confidence"], audit)
-            after = after.but(tally=count_rulings(after), confidence=confidence)
-            after = after.but(checks=all_checks(after, turn.data["data_gaps"]))
-            after = after.but(gap_passages=tuple(leads(self._table.corpus, turn.data["data_gaps"])))
+            after = self._scored(after.beside(second), turn.data, audit)
         else:
-            traces, known = tuple(self._uncited(turn.data, after)), dict(before.points())
-            after = after.but(traces=(*before.traces, *traces), remarks=(*before.remarks, *remarks))
-            added = [(name, point) for name, point in after.points() if _is_new(point, known.get(name))]
-            said = PROMPTS.render("said", turn=stage.name, result=after)
-            self._heard.append(Material("turn", label, said, cites=cited_in(turn)))
-            if found := PROMPTS.render("findings", added=added, traces=traces):
-                self._heard.append(Material("check", f"the check of {label}", found))
-            self._heard += findings(f"the rest of {label}", remarks)
+            traces = tuple(self._uncited(turn.data, after))
+            after = after.but(traces=(*after.traces, *traces), remarks=(*after.remarks, *remarks))
+            self._heard += self._retold(stage, turn, after, traces)
+            self._heard += findings(f"the rest of {stage.label}", remarks)
             if turn.taken_in and turn.key == self._table.journal.inherited[-1].key:
-                self._heard += [Material(*part) for part in self._table.plan.background]
+                self._heard += self._table.background
         self._false_quotes += [
             f"The {stage.seat}'s {stage.name} has a citation that is {each.status.replace('_', ' ')}: "
             f"“{each.quote or each.claim}”"
@@ -97,16 +88,35 @@ class Proceedings:
         ]
         self.verdict = after.but(caveats=(*_caveats(self._table, after), *self._false_quotes))
 
+    def _scored(self, ruled: Verdict, said: Data, audit: Audit) -> Verdict:
+        """With all that code works out from the market's ruling."""
+        ruled = ruled.but(tally=count_rulings(ruled), confidence=assess(ruled, said["confidence"], audit))
+        gaps = said["data_gaps"]
+        return ruled.but(checks=all_checks(ruled, gaps), gap_passages=tuple(leads(self._table.corpus, gaps)))
+
+    def _retold(
+        self, stage: Stage, turn: Turn, after: Verdict, traces: Sequence[PlacedTrace]
+    ) -> Iterator[Material]:
+        """A side's turn as later speakers hear it: its points, then what was found of the new ones."""
+        said = PROMPTS.render("said", turn=stage.name, result=after)
+        yield Material("turn", stage.label, said, cites=cited_in(turn))
+        known = dict(self.verdict.points())
+        added = [(name, point) for name, point in after.points() if _is_new(point, known.get(name))]
+        if found := PROMPTS.render("findings", added=added, traces=traces):
+            yield Material("check", f"the check of {stage.label}", found)
+
     def _uncited(self, said: Data, result: Verdict) -> Iterator[PlacedTrace]:
         """The figures of each text that cites nothing, traced as a verdict's are."""
+        if not self._table.corpus.shared:
+            return
         texts = [claim.text for claim in claims_of(said) if not claim.quotes]
         texts += texts_in([said.get(name) for name in _UNBACKED])
         texts += [each["why_unanswered"] for each in said.get("objections", ())]
         texts += [each["event"] for each in said.get("catalysts", ())]
-        checker, given = self._table.checker.checker, [result.thesis]
-        if self._table.corpus.shared:
-            worked = [*sound_calculations(result), assuming(said.get("condition", ""))]
-            yield from trace_figures(checker, texts, result.evidence(), worked, given)
+        worked = [*sound_calculations(result), assuming(said.get("condition", ""))]
+        yield from trace_figures(
+            self._table.checker.checker, texts, result.evidence(), worked, [result.thesis]
+        )
 
 
 def _is_new(point: Point, before: Point | None) -> bool:

@@ -2,29 +2,20 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from datetime import date
 from functools import partial
 from importlib import import_module
-from typing import Annotated, Any
-from urllib.parse import urlsplit
-
-from pydantic import BeforeValidator
+from typing import Any
 
 from rebut.config.paths import logins_folder
-from rebut.config.schema import Config, SourceConfig
 from rebut.core.errors import TurnFailed
-from rebut.core.option import Option
 from rebut.core.prompt import Material, Prompt
 from rebut.core.source import Source
 from rebut.core.tokens import head
-from rebut.core.types import PREPARATION, Plan, Seat
-from rebut.core.value import Value
+from rebut.core.types import PREPARATION, Seat
 from rebut.corpus.sources import SourceError
-from rebut.protocols.base import Casting
-from rebut.protocols.options import Shared
+from rebut.protocols.stress.research_plan import Research
 from rebut.protocols.stress.verdict import PROMPTS
 from rebut.protocols.web_search import search_tool
-from rebut.system.errors import UsageError
 from rebut.turns.arguments import Arguments, arguments_of
 from rebut.turns.calls import ToolCall
 from rebut.turns.table import Table
@@ -47,100 +38,9 @@ _GLIMPSE_TOKENS = {"web": 80, "mcp": 500}  # the planner needs ids from a server
 _THESIS_WORDS = 20  # in a plain query
 
 
-def _day(value: object) -> object:
-    try:
-        return date.fromisoformat(value) if isinstance(value, str) else value
-    except ValueError:
-        raise ValueError(f"'{value}' is not a date. Write --as-of like 2023-03-31.") from None
-
-
-class ResearchOptions(Shared):
-    ticker: str | None = Option(
-        None, "Fetch a company's figures from SEC EDGAR", metavar="TICKER", group="Research"
-    )
-    web: bool = Option(False, "Search and read the web", group="Research")
-    as_of: Annotated[date | None, BeforeValidator(_day)] = Option(
-        None, "Keep out what is dated later. Write it as YYYY-MM-DD", metavar="YYYY-MM-DD", group="Research"
-    )
-    no_sources: bool = Option(False, "Leave out the config's MCP servers", group="Research")
-    allow_private: bool = Option(False, "Allow private addresses", permission=True, group="Research")
-
-
-class _Research(Value):
-    """What the plan stores."""
-
-    company: dict[str, Any] | None = None
-    engine: dict[str, Any] | None = None
-    servers: dict[str, dict[str, Any]] = {}
-    as_of: date | None = None
-    allow_private: bool = False
-    gaps: tuple[str, ...] = ()  # known before the run began
-
-    @classmethod
-    def of(cls, plan: Plan) -> "_Research":
-        return cls.model_validate(plan.setup.get("research", {}))
-
-    @property
-    def company_name(self) -> str:
-        return f"{self.company['name']} ({self.company['ticker']})" if self.company else ""
-
-
-async def plan_research(options: ResearchOptions, config: Config) -> Casting:
-    """Settle the sources, and say who will be contacted. Raises UsageError."""
-    casting = Casting([])
-    research = _Research(
-        as_of=options.as_of, allow_private=options.allow_private or config.search.allow_private
-    )
-    if options.web:
-        from rebut.corpus.sources.engines import choose_engine
-
-        engine = choose_engine(config.search.provider, config.search.base_url, config.search.api_key_env)
-        research = research.but(engine=engine.model_dump())
-        casting.key_variables += filter(None, [engine.api_key_env])
-        casting.notices.append(
-            f"Web queries go to {engine}, and the pages found are read. "
-            "The queries are written from the thesis, never from your documents or facts."
-        )
-    for name, server in ({} if options.no_sources else config.sources).items():
-        casting.notices.append(_server_notice(name, server))
-        casting.key_variables += server.key_variables
-        research = research.but(servers=research.servers | {name: server.model_dump(mode="json")})
-    if options.ticker is not None:
-        from rebut.corpus.sources.edgar import resolve_ticker
-        from rebut.corpus.sources.edgar.client import NoContact
-
-        try:
-            research = research.but(company=await resolve_ticker(options.ticker))
-        except NoContact as error:
-            raise UsageError(str(error)) from None
-        except SourceError as error:
-            research = research.but(gaps=(f"SEC EDGAR could not be asked about {options.ticker}: {error}",))
-        casting.notices += research.gaps or [
-            f"The reported figures of {research.company_name} come from SEC EDGAR."
-        ]
-    casting.setup["research"] = research.model_dump(mode="json")
-    return casting
-
-
-def _server_notice(name: str, server: SourceConfig) -> str:
-    if bool(server.command) == bool(server.url):
-        raise UsageError(f"[sources.{name}] needs either a command or a url.", "Give it one of the two.")
-    if server.headers if server.command else server.env:
-        raise UsageError(f"In [sources.{name}], `headers` goes with a url, and `env` with a command.")
-    if not server.tools:
-        raise UsageError(
-            f"[sources.{name}] lists no tools.", 'Name those that may be called: tools = ["search"]'
-        )
-    where = server.command[0] if server.command else urlsplit(str(server.url)).netloc
-    return (
-        f"The source '{name}' ({where}) will be asked about the thesis, with: {', '.join(server.tools)}. "
-        "--no-sources leaves it out."
-    )
-
-
 async def collect(table: Table, seat: Seat) -> list[str]:
     """Add the sources to the run, and return the data gaps. `seat` plans the queries and calls."""
-    research = _Research.of(table.plan)
+    research = Research.of(table.plan)
     lanes: dict[str, Callable[[], Awaitable[list[str]]]] = {}
     if research.company:
         lanes[_EDGAR] = partial(_edgar, table, research, research.company)
@@ -149,7 +49,7 @@ async def collect(table: Table, seat: Seat) -> list[str]:
     for name in research.servers:
         lanes[_server_key(name)] = partial(_server, table, seat, research, name)
     if table.rehearsing:  # only the planners are calls, and no source is opened to foresee them
-        for key in lanes.keys() - {_EDGAR}:
+        for key in (key for key in lanes if key != _EDGAR):
             await table.record(f"{key}/gaps", partial(_consult, table, seat, research, key, [], _WEB_STEPS))
         return []
     recorded = [partial(table.record, f"{key}/gaps", lane) for key, lane in lanes.items()]
@@ -157,7 +57,7 @@ async def collect(table: Table, seat: Seat) -> list[str]:
     return [gap for gaps in (research.gaps, *found) for gap in gaps or ()]
 
 
-async def _edgar(table: Table, research: _Research, company: dict[str, Any]) -> list[str]:
+async def _edgar(table: Table, research: Research, company: dict[str, Any]) -> list[str]:
     async def read() -> tuple[list[str], list[Source]]:
         await asyncio.to_thread(import_module, "rebut.corpus.sources.edgar")
         from rebut.corpus.sources.edgar import company_facts
@@ -172,7 +72,7 @@ async def _edgar(table: Table, research: _Research, company: dict[str, Any]) -> 
     return gaps or []
 
 
-async def _web(table: Table, seat: Seat, research: _Research) -> list[str]:
+async def _web(table: Table, seat: Seat, research: Research) -> list[str]:
     from rebut.corpus.sources.engines import Engine
     from rebut.corpus.sources.web import SNIPPET, Web
 
@@ -193,7 +93,7 @@ async def _web(table: Table, seat: Seat, research: _Research) -> list[str]:
     return gaps
 
 
-async def _server(table: Table, seat: Seat, research: _Research, name: str) -> list[str]:
+async def _server(table: Table, seat: Seat, research: Research, name: str) -> list[str]:
     await asyncio.to_thread(import_module, "rebut.corpus.sources.mcp")
     from rebut.corpus.sources.mcp import McpServer
 
@@ -218,7 +118,7 @@ async def _server(table: Table, seat: Seat, research: _Research, name: str) -> l
 
 
 async def _consult(
-    table: Table, seat: Seat, research: _Research, key: str, tools: Sequence[Tool], steps: int
+    table: Table, seat: Seat, research: Research, key: str, tools: Sequence[Tool], steps: int
 ) -> list[Result]:
     """Each source has a planner of its own, which sees the thesis and that source's results, and nothing else."""
     task = PROMPTS.render(

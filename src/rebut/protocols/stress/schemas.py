@@ -7,6 +7,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    FiniteFloat,
     StringConstraints,
     WithJsonSchema,
     create_model,
@@ -16,18 +17,16 @@ from pydantic import (
 from rebut.protocols.stress.verdict import Item, Recommendation, Stance, View
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-
-
 Percent = Annotated[int, Field(ge=0, le=100)]
 
 
 def _as_percents(passes: object) -> object:
     """Some models answer from 0 to 1, whatever they are asked."""
-    values = list(passes.values()) if isinstance(passes, dict) else []
-    if (
-        isinstance(passes, dict)
-        and float in map(type, values)
-        and all(type(v) in (int, float) and 0 <= v <= 1 for v in values)
+    if not isinstance(passes, dict):
+        return passes
+    values = passes.values()
+    if float in map(type, values) and all(
+        type(value) in (int, float) and 0 <= value <= 1 for value in values
     ):
         return {name: round(value * 100) for name, value in passes.items()}
     return passes
@@ -38,11 +37,9 @@ def _one_of(choices: Sequence[str]) -> Any:
     spellings = {choice.lower(): choice for choice in choices}
 
     def respell(value: object) -> object:
-        return (
-            spellings.get(value.strip().strip("*_`. \n").lower().replace(" ", "_"), value)
-            if isinstance(value, str)
-            else value
-        )
+        if not isinstance(value, str):
+            return value
+        return spellings.get(value.strip().strip("*_`. \n").lower().replace(" ", "_"), value)
 
     return Annotated[
         Literal[tuple(choices)],
@@ -65,7 +62,7 @@ _IF_LEFT_OUT = {
 class _Lenient(BaseModel):
     @model_validator(mode="before")
     @classmethod
-    def _unbacked(cls, said: object) -> object:
+    def _fill_in(cls, said: object) -> object:
         if not isinstance(said, dict):
             return said
         return said | {name: value for name, value in _IF_LEFT_OUT.items() if said.get(name) is None}
@@ -98,7 +95,9 @@ class Schemas:
         # With no documents there is nothing to cite, and asking would only invite invention.
         self._evidence = {"evidence": _list(citation, 0, 4 if terse else 8)} if documents else {}
         self._terse = terse
-        self._figure = _object("Calculation", label=Text, expression=Text, assumptions=_list(float, 0, 8))
+        self._figure = _object(
+            "Calculation", label=Text, expression=Text, assumptions=_list(FiniteFloat, 0, 8)
+        )
         self._figures = {"figures": _list(self._figure, 0, 4)}
         # A slow model fills every list that it is offered, so it calculates only in arguments and scenarios.
         self._backing = self._evidence if terse else self._evidence | self._figures

@@ -20,7 +20,7 @@ from rebut.core.sections import (
 )
 from rebut.core.verdict import Digest
 from rebut.protocols.stress.memo import advice, memo
-from rebut.protocols.stress.paths import claim_of, live_paths, paths, remark
+from rebut.protocols.stress.paths import live_paths, paths, remark, thread_of
 from rebut.protocols.stress.verdict import Point, Verdict
 
 
@@ -98,7 +98,7 @@ def _argument(verdict: Verdict) -> Iterator[Section]:
         yield Section("reasoning", "The market's reasoning", reasoning)
     if ledger:
         yield Section(
-            "ledger", "Ledger", [Claims([claim_of(item, verdict.second_ruling) for item in ledger])]
+            "ledger", "Ledger", [Claims([thread_of(item, verdict.second_ruling) for item in ledger])]
         )
 
 

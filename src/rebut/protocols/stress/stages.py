@@ -12,7 +12,7 @@ from rebut.protocols.stress.ledger import Clerk
 from rebut.protocols.stress.points import assuming, calculations_of, claims_of, sound_calculations
 from rebut.protocols.stress.schemas import Schemas
 from rebut.protocols.stress.verdict import Check, Item, Verdict
-from rebut.protocols.stress.words import is_bare_concession
+from rebut.protocols.stress.wording import is_bare_concession
 from rebut.turns.form import Data, Form
 from rebut.turns.table import Table
 
@@ -27,15 +27,20 @@ class Stage(NamedTuple):
 
     @property
     def key(self) -> str:
-        return f"round.{self.round}/" * (self.round > 1) + f"{self.name}.{self.seat}"
+        turn = f"{self.name}.{self.seat}"
+        return turn if self.round == 1 else f"round.{self.round}/{turn}"
+
+    @property
+    def label(self) -> str:
+        turn = f"the {self.seat}'s {self.name}"
+        return turn if self.round == 1 else f"{turn} in round {self.round}"
 
 
 def _challenge_faults(result: Verdict, _: Data) -> list[str]:
-    computed = any(figure.value is not None for scenario in result.scenarios for figure in scenario.figures)
-    unquantified = (
-        [] if computed else ["No scenario has an expression of plain numbers that code can work out."]
-    )
-    return _failed([checks.every_argument_challenged(result)]) + unquantified
+    faults = _failed([checks.every_argument_challenged(result)])
+    if all(figure.value is None for scenario in result.scenarios for figure in scenario.figures):
+        faults.append("No scenario has an expression of plain numbers that code can work out.")
+    return faults
 
 
 def _rebuttal_faults(result: Verdict, _: Data) -> list[str]:
@@ -92,6 +97,8 @@ class StageForm(Form):
 
     def claims(self, data: Data) -> Sequence[Claim]:
         return [claim for claim in claims_of(data) if claim.quotes]
+
+    # The rest is asked only of the market's turn.
 
     def prose(self, data: Data) -> Sequence[str]:
         return [

@@ -88,6 +88,15 @@ class Item(Point):
     def upheld(self) -> bool:
         return self.ruling in ("survives", "material")
 
+    @property
+    def upheld_against_the_auditor(self) -> bool:
+        return self.upheld and self.rejection is not None
+
+    @property
+    def won_by_the_bull(self) -> bool:
+        """Of an item that has its ruling."""
+        return self.upheld == (self.kind == "argument")
+
 
 class Catalyst(Value):
     event: str
@@ -219,8 +228,12 @@ class Verdict(verdict.Verdict):
     def points(self) -> Iterator[tuple[str, Point]]:
         """All that the two sides claimed, each with its name."""
         for item in self.ledger:
-            thread = {"": item, "challenge to ": item.challenge, "answer on ": item.answer}
-            thread["last word on "] = item.pressed
+            thread = {
+                "": item,
+                "challenge to ": item.challenge,
+                "answer on ": item.answer,
+                "last word on ": item.pressed,
+            }
             yield from ((prefix + item.id, point) for prefix, point in thread.items() if point)
         yield from ((f"scenario {number}", each) for number, each in enumerate(self.scenarios, 1))
 

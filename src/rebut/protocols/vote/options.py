@@ -66,22 +66,22 @@ class Options(Lettered):
 
     sent_names = re.escape(_SENT_RECORD)
 
-    def _record_file(self, folder: Path) -> Path | None:
+    def record_in(self, folder: Path) -> Path | None:
         return None if self.track_record is None else folder / os.path.expanduser(self.track_record)
 
     def own_files(self, folder: Path) -> dict[str, Path]:
-        if not (path := self._record_file(folder)):
+        if not (path := self.record_in(folder)):
             return {}
         track_record.load(path)  # says what is wrong with it
         return {"track_record": path}
 
     def has_files_of(self, setup: Mapping[str, Any], folder: Path) -> bool:
-        if not (path := self._record_file(folder)):
+        if not (path := self.record_in(folder)):
             return True
         return track_record.load(path) == track_record.TrackRecord.model_validate(setup["track_record"])
 
     async def files_to_send(self, roster: Roster, redact: Redactor) -> tuple[dict[str, str], bool]:
-        path = self._record_file(roster.folder)
+        path = self.record_in(roster.folder)
         return {_SENT_RECORD: read_text(path, "track record")} if path else {}, False
 
     @classmethod
@@ -89,21 +89,21 @@ class Options(Lettered):
         return {"track_record": str(folder / _SENT_RECORD)} if (folder / _SENT_RECORD).exists() else {}
 
 
-async def usual_voters(roster: Roster) -> Sequence[str]:
+async def _usual_voters(roster: Roster) -> Sequence[str]:
     usual = roster.config.defaults.ask_agents or ()
     return usual if len(usual) > 1 else await roster.fill(None, None, None)
 
 
 async def cast(options: Options, roster: Roster) -> Casting:
-    if options.track_record is None:
-        agents = options.agents or await usual_voters(roster)
+    if not (path := options.record_in(roster.folder)):
+        agents = options.agents or await _usual_voters(roster)
         return Casting(options.lettered_seats(roster, agents))
     if options.model_a or options.model_b or options.role_a or options.role_b:
         raise UsageError(
             f"{options.track_record} holds for the agents as they were evaluated, not with another model or role.",
             "Leave out --track-record, or the models and roles.",
         )
-    record = track_record.load(roster.folder / os.path.expanduser(options.track_record))
+    record = track_record.load(path)
     agents = options.agents or [label.partition(" #")[0] for label in record.weights]
     if sorted(votes.labels(agents)) != sorted(record.weights) or not 2 <= len(agents) <= MOST_ASK_AGENTS:
         raise UsageError(

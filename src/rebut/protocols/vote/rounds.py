@@ -21,8 +21,8 @@ Round = Sequence[Turn | None]  # one for each seat; None was lost
 
 
 def keyed(plan: Plan, step: str) -> dict[str, Seat]:
-    """The seats that vote, by the keys of their turns in `step`."""
-    return {f"{step}/{name}": seat for name, seat in plan.seats.items() if len(name) == 1}
+    """The seats that vote, by the keys of their turns in `step`. An evaluation also seats a judge."""
+    return {f"{step}/{name}": seat for name, seat in plan.seats.items() if name != "judge"}
 
 
 def ballot_task(name: str, seat: Seat, question: str) -> Task:

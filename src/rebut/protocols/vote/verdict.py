@@ -70,5 +70,5 @@ def _voter(entry: Ballot | Change) -> str:
 def _standings(scores: Mapping[str, float]) -> str:
     ranked = sorted(scores.items(), key=lambda item: -item[1])
     tied = len(ranked) > 1 and ranked[0][1] == ranked[1][1]
-    listed = ", ".join(f"{answer} ({round(score, 1):g})" for answer, score in ranked)
-    return f"{listed}; a tie, which goes to the answer given first." if tied else listed
+    text = ", ".join(f"{answer} ({round(score, 1):g})" for answer, score in ranked)
+    return f"{text}; a tie, which goes to the answer given first." if tied else text
