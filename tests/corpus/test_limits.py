@@ -95,7 +95,7 @@ def test_a_reader_keeps_its_limit(monkeypatch, name, make, limit, value, words):
     [
         ("a.docx", lambda: word(1), lambda: word(2000), "MAX_TREE_TAGS", 25_000),
         ("a.pptx", lambda: deck(1), lambda: deck(90), "MAX_DECK_TAGS", 3000),
-        ("a.xlsx", lambda: sheets(1), lambda: sheets(30), "MAX_WORKBOOK_TAGS", 500),
+        ("a.xlsx", lambda: sheets(1), lambda: sheets(30), "MAX_WORKBOOK_TAGS", 1000),
     ],
 )
 def test_tags_count_across_an_office_files_parts(monkeypatch, name, small, large, limit, value):

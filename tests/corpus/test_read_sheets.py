@@ -2,12 +2,15 @@ import os
 import shutil
 import subprocess
 from datetime import date
+from io import BytesIO
 from struct import pack
+from zipfile import ZipFile
 
 import pytest
 import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
+from xlsxwriter.color import Color
 
 from rebut.corpus.readers import Settings, Unreadable, read_document
 from rebut.corpus.readers.numbers import dated, shown
@@ -30,6 +33,7 @@ Unaudited R&D
 Subject to audit
 """
 OFFICE = shutil.which("soffice")
+RULE = "a rule that may strike out cells"
 SHEET = "xl/worksheets/sheet1.xml"
 
 
@@ -77,15 +81,31 @@ def resaved(request, tmp_path):
         profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
         command = [OFFICE, profile, "--headless", "--convert-to", request.param, "--outdir", "out", name]
         subprocess.run(command, cwd=tmp_path, env={"PATH": os.defpath, "HOME": str(tmp_path)}, check=True)
-        (made,) = (tmp_path / "out").iterdir()
+        made = (tmp_path / "out" / name).with_suffix(f".{request.param}")
         return made.name, made.read_bytes()
 
     return save
 
 
+def ruled(book):
+    """Only the first sheet has a rule that strikes out."""
+    for name, look in {"Fees": {"font_strikeout": True}, "Rent": {"font_color": "red"}}.items():
+        sheet = book.add_worksheet(name)
+        sheet.write_row("A1", ["Old", 500, "void"])
+        given = book.add_format({"num_format": "0.000", **look})
+        sheet.conditional_format("A1:B1", {"type": "formula", "criteria": '=$C1="void"', "format": given})
+
+
+def check_ruled(name, data):
+    reading = read_document(name, data)
+    assert [passage.context for passage in reading.passages] == [f"[not read: {RULE}]", ""]
+    assert reading.gaps == (f"not read: {RULE} (Fees!A1:C1)",)
+
+
 @pytest.mark.real
 def test_a_workbook_reads_the_same_as_libreoffice_saves_it(resaved):
     check_rich(*resaved("a.xlsx", xlsx(rich)))
+    check_ruled(*resaved("b.xlsx", xlsx(ruled)))
 
 
 @pytest.mark.real
@@ -122,6 +142,135 @@ def test_white_text_shows_on_a_table_style_or_a_rule():
     assert text(reading).startswith("Item | Late\n")
     assert text(reading).endswith("\nRent due\n")
     assert reading.hidden == ("invisible text in S!C1, S!A3",)
+
+
+def test_a_rule_that_strikes_out_is_named_beside_its_cells():
+    check_ruled("a.xlsx", xlsx(ruled))
+
+
+def old_book(*records):
+    """One row, and these further records of its sheet."""
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    sheet.header_str = sheet.footer_str = b""
+    sheet.write(0, 0, "Old")
+    data = sheet.get_biff_data()
+    more = b"".join(pack("<2H", kind, len(body)) + body for kind, body in records)
+    sheet.get_biff_data = lambda: data[:-4] + more + data[-4:]
+    return saved(book)
+
+
+def old_rule(strikes, *, is_later=False):
+    look = pack("<IH2x68xB49x", 3 << 25, 0, 0x80 * strikes)  # a number format, then a font
+    if is_later:
+        return old_book((0x879, bytes(24)), (0x87A, pack("<18xI", len(look)) + look))
+    return old_book((0x1B0, bytes(22)), (0x1B1, bytes(6) + look))
+
+
+def binary_rule(strikes, *, is_later=False):
+    look = pack("<3H2HB", 0, 0, 1, 29, 5, strikes)
+    ruled = (
+        [(1046, bytes(40)), (1048, bytes(40))]
+        if is_later
+        else [(461, bytes(28)), (463, pack("<3I", 2, 1, 1))]
+    )
+    records = [(0, bytes(17)), (6, bytes(8) + wide("Old")), *ruled]
+    return xlsb({("Data", 0): records}, styles=[(507, bytes(6)), (1171 if is_later else 507, look)])
+
+
+def open_rule(strikes, *, is_later=False):
+    """Excel gives the rule in the cell's style, and LibreOffice also after the rows."""
+    line = f'<o:text-properties o:text-line-through-style="{"solid" if strikes else "none"}"/>'
+    rule = "" if is_later else '<o:map o:condition="x" o:apply-style-name="Void_5f_1"/>'
+    styles = f'<o:style o:family="table-cell" o:name="own">{rule}</o:style>'
+    styles += f'<o:style o:family="table-cell" o:name="Void_5f_1" o:display-name="Void_1">{line}</o:style>'
+    after = '<t:conditional-format t:target-range-address="Data.A1:Data.A1">'
+    after += '<t:condition t:apply-style-name="Void_1"/></t:conditional-format>'
+    row = '<t:table-row><t:table-cell t:style-name="own"><x:p>Old</x:p></t:table-cell></t:table-row>'
+    return ods(row + after * is_later, styles)
+
+
+@pytest.mark.parametrize(
+    ("name", "make"), [("a.xls", old_rule), ("a.xlsb", binary_rule), ("a.ods", open_rule)]
+)
+@pytest.mark.parametrize("is_later", [False, True])
+def test_each_format_tells_a_rule_that_strikes_out_from_others(name, make, is_later):
+    assert read_document(name, make(True, is_later=is_later)).gaps == (f"not read: {RULE} (Data!A1)",)
+    assert read_document(name, make(False, is_later=is_later)).gaps == ()
+
+
+def test_the_first_pages_header_is_read_only_where_it_is_used():
+    texts = ["", "", "&CStale", "", "&CDraft", ""]
+    old = b"".join(pack("<HB", len(one), 0) + one.encode() for one in texts if one)
+    margins = (
+        '<headerFooter differentFirst="1"><evenHeader>Stale</evenHeader><firstHeader>Draft</firstHeader>'
+    )
+    row = '<sheetData><row><c t="str"><v>Old</v></c></row></sheetData>'
+    files = {
+        "a.xls": old_book((0x89C, pack("<28x5H", 2, *map(len, texts[2:])) + old)),
+        "a.xlsb": xlsb(
+            {
+                ("Data", 0): [
+                    (0, bytes(17)),
+                    (6, bytes(8) + wide("Old")),
+                    (479, b"\2\0" + b"".join(map(wide, texts))),
+                ]
+            }
+        ),
+        "a.xlsx": zipped(
+            {SHEET: f'<worksheet xmlns="a">{row}{margins}</headerFooter></worksheet>'},
+            xlsx(lambda book: book.add_worksheet("Data")),
+        ),
+    }
+    for name, data in files.items():
+        reading = read_document(name, data)
+        assert (text(reading), reading.hidden) == (
+            "Old\nDraft\n",
+            ("a header or footer that no page shows (Data)",),
+        )
+
+
+def test_cells_follow_the_rules_of_other_text():
+    def fill(book):
+        sheet, look = book.add_worksheet("S"), lambda **facts: book.add_format(facts)
+        sheet.write_rich_string("A1", "3", look(font_script=1), "1", "/", look(font_script=2), "2", "%")
+        sheet.write("B1", "I", look(font_name="Wingdings 3"))
+        sheet.write("C1", "Nearly white", look(font_color="#FEFEFE"))
+        sheet.write("D1", "In the theme's blue", look(font_color=Color.theme(4, 0), bg_color="#4F81BD"))
+        sheet.write("E1", "In its tint", look(font_color=Color.theme(4, 1), bg_color="#DCE6F1"))
+
+    reading = read_document("a.xlsx", xlsx(fill))
+    assert (text(reading), reading.gaps) == ("3 1/2% | [not read: a symbol]\n", ("not read: a symbol (S)",))
+    assert reading.hidden == ("invisible text in S!C1, S!D1, S!E1",)
+
+
+def test_invisible_text_in_a_text_box_stays_home():
+    def boxed(book):
+        sheet, white = book.add_worksheet("S"), {"color": "white"}
+        sheet.insert_textbox("A1", "Seen", {"font": white, "fill": {"color": "navy"}})
+        sheet.insert_textbox("A9", "White", {"font": white})
+        sheet.insert_textbox("A19", "Tiny", {"font": {"size": 1}})
+
+    reading = read_document("a.xlsx", xlsx(boxed))
+    assert (text(reading), reading.hidden) == ("Seen\n", ("invisible text (2 times: S)",))
+    shapes = '<t:shapes><t:shape t:display="none"><x:p>Hidden</x:p></t:shape>'
+    shapes += '<t:shape><x:p>Seen<x:span x:style-name="T">Tiny</x:span></x:p></t:shape></t:shapes>'
+    tiny = '<o:style o:family="text" o:name="T"><o:text-properties o:font-size="1pt"/></o:style>'
+    reading = read_document("a.ods", ods(shapes, tiny))
+    assert (text(reading), reading.hidden) == ("Seen\n", ("a hidden shape (Data)", "invisible text (Data)"))
+
+
+def test_an_opendocument_font_is_known_by_its_family():
+    styles = '<o:font-face o:name="Symbol1" o:font-family="Symbol"/>'
+    styles += '<o:style o:family="table-cell" o:name="S"><o:text-properties o:font-name="Symbol1"/></o:style>'
+    row = '<t:table-row><t:table-cell t:style-name="S"><x:p>£</x:p></t:table-cell></t:table-row>'
+    assert text(read_document("a.ods", ods(row, styles))) == "≤\n"
+
+
+def test_a_part_is_found_whatever_the_case_of_its_name():
+    book = ZipFile(BytesIO(xlsx(lambda book: book.add_worksheet().write("A1", "Rent"))))
+    parts = {name.replace("sharedS", "SharedS"): book.read(name) for name in book.namelist()}
+    assert text(read_document("a.xlsx", zipped(parts))) == "Rent\n"
 
 
 def test_a_workbook_that_is_all_hidden_says_how_to_read_it():
@@ -261,5 +410,7 @@ def test_any_format_gives_text(value, code):
 
 def test_an_export_under_a_workbooks_name():
     assert text(read_document("a.xlsx", b"Rent,12\n")) == "Rent | 12\n"
-    with pytest.raises(Unreadable, match="Excel 2003"):
-        read_document("a.xls", b'<?xml version="1.0"?><Workbook xmlns="urn:a"><Cell>1</Cell></Workbook>')
+    for encoding in ("utf-8", "utf-16"):
+        data = '<?xml version="1.0"?><Workbook xmlns="urn:a"><Cell>1</Cell></Workbook>'.encode(encoding)
+        with pytest.raises(Unreadable, match=r"XML format of Excel 2003.* save it as an Excel Workbook"):
+            read_document("a.xls", data)

@@ -177,7 +177,9 @@ def test_embedded_files_are_attachments_and_the_rest_leaves_a_placeholder() -> N
     assert deck.read().attachments == (("terms.docx", b"content"),)
 
 
-@pytest.mark.parametrize("way", ["slide", "shape", "outside", "white", "theme", "clear", "tiny", "filled"])
+@pytest.mark.parametrize(
+    "way", ["slide", "shape", "outside", "white", "theme", "clear", "tiny", "filled", "group"]
+)
 def test_what_is_hidden_is_left_out_and_named(way: str) -> None:
     deck = Deck()
     deck.write(run("Shown"))
@@ -189,6 +191,11 @@ def test_what_is_hidden_is_left_out_and_named(way: str) -> None:
         deck.slide.element.set("show", "0")
     elif way == "shape":
         shape.element.find(".//{*}cNvPr").set("hidden", "1")
+    elif way == "group":
+        group = xml('<p:grpSp><p:nvGrpSpPr><p:cNvPr hidden="1"/></p:nvGrpSpPr></p:grpSp>')
+        group.append(shape.element)
+        deck.slide = deck.file.slides.add_slide(deck.file.slide_layouts[5])
+        deck.slide.slide_layout.shapes.element.append(group)
     elif way == "outside":
         shape.left = Inches(11)
     elif way == "theme":

@@ -13,6 +13,7 @@ from PIL import Image, ImageDraw
 
 from rebut.core.standing import shown
 from rebut.corpus.readers import Settings, Unreadable, limits, read_document, symbols
+from tests.support.documents import zipped
 from tests.support.word import (
     BY,
     RAISED,
@@ -66,8 +67,8 @@ HIDDEN = ("hidden text", "text in the colour of its background")
 STRIKE = "<w:strike/>"
 
 
-def text(data, **options):
-    passages = read_document("stdin", data, Settings(**options)).passages
+def text(data, name="stdin", **options):
+    passages = read_document(name, data, Settings(**options)).passages
     return "".join(shown(passage.text, passage.spans) for passage in passages).strip()
 
 
@@ -247,10 +248,28 @@ def test_smartart_and_inserted_files_are_read():
     assert read_document("a.docx", data).attachments == (("more.html", b"<p>More</p>"),)
 
 
+def test_a_hidden_shape_in_a_group_stays_home():
+    shapes = "".join(
+        f'<a:wsp><a:cNvPr hidden="{hidden}"/><a:txbx><w:txbxContent>{para(words)}</w:txbxContent></a:txbx></a:wsp>'
+        for hidden, words in ((1, "Secret"), (0, "Seen"))
+    )
+    data = word(para(drawing(f"<a:wgp>{shapes}</a:wgp>")))
+    assert (text(data), text(data, include_hidden=True)) == ("Seen", "Secret\nSeen")
+
+
 def test_a_header_that_no_page_shows_is_hidden():
     section = '<w:sectPr><w:headerReference w:type="first" r:id="header"/>{}</w:sectPr>'
     assert text(word(para("A") + section.format(""), header=para("Old client"))) == "A"
     assert text(word(para("A") + section.format("<w:titlePg/>"), header=para("Cover"))) == "A\nCover"
+    assert (text(rtf(r"{\headerf Old}A")), text(rtf(r"\titlepg{\headerf Cover}A"))) == ("A", "A\nCover")
+    pages = "".join(
+        f'<master-page name="{name}"><header><p>{name}</p></header></master-page>'
+        for name in ("Standard", "Old", "Cover")
+    )
+    turn = '<s:style s:family="paragraph" s:name="P" s:master-page-name="Cover"/>'
+    data = odt('<t:p t:style-name="P">A</t:p>', turn)
+    data = zipped({"styles.xml": f"<a><master-styles>{pages}</master-styles></a>"}, data)
+    assert text(data, "a.odt") == "A\nStandard\nCover"
 
 
 def scanned():
@@ -328,6 +347,38 @@ def test_an_opendocument_text():
     assert set(read_document("a.odt", data).hidden) == set(HIDDEN)
 
 
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (
+            '<t:p t:style-name="out">Gone <t:span t:style-name="back">Kept</t:span></t:p>',
+            "⟦struck: Gone⟧ Kept",
+        ),
+        ('<t:p>In <t:change t:change-id="c"/></t:p>', "In ⟦struck: 30⟧"),
+        ('<t:p t:style-name="lit">White on black</t:p>', "White on black"),
+        ('<t:p>A<d:custom-shape d:display="none"><t:p>Secret</t:p></d:custom-shape></t:p>', "A"),
+        ('<t:p><d:control d:control="k"/></t:p>', "☐ Ticked at first"),
+        ('<t:p><d:frame><d:object d:href="./C"/></d:frame></t:p>', "Chart: Fees\nOld | 0.3"),
+    ],
+)
+def test_opendocument_looks_and_shapes(body, expected):
+    looks = {
+        ("paragraph", "out"): '<s:text-properties s:text-line-through-style="solid"/>',
+        ("text", "back"): '<s:text-properties s:text-line-through-style="none"/>',
+        ("paragraph", "lit"): '<s:paragraph-properties s:background-color="#ffffff"/>'
+        '<s:text-properties s:color="#ffffff" s:background-color="#000000"/>',
+    }
+    styles = "".join(
+        f'<s:style s:family="{a}" s:name="{b}">{look}</s:style>' for (a, b), look in looks.items()
+    )
+    before = """<t:tracked-changes><t:changed-region t:id="c"><t:deletion>
+        <t:p><t:span t:style-name="back">30</t:span></t:p></t:deletion></t:changed-region></t:tracked-changes>
+        <o:forms><o:form><o:checkbox o:id="k" o:state="checked" o:label="Ticked at first"/></o:form></o:forms>"""
+    cells = '<table-cell><p>Old</p></table-cell><table-cell value="0.30000000000000004"/>'
+    chart = f"<a><chart><chart><title><p>Fees</p></title><table-row>{cells}</table-row></chart></chart></a>"
+    assert text(odt(before + body, styles, C=chart)) == expected
+
+
 def rtf(body):
     fonts = r"{\fonttbl{\f0\fcharset0 Arial;}{\f1\fcharset2 Symbol;}{\f2\fcharset238 Arial CE;}{\f3\fcharset128 M;}}"
     return rf"{{\rtf1\ansi{fonts}{{\colortbl;\red255\green255\blue255;\red0\green0\blue99;}}{body}}}".encode()
@@ -350,6 +401,10 @@ def rtf(body):
         (r'{\field{\*\fldinst HYPERLINK "x"}{\fldrslt{\ul Terms}}}', "Terms"),
         (r"{\mmath{\*\moMath{\mf{\mnum{\i{\mr 1}}}{\mden{\mr 3}}}}{\mmathPict{\pict 00}}}", "1/3"),
         (r"A{\shp{\*\shpinst{\sp{\sn x}{\sv 1}}{\shptxt Box\par}}{\shprslt Box}}", "A\nBox"),
+        (r"A{\shp{\*\shpinst{\sp{\sn gtextUNICODE}{\sv DRAFT}}}}", "A\nDRAFT"),
+        (r"A{\shpgrp{\*\shpinst{\shp{\*\shpinst{\sp{\sn fHidden}{\sv 1}}{\shptxt Secret\par}}}}}", "A"),
+        (r"\ansicpg10000 Caf\'8e", "Café"),
+        (r"\ansicpg99 Caf\'8e", "Caf[not read: a symbol]"),
         (r"A{\pict\picwgoal5000\pichgoal5000\bin2 }}}", "A\n[not read: a picture]"),
         (r"{\object{\*\objdata 00}{\result x}}", "[not read: an embedded object]"),
         (
@@ -367,27 +422,11 @@ def test_rich_text(body, expected):
     assert text(rtf(body)) == expected
 
 
+WORDS = ("par", "cell", "row", "intbl", "itap2", "nestcell", "nestrow", "trowd", "cellx9", "pard")
+
+
 @settings(max_examples=150, derandomize=True)
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                r"\par",
-                r"\cell",
-                r"\row",
-                r"\intbl",
-                r"\itap2",
-                r"\nestcell",
-                r"\nestrow",
-                r"\trowd",
-                r"\cellx9",
-                r"\pard",
-                r"{\b}",
-                r"x",
-            ]
-        )
-    )
-)
+@given(st.lists(st.sampled_from([*(f"\\{word}" for word in WORDS), r"{\b}", "x"])))
 def test_no_order_of_table_words_loses_text(words):
     assert text(rtf(" ".join(["x", *words, ""]))).count("x") == words.count("x") + 1
 

@@ -89,9 +89,9 @@ def xlsx(fill):
     return out.getvalue()
 
 
-def ods(rows):
+def ods(rows, styles=""):
     """One sheet named Data, from the XML of its rows, with the prefixes o (office), t (table) and x (text)."""
     names = {"o": "office", "t": "table", "x": "text"}
     spaces = " ".join(f'xmlns:{k}="urn:oasis:names:tc:opendocument:xmlns:{v}:1.0"' for k, v in names.items())
     body = f'<o:body><o:spreadsheet><t:table t:name="Data">{rows}</t:table></o:spreadsheet></o:body>'
-    return zipped({"content.xml": f"<o:document-content {spaces}>{body}</o:document-content>"})
+    return zipped({"content.xml": f"<o:document-content {spaces}>{styles}{body}</o:document-content>"})

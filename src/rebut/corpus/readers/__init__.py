@@ -134,8 +134,10 @@ def _true_suffix(suffix: str, data: bytes, settings: Settings) -> str:
     if suffix == ".msg":  # Outlook's own are compound files
         return ".txt"
     if suffix in (".xls", ".xlsx") and (data.startswith(BOM_UTF16_LE) or b"\0" not in data[:512]):
-        if re.search(rb"<(?:ss:)?Workbook\s", start[:1000]):
-            raise Unreadable("in the XML format of Excel 2003", "Save it as .xlsx.")
+        if re.search(rb"<(?:\w+:)?Workbook\s", start.replace(b"\0", b"")):  # it may be in UTF-16
+            raise Unreadable(
+                "in the XML format of Excel 2003", "Open it, and save it as an Excel Workbook (.xlsx)."
+            )
         return ".html" if b"<" in data[:16] else ".csv"
     return suffix
 

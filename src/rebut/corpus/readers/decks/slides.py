@@ -1,13 +1,14 @@
 """Reads a PowerPoint deck: each slide's title, shapes, tables, charts, notes and comments."""
 
-from functools import cache
+from functools import cache, partial
 
 from rebut.core.places import Numbered
 from rebut.core.source import Passage
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.decks.slide_looks import TITLES, Looks, role
+from rebut.corpus.readers.decks.layers import TITLES, Layers, role
 from rebut.corpus.readers.flow import Flow
-from rebut.corpus.readers.office.drawings import Drawings, is_cropped
+from rebut.corpus.readers.office import paint
+from rebut.corpus.readers.office.drawings import Drawings, is_cropped, is_hidden
 from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
 from rebut.corpus.readers.office.shape_text import text_of
 from rebut.corpus.readers.omissions import ranges
@@ -52,34 +53,35 @@ def read(data: bytes, settings: Settings) -> Reading:
 
 
 class _Deck(Drawings):
-    _looks: Looks
+    _layers: Layers
     _is_bare: bool
 
     def __init__(self, package: Package, settings: Settings) -> None:
         super().__init__(package, settings)
         main = package.main()
-        root, parts = package.xml(main), package.links(main)
-        self.slides = [parts[link_id(slide)] for slide in root.iterfind("{*}sldIdLst/{*}sldId")]
+        root, links = package.xml(main), package.links(main)
+        self.slides = [links[link_id(slide)].part for slide in root.iterfind("{*}sldIdLst/{*}sldId")]
         size = attributes(root.find("{*}sldSz"))
         self._size = int(size.get("cx", _ENDLESS)), int(size.get("cy", _ENDLESS))
         self._authors = {
             author.get("id"): author.get("name")
             for kind in ("commentAuthors", "authors")
-            for part in self._related(main, kind)
+            for part in package.related(main, kind)
             for author in package.xml(part)
         }
-        self._shared = cache(package.xml)  # layouts, masters and themes
+        self._shared = cache(package.xml)  # layouts and masters
+        self._theme_of = cache(partial(paint.theme_of, package))
         self._shown: set[str] = set()
         self._pages: list[Element] = []  # this slide's pictures that may be all that it says
         self.scans = 0
 
     def slide(self, slide: Element, part: str, place: Numbered) -> tuple[Passage, ...]:
-        layouts = self._related(part, "slideLayout")[:1]
-        masters = [master for layout in layouts for master in self._related(layout, "slideMaster")[:1]]
-        themes = [theme for master in masters for theme in self._related(master, "theme")]
+        layouts = self._package.related(part, "slideLayout")[:1]
+        masters = [
+            master for layout in layouts for master in self._package.related(layout, "slideMaster")[:1]
+        ]
         layers = [slide, *map(self._shared, layouts + masters)]
-        colours = [c for theme in themes for c in self._shared(theme).iterfind("*/{*}clrScheme/*")]
-        self._looks = Looks(layers, colours, self._size)
+        self._layers = Layers(layers, self._theme_of(masters[0]) if masters else {}, self._size)
         flow = Flow()
         self._is_bare = sum(len(text.text or "") for text in slide.iter("{*}t")) < _CAPTION
         is_blank = slide.find(".//{*}t") is None
@@ -94,7 +96,8 @@ class _Deck(Drawings):
             if name not in self._shown:  # a line such as "Unaudited" on every slide is read once
                 self._shown.add(name)
                 for shape in layer.iter("{*}sp"):
-                    if role(shape) is None:
+                    is_group_hidden = any(map(is_hidden, shape.iterancestors("{*}grpSp")))
+                    if role(shape) is None and not (is_group_hidden and self.hides("a hidden shape")):
                         self.add(flow, shape, name)
         recognised = [passage for page in self._pages for passage in self._recognise(flow, page, part)]
         self._add_remarks(flow, part)
@@ -104,7 +107,7 @@ class _Deck(Drawings):
         )
 
     def add_picture(self, flow: Flow, picture: Element, part: str) -> None:
-        share = self._looks.share(picture)
+        share = self._layers.share(picture)
         if self._is_bare and share >= _PAGE:
             self._pages.append(picture)
         elif share >= _LOGO:
@@ -113,7 +116,7 @@ class _Deck(Drawings):
             self.picture(0)
 
     def _recognise(self, flow: Flow, picture: Element, part: str) -> tuple[Passage, ...]:
-        source = self._target(part, attributes(picture.find(".//{*}blip")).get("embed", ""))
+        source = self._package.target(part, attributes(picture.find(".//{*}blip")).get("embed", ""))
         found = Reading(())
         if source and not source.endswith(_DRAWN) and not is_cropped(picture):
             found = pictures.embedded(self._package.content(source), self._settings)
@@ -124,7 +127,7 @@ class _Deck(Drawings):
 
     def add(self, flow: Flow, element: Element, part: str) -> None:
         is_shape = tag(element) in ("sp", "pic", "graphicFrame")
-        if is_shape and self._looks.is_off_slide(element):
+        if is_shape and self._layers.is_off_slide(element):
             is_bare = tag(element) == "sp" and not text_of(element)
             if is_bare or self.hides("a shape off the slide"):
                 return
@@ -133,27 +136,22 @@ class _Deck(Drawings):
         else:
             super().add(flow, element, part)
 
-    def text(self, body: Element) -> str:
-        shape = body.getparent()
-        return text_of(
-            body,
-            self._looks.lists(shape),
-            lambda formats: self._looks.is_invisible(formats, shape) and self.hides("invisible text"),
-        )
+    def list_styles(self, shape: Element) -> list[Element]:
+        return self._layers.list_styles(shape)
+
+    def is_invisible(self, run: Element, shape: Element) -> bool:
+        return paint.is_invisible(run, self._layers.theme, lambda: self._layers.backdrop(shape))
 
     def _add_remarks(self, flow: Flow, part: str) -> None:
-        for notes in self._related(part, "notesSlide"):
+        for notes in self._package.related(part, "notesSlide"):
             shapes = self._package.xml(notes).iter("{*}sp")
             text = "\n".join(text_of(shape) for shape in shapes if role(shape) in ("body", "obj", None))
             if text.strip():
                 flow.paragraph(f"Notes: {text}")
-        for comments in self._related(part, "comments"):
+        for comments in self._package.related(part, "comments"):
             for thread in self._package.xml(comments).iter("{*}cm"):
                 for comment in thread.iter("{*}cm", "{*}reply"):
                     bodies = map(text_of, comment.iterfind("{*}txBody"))
                     author = self._authors.get(comment.get("authorId"))
                     if text := comment.findtext("{*}text") or "\n".join(bodies):
                         flow.paragraph(marked(f"{author}: {text}" if author else text, "comment"))
-
-    def _related(self, part: str, kind: str) -> list[str]:
-        return list(filter(self._package.has, self._links(part, kind).values()))

@@ -1,23 +1,19 @@
 """Reads an Office chart as a table, from the values that it keeps for drawing."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
-from rebut.corpus.readers.numbers import shown
-from rebut.corpus.readers.office.package import Element, attributes, tag
+from rebut.corpus.readers.numbers import dated, shown
+from rebut.corpus.readers.office.package import YES, Element, attributes, setting, tag
 from rebut.corpus.readers.office.shape_text import text_of
 from rebut.corpus.readers.tables import Cell
 
 _Points = dict[int, str]
-_DATE = re.compile("yy|mmm|m.?d|d.?m", re.IGNORECASE)
-_LITERAL = re.compile(r'"[^"]*"|\[[^\[\]]*\]|\\.')
 _UNITS = {
     "hundreds": 1e2,
     "thousands": 1e3,
@@ -37,7 +33,7 @@ class _Series(NamedTuple):
 
 
 def is_hidden_series(series: Element) -> bool:
-    return series.get("hidden") in ("1", "true") or tag(series.getparent()).startswith("filtered")
+    return series.get("hidden") in YES or tag(series.getparent()).startswith("filtered")
 
 
 def add_chart(flow: Flow, chart: Element, series: list[Element]) -> bool:
@@ -75,19 +71,19 @@ def _name(owner: Element) -> str:
 
 def _classic(series: Element) -> _Series:
     name = _name(series) if series.find("{*}tx") is not None else ""
-    axes = {_setting(axis, ".") for axis in series.getparent().iterfind("{*}axId")}
+    axes = {setting(axis, ".") for axis in series.getparent().iterfind("{*}axId")}
     units = [
         axis.find("{*}dispUnits")
         for axis in series.getparent().itersiblings("{*}valAx")
-        if _setting(axis, "{*}axId") in axes
+        if setting(axis, "{*}axId") in axes
     ]
     unit = units[-1] if units else None  # the last is the axis of values, where both have numbers
-    scale = float(_setting(unit, "{*}custUnit") or _UNITS.get(_setting(unit, "{*}builtInUnit"), 1))
+    scale = float(setting(unit, "{*}custUnit") or _UNITS.get(setting(unit, "{*}builtInUnit"), 1))
     code = attributes(series.find("{*}dLbls/{*}numFmt"))
-    own_code = "" if code.get("sourceLinked") in ("1", "true") else code.get("formatCode", "")
+    own_code = "" if code.get("sourceLinked") in YES else code.get("formatCode", "")
     values = _points(_first(series, "val", "yVal"), own_code, scale)
     notes = _points(series.find(".//{*}dlblRangeCache")) | {
-        int(_setting(label, "{*}idx")): text
+        int(setting(label, "{*}idx")): text
         for label in series.iterfind("{*}dLbls/{*}dLbl")
         if label.find(".//{*}fld") is None and (text := tidy(text_of(label)))
     }
@@ -100,7 +96,7 @@ def _classic(series: Element) -> _Series:
 
 def _modern(series: Element, chart: Element, data: dict[str, Element]) -> _Series:
     """Waterfalls, funnels, treemaps and the other kinds that came with Office 2016."""
-    own = data.get(_setting(series, "{*}dataId"))
+    own = data.get(setting(series, "{*}dataId"))
     if own is None:
         return _Series({}, [])
     scale = _UNITS.get(attributes(chart.find(".//{*}axis/{*}units")).get("unit", ""), 1)
@@ -132,17 +128,17 @@ def _points(source: Element, code: str = "", scale: float = 1) -> _Points:
         return {}
     is_numeric = tag(source.getparent()) == "numDim" or _first(source, "numRef", "numLit") is not None
     usual = source.get("formatCode") or source.findtext(".//{*}formatCode", "")
-    is_1904 = _setting(source.getroottree().getroot(), "{*}date1904") in ("1", "true")
+    is_1904 = setting(source.getroottree().getroot(), "{*}date1904") in YES
     points = {}
     for point in source.iter("{*}pt"):
         text = tidy(point.findtext("{*}v") or point.text or "")
-        with suppress(ValueError, OverflowError):
-            if is_numeric and _DATE.search(_LITERAL.sub("", usual)):
-                text = shown(datetime(1899, 12, 30) + timedelta(float(text) + 1462 * is_1904))
-            elif is_numeric and scale not in (0, 1):
-                text = f"{shown(float(text))} (shown as {shown(float(text) / scale)})"
-            elif is_numeric:
-                text = shown(float(text), code or point.get("formatCode") or usual)
+        with suppress(ValueError):
+            if is_numeric:
+                value = dated(float(text), usual, is_1904=is_1904)
+                if isinstance(value, float) and scale not in (0, 1):
+                    text = f"{shown(value)} (shown as {shown(value / scale)})"
+                else:
+                    text = shown(value, code or point.get("formatCode") or usual)
         if text:
             points[int(point.get("idx"))] = text
     return points
@@ -150,7 +146,3 @@ def _points(source: Element, code: str = "", scale: float = 1) -> _Points:
 
 def _first(parent: Element, *names: str) -> Element:
     return next(parent.iterchildren(*(f"{{*}}{name}" for name in names)), None)
-
-
-def _setting(parent: Element, path: str) -> str:
-    return "" if parent is None else attributes(parent.find(path)).get("val", "")

@@ -2,20 +2,21 @@
 
 import posixpath
 from collections import defaultdict
-from functools import cache
+from functools import cached_property
 
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
+from rebut.corpus.readers.office import paint
 from rebut.corpus.readers.office.charts import add_chart, is_hidden_series
 from rebut.corpus.readers.office.embedded import unwrapped
-from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
+from rebut.corpus.readers.office.looks import with_symbols_named
+from rebut.corpus.readers.office.package import YES, Element, Package, attributes, link_id, tag
 from rebut.corpus.readers.office.shape_text import text_of
 from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Settings
 from rebut.corpus.readers.tables import Cell
 
-YES = ("1", "true")
 _INCH = 914_400
 _OBJECTS = ("oleObj", "OLEObject", "oleObject", "objectEmbed")
 _KNOWN_GRAPHICS = ("chart", "relIds", "tbl", "pic", "wsp", "wgp", "wpc", "lockedCanvas", "AlternateContent")
@@ -35,17 +36,20 @@ class Drawings(Omissions):
     def __init__(self, package: Package, settings: Settings) -> None:
         super().__init__(settings)
         self._package = package
-        self._links = cache(package.links)
-        self._embedded: dict[str | None, tuple[str, bytes] | None] = {}
+        self._embedded: dict[str, tuple[str, bytes] | None] = {}
 
     @property
     def attachments(self) -> tuple[tuple[str, bytes], ...]:
         return tuple(filter(None, self._embedded.values()))
 
+    @cached_property
+    def theme(self) -> paint.Theme:
+        return paint.theme_of(self._package, self._package.main())
+
     def add(self, flow: Flow, element: Element, part: str) -> None:
         """Reads all that is drawn under `element`, which stands in `part`. Word's text boxes are left to Word."""
         name = tag(element)
-        if name == "txbxContent" or (_is_hidden(element) and self.hides("a hidden shape")):
+        if name == "txbxContent" or (is_hidden(element) and self.hides("a hidden shape")):
             return
         if name == "AlternateContent":
             # Each branch draws the same thing: the first for new programs, the last for old ones.
@@ -56,11 +60,11 @@ class Drawings(Omissions):
         elif name == "tbl":
             flow.table(self._rows(element))
         elif name == "chart":
-            self._add_chart(flow, self._target(part, link_id(element)))
+            self._add_chart(flow, self._package.target(part, link_id(element)))
         elif name == "relIds":
-            self._add_diagram(flow, self._target(part, attributes(element).get("dm", "")))
+            self._add_diagram(flow, self._package.target(part, attributes(element).get("dm", "")))
         elif name in _OBJECTS:
-            self._embed(flow, self._target(part, link_id(element)))
+            self.embed(flow, self._package.target(part, link_id(element)))
         elif name in _UNREAD:
             self.skip(flow, _UNREAD[name])
         elif name == "graphicData" and not any(tag(c) in (*_KNOWN_GRAPHICS, *_OBJECTS) for c in element):
@@ -75,14 +79,32 @@ class Drawings(Omissions):
         flow.paragraph(self.picture(area(picture.find("{*}spPr/{*}xfrm/{*}ext"))))
 
     def text(self, body: Element) -> str:
-        return text_of(body)
+        def hides(run: Element) -> bool:
+            return self.is_invisible(run, body.getparent()) and self.hides("invisible text")
+
+        return with_symbols_named(text_of(body, self.list_styles(body.getparent()), hides), self)
+
+    def list_styles(self, shape: Element) -> list[Element]:
+        """Those that it inherits, nearest first."""
+        return []
+
+    def is_invisible(self, run: Element, shape: Element) -> bool:
+        return paint.is_invisible(run, self.theme, lambda: self.fill(shape))
+
+    def fill(self, shape: Element) -> str:
+        """Its own colour. A shape with none may lie over anything."""
+        return paint.colour_of(paint.fill_of(shape.find("{*}spPr")), self.theme)
+
+    def embed(self, flow: Flow, part: str) -> None:
+        if part and part not in self._embedded:
+            self._embedded[part] = unwrapped(posixpath.basename(part), self._package.content(part))
+        if file := self._embedded.get(part):
+            flow.paragraph(f"[embedded file: {file[0]}]")
+        else:
+            self.skip(flow, "an embedded object")
 
     def skip(self, flow: Flow, what: str) -> None:
         flow.paragraph(self.unread(what))
-
-    def _target(self, part: str, link: str) -> str | None:
-        target = self._links(part).get(link)
-        return target if target and self._package.has(target) else None
 
     def _rows(self, table: Element) -> list[list[Cell]]:
         rows: list[list[Cell]] = []
@@ -103,9 +125,9 @@ class Drawings(Omissions):
         limits.check_text(sum(len(cell.text) for row in rows for cell in row))
         return rows
 
-    def _add_chart(self, flow: Flow, part: str | None) -> None:
+    def _add_chart(self, flow: Flow, part: str) -> None:
         """The chart's own workbook is left alone: it may hold data that the author did not show."""
-        if part is None:
+        if not part:
             return self.skip(flow, "a chart")
         chart = self._package.xml(part)
         series = [
@@ -115,13 +137,13 @@ class Drawings(Omissions):
         ]
         if not add_chart(flow, chart, series):
             self.skip(flow, "a chart with no saved values")
-        for notes in self._package.links(part, "chartUserShapes").values():
+        for notes in self._package.related(part, "chartUserShapes"):
             flow.paragraph(text_of(self._package.xml(notes)))
         return None
 
-    def _add_diagram(self, flow: Flow, part: str | None) -> None:
+    def _add_diagram(self, flow: Flow, part: str) -> None:
         """In the order of its outline. A box under another names it, since that may be all that a diagram says."""
-        if part is None:
+        if not part:
             return self.skip(flow, "a diagram")
         model = self._package.xml(part)
         texts = {point.get("modelId"): tidy(text_of(point)) for point in model.iter("{*}pt")}
@@ -140,14 +162,6 @@ class Drawings(Omissions):
                 waiting += [(child, text) for child in reversed(children[point])]
         return flow.paragraph("\n".join(lines))
 
-    def _embed(self, flow: Flow, part: str | None) -> None:
-        if part is not None and part not in self._embedded:
-            self._embedded[part] = unwrapped(posixpath.basename(part), self._package.content(part))
-        if file := self._embedded.get(part):
-            flow.paragraph(f"[embedded file: {file[0]}]")
-        else:
-            self.skip(flow, "an embedded object")
-
 
 def area(extent: Element | None) -> float:
     """In square inches."""
@@ -160,7 +174,10 @@ def is_cropped(picture: Element) -> bool:
     return any(crop.strip("0%") for crop in attributes(picture.find(".//{*}srcRect")).values())
 
 
-def _is_hidden(element: Element) -> bool:
-    if tag(element) not in ("sp", "pic", "grpSp", "graphicFrame", "cxnSp", "inline", "anchor"):
-        return False
-    return any(attributes(element.find(path)).get("hidden") in YES for path in ("*/{*}cNvPr", "{*}docPr"))
+def is_hidden(shape: Element) -> bool:
+    """As its author set it, in DrawingML or in the older VML."""
+    for child in shape:
+        name = tag(child)
+        if name in ("cNvPr", "docPr") or (name.startswith("nv") and name.endswith("Pr")):
+            return attributes(child.find("{*}cNvPr") if name.startswith("nv") else child).get("hidden") in YES
+    return "visibility:hidden" in shape.get("style", "").replace(" ", "")

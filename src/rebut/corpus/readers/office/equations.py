@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from rebut.corpus.readers.office.package import Element, attributes, tag
+from rebut.corpus.readers.office.package import Element, setting, tag
 from rebut.corpus.readers.standing import marked
 from rebut.corpus.readers.symbols import grouped
 
@@ -24,7 +24,7 @@ def omml(element: Element, letters: Callable[[Element], str] = _letters) -> str:
         return "".join(each(child))
 
     def option(key: str, default: str) -> str:
-        return attributes(element.find(f"{{*}}{name}Pr/{{*}}{key}")).get("val", default)
+        return setting(element, f"{{*}}{name}Pr/{{*}}{key}", default)
 
     match name:
         case "r":

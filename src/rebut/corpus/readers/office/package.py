@@ -2,9 +2,11 @@
 
 import io
 import posixpath
+import re
 import zipfile
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
@@ -13,6 +15,8 @@ from rebut.corpus.readers import limits
 from rebut.corpus.readers.reading import encrypted
 
 Element = Any  # lxml has no type information
+YES = ("1", "true")
+_PER_INCH = {"in": 1, "pt": 72, "cm": 2.54, "mm": 25.4, "px": 96}
 _FOLDERS = {"word/": ".docx", "ppt/": ".pptx", "xl/": ".xlsx"}
 _UNREAD = ("/media/", "/embeddings/", "/fonts/", "/Pictures/")
 _MANIFEST = "META-INF/manifest.xml"
@@ -20,12 +24,19 @@ _CHUNK = 1 << 16
 _TAGS = "XML tags and attributes"
 
 
+class Link(NamedTuple):
+    kind: str  # the last word of the relation's type
+    part: str
+
+
 class Package:
     def __init__(self, data: bytes, most_tags: int) -> None:
         self._zip = zipfile.ZipFile(io.BytesIO(data))
         self._most_tags = most_tags
         self._tags = self._size = 0  # so far; a part counts each time that it is read
+        self.links = cache(self._find_links)
         parts = self._zip.infolist()
+        self._names = {part.filename.lower(): part.filename for part in parts}  # links ignore case
         if any(part.flag_bits & 1 for part in parts):
             raise encrypted("ZIP file")
         # zipfile unpacks no more than a part declares.
@@ -42,9 +53,10 @@ class Package:
             parser.feed(chunk)
         return parser.close()
 
-    def stream(self, part: str, *tags: str) -> Iterator[Element]:
+    def stream(self, part: str, *names: str) -> Iterator[Element]:
         """Each element of these kinds, dropped after use, since a sheet's whole tree can fill the memory."""
-        parser = etree.XMLPullParser(tag=tags, resolve_entities=False, remove_comments=True)
+        kinds = [f"{{*}}{name}" for name in names]
+        parser = etree.XMLPullParser(tag=kinds, resolve_entities=False, remove_comments=True)
         held = 0
         for chunk, count in self._chunks(part):
             held += count
@@ -58,19 +70,12 @@ class Package:
                 held = 0
         parser.close()
 
-    def links(self, part: str, kind: str = "") -> dict[str, str]:
-        """The parts that `part` refers to, by their ids. `kind` is the last word of the relation's type."""
-        folder, name = posixpath.split(part)
-        listing = posixpath.join(folder, "_rels", f"{name}.rels")
-        if not self.has(listing):
-            return {}
-        return {
-            link.get("Id"): posixpath.normpath(
-                posixpath.join("/", folder, unquote(link.get("Target")))
-            ).lstrip("/")
-            for link in self.xml(listing)
-            if link.get("TargetMode") != "External" and (not kind or link.get("Type").endswith(f"/{kind}"))
-        }
+    def related(self, part: str, kind: str) -> list[str]:
+        return [link.part for link in self.links(part).values() if link.kind == kind]
+
+    def target(self, part: str, link: str) -> str:
+        """The part that a link's id stands for. Empty if it is not in the file."""
+        return self.links(part).get(link, Link("", "")).part
 
     def content(self, part: str) -> bytes:
         """Of a part that is not XML, such as a picture or an embedded file."""
@@ -85,10 +90,21 @@ class Package:
             raise encrypted(kind)
 
     def main(self) -> str:
-        return next(iter(self.links("", "officeDocument").values()))
+        return self.related("", "officeDocument")[0]
 
     def has(self, part: str) -> bool:
         return part in self._zip.NameToInfo
+
+    def _find_links(self, part: str) -> dict[str, Link]:
+        """Those from `part` to other parts of the file, by their ids."""
+        folder, name = posixpath.split(part)
+        listing = self._names.get(posixpath.join(folder, "_rels", f"{name}.rels").lower())
+        links = {}
+        for link in self.xml(listing) if listing else ():
+            path = posixpath.normpath(posixpath.join("/", folder, unquote(link.get("Target", ""))))
+            if link.get("TargetMode") != "External" and (found := self._names.get(path.lstrip("/").lower())):
+                links[link.get("Id")] = Link(link.get("Type", "").rpartition("/")[2], found)
+        return links
 
     def _chunks(self, part: str) -> Iterator[tuple[bytes, int]]:
         """A part's bytes, a few at a time, and how many tags and attributes they hold."""
@@ -132,5 +148,19 @@ def attributes(element: Element) -> dict[str, str]:
     return {} if element is None else {key.rpartition("}")[2]: value for key, value in element.items()}
 
 
+def children(element: Element) -> dict[str, Element]:
+    return {} if element is None else {tag(child): child for child in element}
+
+
+def setting(parent: Element, path: str, default: str = "") -> str:
+    """The `val` of the element at that path."""
+    return default if parent is None else attributes(parent.find(path)).get("val", default)
+
+
 def link_id(element: Element) -> str:
     return next((value for key, value in element.items() if key.endswith("}id")), "")
+
+
+def inches(length: str) -> float:
+    match = re.fullmatch(r"(\d*\.?\d+)(in|pt|cm|mm|px)", length)
+    return float(match[1]) / _PER_INCH[match[2]] if match else 0

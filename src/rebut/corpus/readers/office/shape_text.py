@@ -1,16 +1,14 @@
 """Reads the paragraphs of an Office shape, chart or diagram."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby, pairwise
 
 from rebut.corpus.readers.numbering import numeral
 from rebut.corpus.readers.office.equations import omml
+from rebut.corpus.readers.office.looks import Look, Position, Run, written
 from rebut.corpus.readers.office.package import Element, attributes, tag
-from rebut.corpus.readers.standing import marked
-from rebut.corpus.readers.symbols import bullet, decoded, is_symbolic, lowered, raised
+from rebut.corpus.readers.symbols import bullet, decoded, is_symbolic
 
-# Says whether to leave a run out, given its properties and those it inherits, nearest first.
-Hides = Callable[[list[Element]], bool]
+Hides = Callable[[Element], bool]  # says whether to leave a run out, given its own properties
 _BULLETS = ("buNone", "buAutoNum", "buChar", "buBlip")
 
 
@@ -24,7 +22,8 @@ def text_of(shape: Element, lists: Sequence[Element] = (), hides: Hides = lambda
         level = int(attributes(own).get("lvl", 0))
         inherited = (styles.find(f"{{*}}lvl{level + 1}pPr") for styles in lists)
         formats = [found for found in (own, *inherited) if found is not None]
-        text = _line(paragraph, [d for f in formats if f is not own for d in f.iterfind("{*}defRPr")], hides)
+        defaults = [run for found in formats if found is not own for run in found.iterfind("{*}defRPr")]
+        text = written(_runs(paragraph, defaults, hides))
         if text.strip():
             marker = next((child for f in formats for child in f if tag(child) in _BULLETS), None)
             numbering = attributes(marker)
@@ -45,35 +44,25 @@ def _label(numbering: dict[str, str], number: int, formats: list[Element]) -> st
     return bullet(numbering.get("char", ""), _font(formats, "buFont"))
 
 
-def _line(paragraph: Element, defaults: list[Element], hides: Hides) -> str:
-    line = ""
-    alike = groupby(_runs(paragraph, defaults, hides), lambda run: run[1:])
-    texts = [("".join(run[0] for run in runs), height, is_struck) for (height, is_struck), runs in alike]
-    for (text, height, is_struck), (following, _, _) in pairwise([*texts, ("", 0, False)]):
-        if height:
-            text = raised(text, line, following) if height > 0 else lowered(text, line)
-        line += marked(text, "struck") if is_struck else text
-    return line
-
-
-def _runs(parent: Element, defaults: list[Element], hides: Hides) -> Iterator[tuple[str, int, bool]]:
-    """Each run's text, whether it is raised (1) or lowered (-1), and whether it is struck out."""
+def _runs(parent: Element, defaults: list[Element], hides: Hides) -> Iterator[Run]:
     for run in parent:
         name = tag(run)
         if name == "br":
-            yield "\n", 0, False
+            yield "\n", Look()
         elif name == "m":
-            yield " ".join(map(omml, run)), 0, False
+            yield " ".join(map(omml, run)), Look()
         elif name == "AlternateContent" and len(run):
             yield from _runs(run[0], defaults, hides)
         elif text := run.findtext("{*}t"):
-            formats = [*run.iterfind("{*}rPr"), *defaults]
-            if text.strip() and hides(formats):
-                yield " ", 0, False
+            own = run.findall("{*}rPr")
+            if text.strip() and any(map(hides, own)):
+                yield " ", Look()
                 continue
+            formats = [*own, *defaults]
             height = float(_setting(formats, "baseline", "0").rstrip("%"))
+            position: Position = "" if not height else "raised" if height > 0 else "lowered"
             is_struck = _setting(formats, "strike", "noStrike") != "noStrike"
-            yield _signs(text, formats), (height > 0) - (height < 0), is_struck
+            yield _signs(text, formats), Look(is_struck, position=position)
 
 
 def _signs(text: str, formats: list[Element]) -> str:

@@ -1,18 +1,18 @@
-"""What Excel's XML and binary workbooks share: colours, built-in formats, and the parts that hang on a sheet."""
+"""What Excel's three formats share: colours, built-in formats, addresses, rich text and margins."""
 
+import colorsys
 import re
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import lru_cache
 
-from lxml import etree
+from xlrd.formatting import excel_default_palette_b8
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import tidy
-from rebut.corpus.readers.office.drawings import Drawings
-from rebut.corpus.readers.office.package import Element, Package, tag
-from rebut.corpus.readers.reading import Reading
-from rebut.corpus.readers.sheets.sheet import LAST_COLUMN, WHITE, Area, Sheet
-from rebut.corpus.readers.sheets.workbook import Workbook
+from rebut.corpus.readers.office.looks import Look, Position
+from rebut.corpus.readers.office.package import Package
+from rebut.corpus.readers.office.paint import theme_of
+from rebut.corpus.readers.sheets.sheet import LAST_COLUMN, Area, Runs, Sheet
+from rebut.corpus.readers.visibility import from_hex
 
 BUILT_IN = {
     1: "0",
@@ -26,20 +26,31 @@ BUILT_IN = {
     **dict.fromkeys((*range(14, 23), *range(27, 37), 45, 47, *range(50, 59)), "yyyy-mm-dd hh:mm"),
     46: "[h]:mm:ss",
 }
-_BLACK = "000000"
-_NAMED = {"theme0": WHITE, "theme1": _BLACK, "indexed1": WHITE, "indexed9": WHITE, "indexed8": _BLACK}
-_READ = ("drawing", "vmlDrawing", "comments", "threadedComment", "oleObject", "package", "table")
-# These say how cells are filled, filtered or printed, and the cells themselves are read.
-_WITHOUT_TEXT = (
-    *("printerSettings", "ctrlProp", "pivotTable", "queryTable", "xlBinaryIndex", "customProperty", "slicer"),
-    *("timeline", "namedSheetView", "tableSingleCells", "wsSortMap", "hyperlink", "image"),
-)
+ESCAPEMENTS: dict[int, Position] = {1: "raised", 2: "lowered"}  # of a font in a binary workbook
+_THEME_ORDER = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
+_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|.)')
 
 
-def colour(kind: str, value: str, tint: float = 0) -> str:
-    """Equal for colours that are the same, which is all that is asked of it."""
-    name = value[-6:].upper() if kind == "rgb" else f"{kind}{value}"
-    return f"{name}{tint:+.2f}" if tint else _NAMED.get(name, name)
+class Palette:
+    def __init__(self, package: Package) -> None:
+        theme = theme_of(package, package.main())
+        self._themed = [theme.get(name, "") for name in _THEME_ORDER]
+        # The first eight colours stand twice.
+        self.indexed = [
+            bytes(one).hex() for one in (*excel_default_palette_b8[:8], *excel_default_palette_b8)
+        ]
+
+    def colour(self, kind: str, value: str, tint: float) -> str:
+        """In hexadecimal; empty where the program chooses. A tint makes it lighter, or darker if below zero."""
+        if kind != "rgb":
+            listed = self._themed if kind == "theme" else self.indexed
+            value = listed[int(value)] if 0 <= int(value) < len(listed) else ""
+        shades = from_hex(value[-6:])
+        if shades is None:
+            return ""
+        hue, light, saturation = colorsys.rgb_to_hls(*(shade / 255 for shade in shades))
+        light += max(-1, min(tint, 1)) * (light if tint < 0 else 1 - light)
+        return bytes(round(shade * 255) for shade in colorsys.hls_to_rgb(hue, light, saturation)).hex()
 
 
 def area(reference: str) -> Area:
@@ -53,82 +64,24 @@ def spot(address: str) -> tuple[int, int]:
     return int(address[len(letters) :] or 0), _column(letters)
 
 
-def parts(package: Package, owner: str, kind: str) -> list[str]:
-    return list(filter(package.has, package.links(owner, kind).values()))
-
-
-def add_parts(sheet: Sheet, package: Package, part: str, drawings: Drawings) -> None:
-    """Comes after the sheet's notes, since Excel repeats each thread as a note for its older versions."""
-    drawings.where = sheet.name
-    _add_threads(sheet, package, part)
-    facts = (package.xml(one) for one in parts(package, part, "ctrlProp"))
-    ticks = [
-        one.get("checked") == "Checked" for one in facts if one.get("objectType") in ("CheckBox", "Radio")
+def runs_at(text: str, starts: Iterable[tuple[int, Look]]) -> Runs:
+    """Binary workbooks count UTF-16 units up to each change of font."""
+    units = text.encode("utf-16-le", "surrogatepass")
+    changes: list[tuple[int, Look | None]] = [(0, None), *starts]
+    ends = [*(start for start, _ in changes[1:]), len(units)]
+    return [
+        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), own)
+        for (start, own), end in zip(changes, ends, strict=True)
     ]
-    labels = {
-        label
-        for drawing in parts(package, part, "vmlDrawing")
-        for label in _add_controls(sheet, package.content(drawing), ticks)
-    }
-    for drawing in parts(package, part, "drawing"):
-        for anchor in package.xml(drawing):
-            # A control is drawn a second time here.
-            is_copy = tag(anchor) == "AlternateContent" and tidy(anchor.findtext(".//{*}t", "")) in labels
-            if not is_copy and anchor.find(".//{*}compatExt") is None:
-                drawings.add(sheet.flow, anchor, drawing)
-    known = {link for kind in (*_READ, *_WITHOUT_TEXT) for link in package.links(part, kind)}
-    for kind in ("oleObject", "package"):
-        for link in package.links(part, kind):
-            drawings.add(sheet.flow, etree.Element("oleObject", {"{link}id": link}), part)
-    for link, other in package.links(part).items():
-        if link not in known:
-            sheet.skip("a form control" if "activeX" in other else "a part of an unknown kind")
 
 
-def reading(book: Workbook, drawings: Drawings) -> Reading:
-    read = book.reading()
-    gaps, hidden = read.gaps + drawings.gaps, read.hidden + drawings.hidden
-    return replace(read, gaps=gaps, hidden=hidden, attachments=drawings.attachments)
-
-
-def _add_threads(sheet: Sheet, package: Package, part: str) -> None:
-    said = [one for thread in parts(package, part, "threadedComment") for one in package.xml(thread)]
-    said = [one for one in said if one.get("ref")]
-    lists = parts(package, package.main(), "person") if said else []
-    people = {one.get("id"): one.get("displayName") for listed in lists for one in package.xml(listed)}
-    for one in said:
-        sheet.comments.pop(spot(one.get("ref")), None)
-    for one in said:
-        name = people.get(one.get("personId"))
-        sheet.comment(*spot(one.get("ref")), f"{name}: " * bool(name) + one.findtext("{*}text", ""))
-
-
-def _add_controls(sheet: Sheet, drawing: bytes, ticks: list[bool]) -> set[str]:
-    """Returns their labels. LibreOffice leaves the ticks out here, and saves them apart in the same order."""
-    labels, apart = set(), iter(() if b"Checked>" in drawing else ticks)
-    limits.check(drawing.count(b"<") + drawing.count(b"="), limits.MAX_TREE_TAGS, "XML tags and attributes")
-    # Excel leaves `<br>` open here.
-    parser = etree.XMLParser(resolve_entities=False, recover=True)
-    root = etree.fromstring(re.sub(rb"<br\s*/?>", b" ", drawing) or b"<a/>", parser)
-    for control in () if root is None else root.iter("{*}ClientData"):
-        kind, shape = control.get("ObjectType"), control.getparent()
-        label = tidy(" ".join(_words(box) for box in shape if tag(box) == "textbox"))
-        labels.add(label)
-        if kind in ("Checkbox", "Radio"):
-            column, _, row, down, _, _, last, up = map(int, control.findtext("{*}Anchor", "").split(","))
-            # The control may stand mostly in the next row.
-            row += last > row and down > 10 and (up > 10 or last > row + 1)
-            is_ticked = next(apart, control.findtext("{*}Checked", "").strip() == "1")
-            sheet.box(row + 1, column, label, is_ticked=is_ticked)
-        elif kind in ("Drop", "List") and control.find("{*}UIObj") is None:
-            sheet.skip("a list to choose from")
-        elif kind != "Note":
-            sheet.flow.paragraph(label)
-    return labels - {""}
-
-
-def _words(element: Element) -> str:
-    return "".join(element.itertext())
+def add_margins(
+    sheet: Sheet, texts: Iterable[str], *, has_even: bool = False, has_first: bool = False
+) -> None:
+    """The header and footer of most pages, then those of even pages and of the first, in Excel's codes."""
+    for text, is_shown in zip(texts, (True, True, has_even, has_even, has_first, has_first), strict=False):
+        for part in re.split(r"(?<!&)&[LCR]", text):
+            sheet.margin(_MARGIN_CODE.sub(lambda code: "&" * (code[0] == "&&"), part), is_shown=is_shown)
 
 
 @lru_cache(maxsize=LAST_COLUMN + 1)

@@ -5,43 +5,44 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.blocks import tidy
-from rebut.corpus.readers.numbers import dated, shown
+from rebut.corpus.readers.numbers import dated
+from rebut.corpus.readers.office import opendocument
+from rebut.corpus.readers.office.looks import Look, Run, written
+from rebut.corpus.readers.office.opendocument import Facts
 from rebut.corpus.readers.office.package import Element, Package, attributes, tag
+from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.sheets.excel import area
 from rebut.corpus.readers.sheets.ods_styles import BOOLEAN, FORMATS, Styles
-from rebut.corpus.readers.sheets.sheet import LAST_COLUMN, Area, Font, Sheet, Style, written
+from rebut.corpus.readers.sheets.sheet import LAST_COLUMN, Area, Sheet, Style
 from rebut.corpus.readers.sheets.workbook import Workbook
-from rebut.corpus.readers.tables import Cell
 
-_STYLES = [f"{{*}}{name}" for name in ("style", *FORMATS)]
-_PARTS = [
-    f"{{*}}{name}" for name in ("table", "table-column", "table-row", "shapes", "form", "conditional-format")
-]
-_SPACES = ("s", "tab", "line-break")
+_STYLES = ("style", "font-face", *FORMATS)
+_PARTS = ("table", "table-column", "table-row", "shapes", "form", "conditional-format")
+_LOOSE = Look(fill="")  # of a shape, which may lie over anything
+_RANGE = re.compile(r"\.([A-Z]+\d+)(?::.*?\.([A-Z]+\d+))?")
 _DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")
 
 
 def read(data: bytes, settings: Settings) -> Reading:
     package = Package(data, limits.MAX_WORKBOOK_TAGS)
     package.check_unlocked("OpenDocument spreadsheet")
-    book, styles = Workbook(settings), Styles()
+    book, styles = Workbook(settings, Omissions(settings)), Styles()
     pages: dict[str, Element] = {}
     if package.has("styles.xml"):
         root = package.xml("styles.xml")
         pages = {attributes(page)["name"]: page for page in root.iter("{*}master-page")}
-        for element in root.iter(_STYLES):
+        for element in root.iter(*(f"{{*}}{name}" for name in _STYLES)):
             styles.add(element)
     table, source = None, None
     for element in package.stream("content.xml", *_STYLES, *_PARTS):
-        if tag(element) in ("style", *FORMATS):
+        if tag(element) in _STYLES:
             styles.add(element)
             continue
         outer = [element, *element.iterancestors("{*}table")][-1]
         if outer is not table:
             table, facts = outer, attributes(outer)
-            look = styles.facts(facts.get("style-name", ""))
+            look = styles.of("table", facts)
             # A copy of another file's sheet, which is kept for the formulas that refer to it.
             is_copy = re.match(r"'.*'#", facts.get("name", ""))
             sheet = book.open(
@@ -52,6 +53,7 @@ def read(data: bytes, settings: Settings) -> Reading:
                 _add_margins(sheet, pages.get(look.get("master-page-name", ""), ()))
         if source and element is table:
             book.add(source.sheet)
+            book.attachments += source.attachments
         elif source and next(element.iterancestors("{*}table")) is table:
             source.add(element)
     return book.reading()
@@ -61,7 +63,8 @@ class _Source:
     def __init__(self, package: Package, styles: Styles, sheet: Sheet) -> None:
         self.sheet, self._package, self._styles = sheet, package, styles
         self._columns: list[str] = []  # each one's cell style
-        self._controls: dict[str, dict[str, str]] = {}
+        self.attachments: list[tuple[str, bytes]] = []
+        self._controls: dict[str | None, Element] = {}
         self._row = 1
 
     def add(self, element: Element) -> None:
@@ -79,15 +82,17 @@ class _Source:
                     self.sheet.hidden_rows.update(rows)
                 self._row = rows.stop
             case "form":
-                self._controls |= {
-                    attributes(one).get("id", ""): attributes(one) | {"": tag(one)} for one in element
-                }
+                self._controls |= {attributes(control).get("id"): control for control in element}
             case "shapes":
                 for shape in element:
                     self._add_shape(shape, None)
             case "conditional-format":
-                for ends in re.findall(r"\.([A-Z]+\d+)(?::.*?\.([A-Z]+\d+))?", facts["target-range-address"]):
-                    self.sheet.painted.append(area(":".join(ends)))
+                areas = [area(":".join(ends)) for ends in _RANGE.findall(facts["target-range-address"])]
+                self.sheet.painted += areas
+                if any(
+                    self._styles.strikes(attributes(rule).get("apply-style-name", "")) for rule in element
+                ):
+                    self.sheet.strike_by_rule(areas)
             case "table":
                 self.sheet.skip("a table inside a drawing")
 
@@ -101,7 +106,7 @@ class _Source:
                 if tag(child) == "p":
                     paragraphs.append(child)
                 elif tag(child) == "annotation":
-                    self.sheet.comment(rows[0], column, " ".join(map(_words, child.iter("{*}p"))))
+                    self.sheet.comment(rows[0], column, opendocument.words(child))
                 else:
                     self._add_shape(child, (rows[0], column))
             if paragraphs or "value" in facts or "value-type" in facts:
@@ -110,7 +115,9 @@ class _Source:
                 limits.check(columns.stop, LAST_COLUMN + 1, "columns")
                 for at in columns:
                     name = facts.get("style-name") or (self._columns[at] if at < len(self._columns) else "")
-                    value, style = self._value(paragraphs, facts, name)
+                    value, style = self._value(paragraphs, facts, self._styles.cell(name))
+                    if self._styles.has_striking_rule(name):
+                        self.sheet.strike_by_rule([Area(rows[0], at, rows[-1], at)])
                     for number in rows:
                         self.sheet.put(number, at, value, style)
             elif "formula" in facts:
@@ -121,14 +128,12 @@ class _Source:
             column = columns.stop
         return has_text
 
-    def _value(self, paragraphs: list[Element], facts: dict[str, str], name: str) -> tuple[object, Style]:
+    def _value(self, paragraphs: list[Element], facts: Facts, style: Style) -> tuple[object, Style]:
         """A number comes from its value, since the text beside it is in the author's locale."""
-        style, kind = self._styles.cell(name), facts.get("value-type")
-        if "date-value" in facts:
-            day = facts["date-value"]
-            return datetime.fromisoformat(day).replace(tzinfo=None) if re.match(
-                r"(?!0000)\d{4}-", day
-            ) else day, style
+        kind = facts.get("value-type")
+        if day := facts.get("date-value"):
+            is_usual = re.match(r"(?!0000)\d{4}-", day)  # Python has no year 0 or 10,000
+            return datetime.fromisoformat(day).replace(tzinfo=None) if is_usual else day, style
         if found := _DURATION.fullmatch(facts.get("time-value", "")):
             days = (int(found[2]) + int(found[3]) / 60 + float(found[4]) / 3600) / 24
             return dated(-days if found[1] else days, "h:mm" if days < 1 and not found[1] else "[h]"), style
@@ -136,69 +141,73 @@ class _Source:
             return facts["boolean-value"] == "true", style
         if style.code == BOOLEAN and "value" in facts:
             return bool(float(facts["value"])), style
-        is_error = kind == "error" or ("formula" in facts and any(_words(p)[:1] == "#" for p in paragraphs))
+        is_error = kind == "error" or (
+            "formula" in facts and any(opendocument.words(line).startswith("#") for line in paragraphs)
+        )
         if "value" in facts and not is_error:
-            usual = (
-                "0.############%" if kind == "percentage" else f'"{facts.get("currency", "")} "0.############'
-            )
-            return float(facts["value"]), style if style.code or kind == "float" else style._replace(
-                code=usual
-            )
+            if not style.code and kind != "float":
+                usual = "0.############"
+                code = f"{usual}%" if kind == "percentage" else f'"{facts.get("currency", "")} "{usual}'
+                style = Style(code, style.look)
+            return float(facts["value"]), style
         if len(paragraphs) == 1 and not len(paragraphs[0]):
             return paragraphs[0].text or facts.get("string-value", ""), style
-        runs = [run for paragraph in paragraphs for run in (*self._runs(paragraph, (name,)), (" ", None))]
+        runs = [run for paragraph in paragraphs for run in (*self._runs(paragraph, style.look), (" ", None))]
         return runs or facts.get("string-value", ""), style
 
-    def _runs(self, element: Element, names: tuple[str, ...]) -> Iterator[tuple[str, Font]]:
-        font = self._styles.font(*names)
-        yield " " if tag(element) in _SPACES else element.text or "", font
+    def _runs(self, element: Element, look: Look) -> Iterator[Run]:
+        yield opendocument.SPACES.get(tag(element)) or element.text or "", look
         for child in element:
-            yield from self._runs(child, (*names, attributes(child).get("style-name", "")))
-            yield child.tail or "", font
+            yield from self._runs(child, self._styles.look(look, "text", attributes(child)))
+            yield child.tail or "", look
 
-    def _add_shape(self, shape: Element, cell: tuple[int, int] | None) -> None:
-        facts, name = attributes(shape), tag(shape)
+    def _add_shape(self, shape: Element, cell: tuple[int, int] | None, around: Look = _LOOSE) -> None:
+        facts, name, sheet = attributes(shape), tag(shape), self.sheet
+        if facts.get("display") == "none" and sheet.omissions.hides("a hidden shape"):
+            return
         if name == "control":
-            control = self._controls.get(facts.get("control", ""), {})
-            if control.get("") in ("checkbox", "radio"):
-                is_ticked = (
-                    control.get("current-state") == "checked" or control.get("current-selected") == "true"
-                )
-                if cell:
-                    self.sheet.box(*cell, control.get("label", ""), is_ticked=is_ticked)
-                else:
-                    self.sheet.flow.paragraph(f"{'☒' if is_ticked else '☐'} {control.get('label', '')}")
-            elif words := control.get("label") or control.get("current-value"):
-                self.sheet.flow.paragraph(words)
-            else:
-                self.sheet.skip("a form control")
+            self._add_control(self._controls.get(facts.get("control")), cell)
         elif (inner := next(shape.iterchildren("{*}object", "{*}object-ole"), None)) is not None:
-            self._add_object(f"{attributes(inner).get('href', '').removeprefix('./')}/content.xml")
-        elif name in ("image", "plugin"):
-            self.sheet.skip("a picture")
+            self._add_object(inner)
+        elif next(shape.iterchildren("{*}image", "{*}plugin"), None) is not None:
+            sheet.flow.paragraph(sheet.omissions.picture(opendocument.square_inches(facts)))
+            for caption in shape.iterfind("{*}image/{*}p"):
+                self._add_shape(caption, cell)
         elif name in ("p", "h"):
-            self.sheet.flow.paragraph(written(self._runs(shape, ())))
+            runs = [
+                (text, look)
+                for text, look in self._runs(shape, self._styles.look(around, "paragraph", facts))
+                if not (look.is_invisible and text.strip() and sheet.omissions.hides("invisible text"))
+            ]
+            sheet.flow.paragraph(written(runs))
         else:
             for child in shape:
-                self._add_shape(child, cell)
+                self._add_shape(child, cell, opendocument.filled(around, self._styles.of("graphic", facts)))
 
-    def _add_object(self, part: str) -> None:
-        chart = self._package.xml(part).find(".//{*}chart/{*}chart") if self._package.has(part) else None
-        if chart is None or not (rows := list(chart.iter("{*}table-row"))):
-            return self.sheet.skip("an embedded object" if chart is None else "a chart with no saved values")
-        titles = (_words(line) for title in chart.iter("{*}title", "{*}subtitle") for line in title)
-        self.sheet.flow.paragraph(f"Chart: {', '.join(titles)}".removesuffix(": "))
-        return self.sheet.flow.table(
-            [[Cell(at, 1, _point(cell)) for at, cell in enumerate(row)] for row in rows]
-        )
+    def _add_control(self, control: Element, cell: tuple[int, int] | None) -> None:
+        if not (answer := opendocument.answer(control)):
+            self.sheet.skip("a form control")
+        elif cell and tag(control) in opendocument.BOXES:
+            self.sheet.box(*cell, answer)
+        else:
+            self.sheet.flow.paragraph(answer)
+
+    def _add_object(self, element: Element) -> None:
+        chart = opendocument.object_content(self._package, element).find(".//{*}chart/{*}chart")
+        if chart is not None:
+            if not opendocument.add_chart(self.sheet.flow, chart):
+                self.sheet.skip("a chart with no saved values")
+        elif file := opendocument.object_file(self._package, element):
+            self.attachments.append(file)
+            self.sheet.flow.paragraph(f"[embedded file: {file[0]}]")
+        else:
+            self.sheet.skip("an embedded object")
 
 
 def _add_margins(sheet: Sheet, page: Element) -> None:
-    lines = [
-        line for part in page if attributes(part).get("display") != "false" for line in part.iter("{*}p")
-    ]
-    for line in lines:
-        sheet.margin(_typed(line).replace("&", "&&"))
+    for part in page:
+        for line in part.iter("{*}p") if attributes(part).get("display") != "false" else ():
+            sheet.margin(_typed(line))
 
 
 def _typed(element: Element) -> str:
@@ -206,19 +215,3 @@ def _typed(element: Element) -> str:
     if tag(element) not in ("p", "span", "a"):
         return " "
     return (element.text or "") + "".join(_typed(child) + (child.tail or "") for child in element)
-
-
-def _point(cell: Element) -> str:
-    value = attributes(cell).get("value")
-    return (
-        tidy(" ".join(map(_words, cell.iterfind("{*}p"))))
-        if value is None
-        else shown(float(value)).replace("nan", "")
-    )
-
-
-def _words(element: Element) -> str:
-    words: str = element.text or ""
-    for child in element:
-        words += (" " if tag(child) in _SPACES else _words(child)) + (child.tail or "")
-    return words

@@ -1,8 +1,11 @@
-"""Gives an OpenDocument spreadsheet's styles in Excel's terms, so that both read alike."""
+"""Gives an OpenDocument spreadsheet's number formats in Excel's terms, so that both read alike."""
 
+from functools import cache
+
+from rebut.corpus.readers.office import opendocument
+from rebut.corpus.readers.office.looks import Look
 from rebut.corpus.readers.office.package import Element, attributes, tag
-from rebut.corpus.readers.sheets.sheet import WHITE, Font, Style, font
-from rebut.corpus.readers.visibility import points
+from rebut.corpus.readers.sheets.sheet import Style
 
 FORMATS = ("number-style", "percentage-style", "currency-style", "text-style", "boolean-style")
 BOOLEAN = "BOOLEAN"
@@ -10,54 +13,40 @@ _SIGNS = {"value()>0": 0, "value()>=0": 0, "value()<0": 1, "value()=0": 2}  # ea
 _MOST_DIGITS = 30
 
 
-class Styles:
+class Styles(opendocument.Styles):
     def __init__(self) -> None:
-        self._facts: dict[str, dict[str, str]] = {}
+        super().__init__()
+        self.cell = cache(self._cell)
         self._formats: dict[str, tuple[str, bool, dict[str, str]]] = {}
-        self._cells: dict[str, Style] = {}
+        self._by_title: dict[str, str] = {}  # a rule may call a style by the name that its author sees
+        self._rules: dict[str, list[str]] = {}  # the styles that each one's conditions can put in its place
 
     def add(self, element: Element) -> None:
         own = attributes(element)
-        maps = [attributes(one) for one in element.iterfind("{*}map")]
+        rules = {
+            rule["condition"].replace(" ", ""): rule["apply-style-name"]
+            for rule in map(attributes, element.iterfind("{*}map"))
+        }
         if tag(element) in FORMATS:
-            others = {one["condition"].replace(" ", ""): one["apply-style-name"] for one in maps}
-            self._formats[own["name"]] = _section(element), tag(element) == "text-style", others
-        else:
-            facts = {key: value for child in element for key, value in attributes(child).items()}
-            self._facts[own["name"]] = facts | own
+            self._formats[own["name"]] = _section(element), tag(element) == "text-style", rules
+            return
+        super().add(element)
+        if "display-name" in own:
+            self._by_title[own["display-name"]] = own["name"]
+        if rules:
+            self._rules[own["name"]] = list(rules.values())
 
-    def facts(self, name: str) -> dict[str, str]:
-        facts: dict[str, str] = {}
-        for _ in range(20):  # styles can be each other's parents
-            own = self._facts.get(name, {})
-            facts = own | facts
-            if not (name := own.get("parent-style-name", "")):
-                break
-        return facts
+    def has_striking_rule(self, name: str) -> bool:
+        return name in self._rules and any(map(self.strikes, self._rules[name]))
 
-    def cell(self, name: str) -> Style:
-        if name not in self._cells:
-            facts = self.facts(name)
-            fill = facts.get("background-color", "transparent").upper().lstrip("#")
-            fill = "" if "condition" in facts else fill.replace("TRANSPARENT", WHITE)  # a rule may paint it
-            self._cells[name] = Style(self._code(facts.get("data-style-name", "")), self.font(name), fill)
-        return self._cells[name]
+    def strikes(self, name: str) -> bool:
+        return self.cell(self._by_title.get(name, name)).look.struck
 
-    def font(self, *names: str) -> Font:
-        """Each style is laid over those before it."""
-        facts = {key: value for name in names for key, value in self.facts(name).items()}
-        position = facts.get("text-position", "0")
-        return font(
-            facts.get("font-name") or facts.get("font-family", "").strip("'"),
-            None
-            if facts.get("use-window-font-color") == "true"
-            else facts.get("color", "")[1:].upper() or None,
-            is_struck=any(
-                facts.get(f"text-line-through-{how}", "none") != "none" for how in ("style", "type")
-            ),
-            rise=-1 if position.startswith(("sub", "-")) else int(not position.startswith("0")),
-            points=points(facts.get("font-size", "")),
-        )
+    def _cell(self, name: str) -> Style:
+        cell = {"style-name": name}
+        facts, look = self.of("table-cell", cell), self.look(Look(), "table-cell", cell)
+        look = look._replace(fill="") if "condition" in facts else look  # a rule may paint it
+        return Style(self._code(facts.get("data-style-name", "")), look)
 
     def _code(self, name: str) -> str:
         own, is_text, others = self._formats.get(name, ("", False, {}))

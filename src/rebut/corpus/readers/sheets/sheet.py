@@ -3,6 +3,8 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from rebut.core.places import Cells
@@ -10,33 +12,30 @@ from rebut.corpus.readers import limits, symbols
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.numbers import is_blanked, shown
-from rebut.corpus.readers.omissions import placeholder
+from rebut.corpus.readers.office.looks import Look, box, with_symbols_named, written
+from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Settings
-from rebut.corpus.readers.standing import live, marked
+from rebut.corpus.readers.standing import live
 from rebut.corpus.readers.tables import Row
-from rebut.corpus.readers.visibility import is_tiny
 
-WHITE = "FFFFFF"
 LAST_COLUMN = 16_383
 _COLOURED = re.compile(r"\[(?:Black|Blue|Cyan|Green|Magenta|Red|Yellow|Color ?\d+)\]", re.IGNORECASE)
-_MARGIN_CODE = re.compile(r'&(?:"[^"]*"|K[\w+-]{6}|\d+|.)')
+_PAGE_COUNT = re.compile(r"(?i)\W*(?:page)?\W*(?:of)?\W*")  # what is left of one without its numbers
 _QUOTED = 80
 _NO_WIDTHS: dict[int, int] = {}
 
 
-class Font(NamedTuple):
-    name: str = ""
-    colour: str | None = None  # None where the program chooses
-    is_struck: bool = False
-    rise: int = 0  # 1 if raised, -1 if lowered
-    is_tiny: bool = False
-
-
-class Style(NamedTuple):
+@dataclass(frozen=True)
+class Style:
     code: str = ""  # the number format
-    font: Font = Font()
-    fill: str = WHITE  # empty for a pattern or a gradient
+    look: Look = field(default_factory=Look)
     is_box: bool = False  # TRUE and FALSE show as a check box
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """As most cells are, whose text then needs no second look."""
+        look = self.look
+        return not (look.struck or look.position or look.is_invisible or symbols.is_symbolic(look.font))
 
 
 class Area(NamedTuple):
@@ -46,75 +45,85 @@ class Area(NamedTuple):
     right: int
 
 
-Runs = list[tuple[str, Font | None]]  # rich text; a run with no font has its cell's
+Runs = list[tuple[str, Look | None]]  # rich text; a run with no look has its cell's
 PLAIN = Style()
+EVERYWHERE = Area(0, 0, limits.MAX_ROWS, LAST_COLUMN)
 
 
 class Sheet:
     """Rows count from 1 and columns from 0."""
 
-    def __init__(self, name: str, settings: Settings, check_extent: Callable[[int, int], None]) -> None:
-        self.name = tidy(name)
+    def __init__(
+        self, name: str, settings: Settings, omissions: Omissions, check_extent: Callable[[int, int], None]
+    ) -> None:
+        self.name, self.omissions = tidy(name), omissions
         self.flow = Flow()  # all that is not in a cell
         self.merged: list[Area] = []
         self.painted: list[Area] = []  # where a rule or a table's style may change the colours
         self.hidden_rows: set[int] = set()
         self.comments: dict[tuple[int, int], list[str]] = {}
-        self.unread: list[str] = []
         self.uncached: list[tuple[int, int]] = []  # formulas with no saved value
         self.invisible: list[tuple[int, int]] = []  # cells with text that was left out
         self._settings, self._check_extent = settings, check_extent
         self._cells: dict[int, dict[int, str]] = {}
         self._pale: dict[tuple[int, int], str] = {}  # the whole text, where some has the colour of its fill
         self._boxes: list[tuple[int, int, str]] = []
+        self._margins: set[str] = set()
+        self._ruled_top, self._ruled_bottom = limits.MAX_ROWS + 1, 0  # of the rules that strike out
         self._hidden_columns = 0  # a bit for each
         self._height = self._width = self._size = 0
 
     def put(self, row: int, column: int, value: object, style: Style = PLAIN) -> None:
-        font = style.font
         if style.code and is_blanked(value, style.code) and self._hides(row, column):
             return None
         if style.is_box and isinstance(value, bool):
-            value = "☒" if value else "☐"
+            value = box(value)
         if not isinstance(value, list):
             text = shown(value, style.code)
-            if not (font.is_struck or font.rise or font.name or font.is_tiny or font.colour == style.fill):
+            if style.is_plain:
                 return self._store(row, column, text)
-            value = [(text, font)]
-        runs = [(text, own or font) for text, own in value]
-        large = [run for run in runs if not (run[1].is_tiny and run[0].strip())]
+            value = [(text, None)]
+        runs = [(text, own._replace(fill=style.look.fill) if own else style.look) for text, own in value]
+        large = [(text, look) for text, look in runs if not (look.is_concealed and text.strip())]
         runs = large if len(large) < len(runs) and self._hides(row, column) else runs
-        seen = [run for run in runs if run[1].colour != style.fill or not run[0].strip()]
+        seen = [(text, look) for text, look in runs if not (look.is_invisible and text.strip())]
         if len(seen) < len(runs) and not (self._settings.include_hidden or _COLOURED.search(style.code)):
-            self._pale[row, column] = self._counted(row, column, written(runs))
+            self._pale[row, column] = self._counted(row, column, tidy(written(runs)))
             runs = seen
-        return self._store(row, column, written(runs))
+        return self._store(row, column, tidy(written(runs)))
+
+    def strike_by_rule(self, areas: Iterable[Area]) -> None:
+        """Conditional formatting is not worked out, so all that is known is where it could strike."""
+        for area in areas:
+            self._ruled_top = min(self._ruled_top, area.top)
+            self._ruled_bottom = max(self._ruled_bottom, area.bottom)
+
+    def may_be_struck(self, top: int, bottom: int) -> bool:
+        return top <= self._ruled_bottom and self._ruled_top <= bottom
 
     def hide_columns(self, first: int, last: int) -> None:
         if 0 <= first <= (last := min(last, LAST_COLUMN)):
             self._hidden_columns |= (2 << last) - (1 << first)
 
-    def box(self, row: int, column: int, label: str, *, is_ticked: bool) -> None:
-        self._boxes.append((row, column, tidy(f"{'☒' if is_ticked else '☐'} {label}")))
+    def box(self, row: int, column: int, text: str) -> None:
+        """A check box with its label, which lies over the cell."""
+        self._boxes.append((row, column, tidy(text)))
 
     def comment(self, row: int, column: int, text: str | Runs) -> None:
-        if (
-            line := tidy(text)
-            if isinstance(text, str)
-            else written((words, own or Font()) for words, own in text)
-        ):
+        words = text if isinstance(text, str) else written((part, own or Look()) for part, own in text)
+        if line := tidy(words):
             self.comments.setdefault((row, column), []).append(line)
 
-    def margin(self, text: str) -> None:
-        """A header or footer, such as `Unaudited draft`. One that counts pages or names the sheet says nothing."""
-        for part in re.split(r"(?<!&)&[LCR]", text):
-            words = _MARGIN_CODE.sub(lambda code: "&" * (code[0] == "&&"), part)
-            if not re.fullmatch(r"(?i)\W*(?:page)?\W*(?:of)?\W*", words):
-                self.flow.paragraph(words)
+    def margin(self, words: str, *, is_shown: bool = True) -> None:
+        """A header or footer without its fields, such as `Unaudited draft`."""
+        if words in self._margins or _PAGE_COUNT.fullmatch(words):
+            return
+        if is_shown or not self.omissions.hides("a header or footer that no page shows"):
+            self._margins.add(words)
+            self.flow.paragraph(words)
 
     def skip(self, what: str) -> None:
-        self.flow.paragraph(placeholder(what))
-        self.unread.append(what)
+        self.flow.paragraph(self.omissions.unread(what))
 
     def place(self, row: int, column: int) -> Cells:
         return Cells(self.name, (row, column), (row, column))
@@ -194,6 +203,7 @@ class Sheet:
 
     def _store(self, row: int, column: int, text: str) -> None:
         if text:
+            text = with_symbols_named(text, self.omissions)
             self._cells.setdefault(row, {})[column] = self._counted(row, column, text)
 
     def _counted(self, row: int, column: int, text: str) -> str:
@@ -203,35 +213,3 @@ class Sheet:
         self._size += len(text)  # a string is stored once, and copied for each cell that uses it
         limits.check_text(self._size)
         return text
-
-
-def font(name: str, colour: str | None, *, is_struck: bool, rise: int, points: float | None) -> Font:
-    """Keeps its name only if that changes what the letters mean, so that most cells need no second look."""
-    return Font(name if symbols.is_symbolic(name) else "", colour, is_struck, rise, is_tiny(points))
-
-
-def runs_at(text: str, starts: Iterable[tuple[int, Font]]) -> Runs:
-    """Binary workbooks count UTF-16 units up to each change of font."""
-    units = text.encode("utf-16-le", "surrogatepass")
-    changes: list[tuple[int, Font | None]] = [(0, None), *starts]
-    ends = [*(start for start, _ in changes[1:]), len(units)]
-    return [
-        (units[2 * start : 2 * end].decode("utf-16-le", "replace"), own)
-        for (start, own), end in zip(changes, ends, strict=True)
-    ]
-
-
-def written(runs: Iterable[tuple[str, Font]]) -> str:
-    joined: list[tuple[str, Font]] = []
-    for words, own in runs:  # a power or a note's number can be set in several runs
-        words = symbols.decoded(words, own.name)
-        if joined and joined[-1][1][2:] == own[2:]:
-            words = joined.pop()[0] + words
-        joined.append((words, own))
-    text = before = ""
-    for words, own in joined:
-        if own.rise:
-            words = (symbols.raised if own.rise > 0 else symbols.lowered)(words, before)
-        before += words
-        text += marked(words, "struck") if own.is_struck else words
-    return tidy(text)

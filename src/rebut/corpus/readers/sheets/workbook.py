@@ -1,6 +1,5 @@
 """Collects a workbook's sheets into passages, whatever its format."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from rebut.core.places import Cells, Label
@@ -9,12 +8,14 @@ from rebut.corpus.readers import limits, tables
 from rebut.corpus.readers.blocks import Block, pack, tidy
 from rebut.corpus.readers.decimals import use_decimal_points
 from rebut.corpus.readers.headings import UNIT_LINE
+from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.sheets.sheet import Sheet
 from rebut.corpus.readers.standing import marked
 from rebut.corpus.readers.tables import Row
 
 _LISTED = 5
+_RULE = "a rule that may strike out cells"
 
 
 class _Addresses:
@@ -32,10 +33,10 @@ class _Addresses:
 
 
 class Workbook:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, omissions: Omissions) -> None:
+        self._settings, self._omissions = settings, omissions
+        self.attachments: list[tuple[str, bytes]] = []
         self._passages: list[Passage] = []
-        self._gaps: list[str] = []
         self._hidden: list[str] = []
         self._uncached, self._invisible = _Addresses(), _Addresses()
         self._rows = self._cells = self._size = 0
@@ -45,7 +46,8 @@ class Workbook:
         if is_hidden and not self._settings.include_hidden:
             self._hidden.append(f"the sheet '{tidy(name)}'")
             return None
-        return Sheet(name, self._settings, self._check_extent)
+        self._omissions.where = tidy(name)
+        return Sheet(name, self._settings, self._omissions, self._check_extent)
 
     def add(self, sheet: Sheet) -> None:
         rows = sheet.rows()
@@ -59,17 +61,18 @@ class Workbook:
         limits.check_passages(len(self._passages))
         self._uncached.add(sheet, sheet.uncached)
         self._invisible.add(sheet, sheet.invisible)
-        self._gaps += [
-            f"not read: {what} ({f'{count} times: ' * (count > 1)}{sheet.name})"
-            for what, count in Counter(sheet.unread).items()
-        ]
 
     def reading(self) -> Reading:
         uncached = f"formulas with no saved value in {self._uncached} (open the workbook and save it)"
         return Reading(
             tuple(self._passages),
-            (*[uncached] * bool(self._uncached.count), *self._gaps),
-            (*self._hidden, *[f"invisible text in {self._invisible}"] * bool(self._invisible.count)),
+            (*[uncached] * bool(self._uncached.count), *self._omissions.gaps),
+            (
+                *self._hidden,
+                *[f"invisible text in {self._invisible}"] * bool(self._invisible.count),
+                *self._omissions.hidden,
+            ),
+            tuple(self.attachments),
         )
 
     def _check_extent(self, rows: int, columns: int) -> None:
@@ -94,10 +97,12 @@ class Workbook:
             block = (tables.table(table, inherited) if inherited else block)._replace(
                 positions=range(len(table))
             )
-            self._passages += [
-                piece.passage(_range(sheet.name, table[piece.positions[0] : piece.positions[-1] + 1]))
-                for piece in pack([block])
-            ]
+            for piece in pack([block]):
+                place = _range(sheet.name, table[piece.positions[0] : piece.positions[-1] + 1])
+                if sheet.may_be_struck(place.first[0], place.last[0]):
+                    self._omissions.where = str(place)
+                    piece.context = (self._omissions.unread(_RULE), *piece.context)
+                self._passages.append(piece.passage(place))
             limits.check_passages(len(self._passages))
 
 

@@ -1,60 +1,24 @@
-"""What Word, OpenDocument and Rich Text share: how a run's look changes its text, and what was left out."""
+"""What Word, OpenDocument and Rich Text share: paragraphs, notes, margins, and what was left out."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
-from itertools import pairwise
-from typing import Literal, NamedTuple
 
 from rebut.core.places import Label
 from rebut.core.source import Passage
 from rebut.corpus.readers import limits, symbols
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
+from rebut.corpus.readers.office.looks import Look, Run, with_symbols_named, written
 from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.standing import marked
 from rebut.corpus.readers.tables import Cell
-from rebut.corpus.readers.visibility import from_hex, is_alike, is_tiny
 
-WHITE = "FFFFFF"
-UNFILLED = "[not filled in]"
 _STORIES = ("footnotes", "endnotes", "header", "footer")
 _PAGE_PICTURE = 24  # square inches; six by four
 _LONGEST_NAME = 60
-_PER_INCH = {"in": 1, "pt": 72, "cm": 2.54, "mm": 25.4, "px": 96}
-
-
-class Look(NamedTuple):
-    struck: bool = False
-    hidden: bool = False
-    position: Literal["", "raised", "lowered", "note"] = ""
-    font: str = ""
-    colour: str = ""  # in hexadecimal; anything else is one that shows
-    fill: str = WHITE  # what is behind the text; empty if that is not known
-    instead: str = ""  # stands for the text of a control, such as a prompt that nobody answered
-    points: float | None = None
-
-    @property
-    def is_invisible(self) -> bool:
-        is_blended = bool(self.colour) and is_alike(from_hex(self.colour), from_hex(self.fill))
-        return self.hidden or is_blended or is_tiny(self.points)
-
-    @property
-    def plain(self) -> "Look":
-        """For what is set in a run and has looks of its own, such as a note."""
-        return Look(self.struck, self.hidden)
-
-
-def inches(length: str) -> float:
-    match = re.fullmatch(r"(\d*\.?\d+)(in|pt|cm|mm|px)", length)
-    return float(match[1]) / _PER_INCH[match[2]] if match else 0
-
-
-def box(is_ticked: bool) -> str:
-    return "☒" if is_ticked else "☐"
 
 
 class Story(Flow):
@@ -91,8 +55,7 @@ class Story(Flow):
 class Manuscript:
     def __init__(self, settings: Settings, omissions: Omissions | None = None) -> None:
         self.settings = settings
-        self._omissions = omissions or Omissions(settings)
-        self.unread = self._omissions.unread
+        self.omissions = omissions or Omissions(settings)
         self.body = Story()
         self.attachments: list[tuple[str, bytes]] = []
         self._stories: dict[str, Story] = defaultdict(Story)
@@ -103,10 +66,8 @@ class Manuscript:
 
     def hides(self, look: Look) -> bool:
         """Whether to leave out what looks so. If so, it is named."""
-        what = (
-            "hidden text" if look.hidden or is_tiny(look.points) else "text in the colour of its background"
-        )
-        return look.is_invisible and self._omissions.hides(what)
+        what = "hidden text" if look.is_concealed else "text in the colour of its background"
+        return look.is_invisible and self.omissions.hides(what)
 
     def count(self, text: str) -> str:
         """A few bytes can repeat a long text many times."""
@@ -129,7 +90,7 @@ class Manuscript:
     def picture(self, area: float, content: Callable[[], bytes], look: Look) -> str:
         """What stands for a picture of so many square inches. One as large as a scan is read, after the body."""
         if area < _PAGE_PICTURE or look.struck:
-            return self._omissions.picture(area)
+            return self.omissions.picture(area)
         from rebut.corpus.readers.printed import pictures
 
         if (key := sha256(data := content()).digest()) not in self._pictures:
@@ -139,20 +100,14 @@ class Manuscript:
             self._scans += found.scans
             self._recognised += [one.but(place=Label(name)) for one in found.passages]
             self._pictures[key] = f"[{name}]" if found.passages else ""
-        return self._pictures[key] or self.unread("a large picture")
+        return self._pictures[key] or self.omissions.unread("a large picture")
 
     def reading(self) -> Reading:
         passages = (*self.body.write(Flow()).passages(), *self._recognised)
         for kind in _STORIES:
             passages += self._stories[kind].write(Flow()).passages(Label(kind))
-        left = self._omissions
+        left = self.omissions
         return Reading(passages, left.gaps, left.hidden, tuple(self.attachments), self._scans)
-
-
-@dataclass
-class _Run:
-    look: Look
-    texts: list[str]
 
 
 class Line:
@@ -161,21 +116,20 @@ class Line:
     def __init__(self, script: Manuscript) -> None:
         self.after = Story()  # what is anchored in it: comments, text boxes, charts
         self._script = script
-        self._runs: list[_Run] = []
+        self._runs: list[tuple[list[str], Look]] = []  # texts that look alike
 
     @property
     def is_empty(self) -> bool:
         return not self._runs
 
     def add(self, text: str, look: Look) -> None:
-        if look.font and symbols.is_symbolic(look.font):
-            text = symbols.decoded(text, look.font).replace(symbols.UNKNOWN, "\uf000")
-        # Editors cut a word into runs at will, and a raised "12" must not become two notes.
+        text = symbols.decoded(text, look.font) if look.font else text
+        # So that a hidden phrase is counted once, and a control is answered once, however it is cut into runs.
         kept = Look(look.struck, position=look.position, instead=look.instead)
         look = look._replace(font="") if look.is_invisible else kept
-        if not self._runs or self._runs[-1].look != look or look.position == "note":
-            self._runs.append(_Run(look, []))
-        self._runs[-1].texts.append(self._script.count(text))
+        if not self._runs or self._runs[-1][1] != look or look.position == "note":
+            self._runs.append(([], look))
+        self._runs[-1][0].append(self._script.count(text))
 
     def put(self, text: str, look: Look) -> None:
         """Words of the reader's own, which no font or position changes."""
@@ -183,7 +137,7 @@ class Line:
 
     def skip(self, what: str, look: Look) -> None:
         if not self._script.hides(look):
-            self.add(f" {self._script.unread(what)} ", look.plain)
+            self.add(f" {self._script.omissions.unread(what)} ", look.plain)
 
     def embed(self, file: tuple[str, bytes] | None, look: Look) -> None:
         """A file that was struck out is not read, since all its text would be live."""
@@ -230,40 +184,21 @@ class Line:
 
     def end(self, story: Story, label: str = "", *, is_heading: bool = False) -> None:
         """`label` is its clause number or bullet."""
-        pieces = self._pieces()
-        text = _joined(pieces)
+        runs = list(self._shown())
+        text = with_symbols_named(written(runs), self._script.omissions)
         if label and (text.strip() or not self._runs):
-            is_struck = bool(pieces) and all(struck for struck, words in pieces if words.strip())
+            is_struck = bool(runs) and all(look.struck for words, look in runs if words.strip())
             text = self._script.count(marked(label, "struck") if is_struck else label) + f" {text}"
         (story.heading if is_heading else story.paragraph)(text)
         story.parts += self.after.parts
 
     def text(self) -> str:
-        return _joined(self._pieces())
+        return written(self._shown())
 
-    def _pieces(self) -> list[tuple[bool, str]]:
-        """Each text that shows, and whether it is struck."""
-        pieces: list[tuple[bool, str]] = []
-        before = ""
-        for run, following in pairwise([*self._runs, _Run(Look(), [])]):
-            look, text = run.look, "".join(run.texts)
+    def _shown(self) -> Iterator[Run]:
+        for texts, look in self._runs:
+            text = "".join(texts)
             if look.is_invisible and (not text.strip() or self._script.hides(look)):
-                text = "" if look.hidden else " "
-            elif look.instead:
-                text = look.instead
-            elif look.position == "note":
-                text = symbols.note(text, before)
-            elif look.position == "raised":
-                text = symbols.raised(text, before, "".join(following.texts))
-            elif look.position:
-                text = symbols.lowered(text, before)
-            if not text.isascii():
-                text = re.sub("[\uf000-\uf0ff]+", lambda _: self._script.unread("a symbol"), text)
-            if text:
-                before = (before + text)[-80:]
-                pieces.append((look.struck, text))
-        return pieces
-
-
-def _joined(pieces: list[tuple[bool, str]]) -> str:
-    return "".join([marked(text, "struck") if is_struck else text for is_struck, text in pieces])
+                yield "" if look.hidden else " ", Look(look.struck)
+            else:
+                yield (look.instead, Look(look.struck)) if look.instead else (text, look)

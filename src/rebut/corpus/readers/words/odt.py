@@ -1,6 +1,5 @@
 """Reads an OpenDocument text as it is shown with its tracked changes and comments."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,16 +7,16 @@ from collections.abc import Iterator
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.numbering import Count
-from rebut.corpus.readers.office.embedded import unwrapped
+from rebut.corpus.readers.office import opendocument
 from rebut.corpus.readers.office.equations import mathml
+from rebut.corpus.readers.office.looks import UNFILLED, WHITE, Look, box
+from rebut.corpus.readers.office.opendocument import SPACES
 from rebut.corpus.readers.office.package import Element, Package, attributes, tag
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Cell
-from rebut.corpus.readers.words.manuscript import UNFILLED, Line, Look, Manuscript, Story
-from rebut.corpus.readers.words.odt_forms import add_control, add_field
-from rebut.corpus.readers.words.odt_styles import Styles, square_inches
+from rebut.corpus.readers.words.manuscript import Line, Manuscript, Story
+from rebut.corpus.readers.words.odt_styles import Styles
 
-_MARKS = {"s": " ", "tab": " ", "line-break": "\n"}
 _NO_CONTENT = re.compile(r"tracked-changes|forms|.*-(decls|source|data)|script|number|ruby-text|.*-geometry")
 _DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 _ABOUT = (
@@ -48,7 +47,7 @@ class _Reader:
             for form in self._content.iter("{*}form")
             for control in form
         }
-        self._deleting: set[str | None] = set()  # deletions whose text was left in its place
+        self._deleting: set[str | None] = set()  # the deletions that are being read
         self._counts: dict[str, Count] = defaultdict(Count)  # by a list's id, or the last of each style
         self._cells = 0
         self._has_backdrop = False  # a picture or shape lies behind this page's text
@@ -56,12 +55,17 @@ class _Reader:
     def read(self) -> Reading:
         page = self._styles.page()
         self._blocks(self._script.body, self._content.find("{*}body"), page)
+        masters = self._shared.findall("{*}master-styles/{*}master-page")
+        used = self._styles.pages_named() | {attributes(master).get("name") for master in masters[:1]}
+        used |= {"Standard", *(attributes(master).get("next-style-name") for master in masters)}
         self._styles = Styles(self._shared, self._shared)  # each part has automatic styles of its own
-        for margin in self._shared.iterfind("{*}master-styles/{*}master-page/*"):
-            if (kind := tag(margin).partition("-")[0]) in ("header", "footer"):
-                self._has_backdrop = False
-                look = page._replace(hidden=attributes(margin).get("display") == "false")
-                self._script.margin(kind, self._story(margin, look))
+        for master in masters:
+            is_used = attributes(master).get("name") in used
+            for margin in master:
+                if (kind := tag(margin).partition("-")[0]) in ("header", "footer"):
+                    self._has_backdrop = False
+                    look = page._replace(hidden=not is_used or attributes(margin).get("display") == "false")
+                    self._script.margin(kind, self._story(margin, look))
         return self._script.reading()
 
     def _story(self, parent: Element, look: Look) -> Story:
@@ -177,7 +181,7 @@ class _Reader:
 
     def _add(self, line: Line, text: str | None, look: Look) -> None:
         if text:
-            fill = "" if self._has_backdrop and look.fill == Look().fill else look.fill
+            fill = "" if self._has_backdrop and look.fill == WHITE else look.fill
             line.add(
                 text.replace("\n", " "), look._replace(struck=look.struck or bool(self._deleting), fill=fill)
             )
@@ -186,23 +190,24 @@ class _Reader:
         name, facts = tag(element), attributes(element)
         if element.tag.startswith(_DRAWING):
             self._drawing(line, element, look)
-        elif name in _MARKS:
-            line.add(_MARKS[name], look._replace(font=""))
+        elif name in SPACES:
+            line.add(SPACES[name], look._replace(font=""))
         elif name == "note":
             note = self._story(element.findall("{*}note-body"), look.plain)
             line.note(f"{facts.get('note-class')}s", element.findtext("{*}note-citation", ""), note, look)
         elif name == "annotation":
             line.comment(element.findtext("{*}creator", ""), self._story(element, Look(hidden=look.hidden)))
         elif name == "change" and (gone := self._deletions.pop(facts.get("change-id"), None)) is not None:
-            line.put(
-                self._story(gone, look._replace(struck=True)).words(line.after), look._replace(struck=True)
-            )
+            look = look._replace(struck=True)
+            self._deleting.add(facts.get("change-id"))
+            line.put(self._story(gone, look).words(line.after), look)
+            self._deleting.discard(facts.get("change-id"))
         elif name == "change-start" and facts.get("change-id") in self._deletions:
             self._deleting.add(facts.get("change-id"))
         elif name == "change-end":
             self._deleting.discard(facts.get("change-id"))
         elif name == "fieldmark":
-            add_field(line, element, look)
+            _add_field(line, element, look)
         elif name == "placeholder" or facts.get("showing-place-holder") == "true":
             line.put(UNFILLED, look)
         elif name == "hidden-text":
@@ -215,9 +220,13 @@ class _Reader:
     def _drawing(self, line: Line, shape: Element, look: Look) -> None:
         name, facts = tag(shape), attributes(shape)
         self._has_backdrop |= self._styles.is_behind(facts)
+        look = look._replace(hidden=look.hidden or facts.get("display") == "none")
         inner = self._styles.look(Look(hidden=look.hidden, fill=""), "graphic", facts)
         if name == "control":
-            add_control(line, self._controls.get(facts.get("control")), look)
+            if answer := opendocument.answer(self._controls.get(facts.get("control"))):
+                line.put(f" {answer} ", look)
+            else:
+                line.skip("a form field", look)
         elif name == "frame":  # its later children show the first one to programs that cannot read it
             for first in [*filter(_has_content, shape)][:1]:
                 if tag(first) == "text-box":
@@ -229,25 +238,40 @@ class _Reader:
 
     def _object(self, line: Line, element: Element, frame: dict[str, str], look: Look) -> None:
         package, story = self._package, Story()
-        part = posixpath.normpath(attributes(element).get("href", ""))
-        inner = package.xml(f"{part}/content.xml") if package.has(f"{part}/content.xml") else element
+        inner = opendocument.object_content(package, element)
         if (formula := next(inner.iter("{*}math"), None)) is not None:
             line.put(mathml(formula), look.plain)
         elif tag(element) == "image":
+            part = opendocument.linked_part(element)
             is_whole = package.has(part) and not self._styles.is_cropped(frame)
             content = (lambda: package.content(part)) if is_whole else bytes
-            story.paragraph(self._script.picture(square_inches(frame), content, look))
+            story.paragraph(self._script.picture(opendocument.square_inches(frame), content, look))
         elif tag(element) == "table":
             self._table(story, element, look.plain)
+        elif (chart := inner.find(".//{*}chart/{*}chart")) is not None:
+            if not opendocument.add_chart(story, chart):
+                line.skip("a chart with no saved values", look)
         elif (body := inner.find("{*}body")) is not None and body.find(".//{*}object") is None:
-            # A chart holds its titles, and a table of its values.
             outer, self._styles = self._styles, Styles(inner, inner)
             story, self._styles = self._story(body, look.plain), outer
         else:
-            # LibreOffice gives an OLE object no suffix.
-            name = posixpath.basename(part) + ".bin" * (tag(element) == "object-ole")
-            line.embed(unwrapped(name, package.content(part)) if package.has(part) else None, look)
+            line.embed(opendocument.object_file(package, element), look)
         line.anchor(story, look)
+
+
+def _add_field(line: Line, mark: Element, look: Look) -> None:
+    """One of Word's form fields, as LibreOffice keeps it."""
+    given: dict[str, list[str]] = defaultdict(list)
+    for facts in map(attributes, mark):
+        given[facts.get("name", "")].append(facts.get("value", ""))
+    kind = attributes(mark).get("type", "").rpartition(".")[2]
+    if kind == "FORMCHECKBOX":
+        line.put(box("true" in given["Checkbox_Checked"]), look)
+    elif kind == "FORMDROPDOWN":
+        chosen = int(next(iter(given["Dropdown_Selected"]), 0))
+        line.put("".join(given["Dropdown_ListEntry"][chosen : chosen + 1]) or UNFILLED, look)
+    else:
+        line.skip("a form field", look)
 
 
 def _has_content(element: Element) -> bool:

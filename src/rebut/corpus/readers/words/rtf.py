@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 from lxml import etree
 from striprtf.striprtf import destinations, specialchars
@@ -11,33 +11,21 @@ from striprtf.striprtf import destinations, specialchars
 from rebut.corpus.readers.numbering import spelled
 from rebut.corpus.readers.office.embedded import unwrapped
 from rebut.corpus.readers.office.equations import omml
+from rebut.corpus.readers.office.looks import UNFILLED, Look, box
 from rebut.corpus.readers.office.package import Element
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.symbols import bullet, is_symbolic
-from rebut.corpus.readers.words.manuscript import UNFILLED, Line, Look, Manuscript, Story, box
-from rebut.corpus.readers.words.rtf_groups import Group, Word, colours, fonts, parse
+from rebut.corpus.readers.words.manuscript import Line, Manuscript, Story
+from rebut.corpus.readers.words.rtf_groups import Group, Word, code_page, colours, fonts, parse, shape_facts
 from rebut.corpus.readers.words.rtf_tables import Table, Text
 
 _SIGNS = specialchars | {"_": "-", "\r": "", "column": "\n"}
 _ENDS = ("par", "sect", "page", "\n", "\r")
-_PAGES = {"mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
 _WRAPPERS = ("shppict", "nesttableprops", "ud", "result")
-_MARKS = {
-    "f",
-    "fs",
-    "cf",
-    "cb",
-    "chcbpat",
-    "highlight",
-    "strike",
-    "striked",
-    "deleted",
-    "mvf",
-    "v",
-    "super",
-    "sub",
-    "up",
-}
+_SHAPES = ("shp", "shpgrp", "do", "pict")
+_STRIKES = ("strike", "striked", "deleted", "mvf")
+_MARKS = {*_STRIKES, "f", "fs", "cf", "cb", "chcbpat", "highlight", "v", "super", "sub", "up"}
+_SHOWN_WITH = {"f": "titlepg", "l": "facingp"}  # the first page's margins, and those of left pages
 _PLAIN = Look()
 _COMPOUND = b"\xd0\xcf\x11\xe0"  # how an embedded file begins
 _TWIPS = 1440  # in an inch
@@ -62,8 +50,7 @@ class _Reader:
     def __init__(self, document: Group, settings: Settings) -> None:
         self._document, self._script = document, Manuscript(settings)
         self._fonts, self._colours, self._words = fonts(document), colours(document), document.numbers
-        usual = next((page for word, page in _PAGES.items() if word in self._words), "cp1252")
-        self._page = f"cp{self._words['ansicpg']}" if self._words.get("ansicpg") else usual
+        self._page, self._mentions = code_page(document), cache(document.mentions)
         self._headings = {
             style.numbers.get("s")
             for style in next(document.find("stylesheet"), Group())
@@ -133,7 +120,7 @@ class _Reader:
             usual = "" if _depth(state) > 1 or cell.get("clshdng") or "cellx" not in cell else usual
         is_raised = marks.get("super") or (marks.get("up") or 0) >= 5
         return Look(
-            struck=around.struck or any(marks.get(word) for word in ("strike", "striked", "deleted", "mvf")),
+            struck=around.struck or any(marks.get(word) for word in _STRIKES),
             hidden=around.hidden or bool(marks.get("v")),
             position="raised" if is_raised else "lowered" if marks.get("sub") else "",
             font=self._font(state)[0],
@@ -182,7 +169,7 @@ class _Reader:
         text = self._text
         is_heading = state.paragraph.get("s") in self._headings or state.paragraph.get("outlinelevel", 9) != 9
         if text.label is None and state.paragraph.get("ls") and not text.line.is_empty:
-            text.label = self._script.unread("a clause number or bullet")
+            text.label = self._script.omissions.unread("a clause number or bullet")
         text.line.end(text.at(depth), text.label or "", is_heading=is_heading)
         text.line, text.label = Line(self._script), None
 
@@ -209,8 +196,9 @@ class _Reader:
         elif name == "annotation":
             line.comment(self._author, self._story(group, _PLAIN))
         elif re.fullmatch("(header|footer)[lrf]?", name):
-            self._script.margin(name[:6], self._story(group, Look()))
-        elif name in ("shp", "shpgrp", "do", "pict"):
+            is_unused = name[6:] in _SHOWN_WITH and not self._mentions(_SHOWN_WITH[name[6:]])
+            self._script.margin(name[:6], self._story(group, Look(hidden=is_unused)))
+        elif name in _SHAPES:
             self._shape(group, look)
         elif name == "mmath":
             line.put(omml(self._formula(group, etree.Element("e"), look)), look.plain)
@@ -256,27 +244,31 @@ class _Reader:
                 self._group(result, state)
 
     def _shape(self, group: Group, look: Look) -> None:
-        if self._script.hides(look.plain):
+        facts = shape_facts(group)
+        if self._script.hides(Look(hidden=look.hidden or facts.get("fHidden", Group()).text.strip() == b"1")):
             return
         story = Story()
         self._has_backdrop |= group.numbers.get("shpfblwtxt") == 1 and not group.numbers.get("shpfhdr")
-        # `shprslt` draws it all again, for old programs.
-        for part in (
-            [group] if group.name == "pict" else group.find("shptxt", "dptxbxtext", "pict", "shprslt")
-        ):
-            if part.name == "pict":
-                size = part.numbers
-                sides = [
-                    size.get(f"pic{s}goal", 0) * size.get(f"picscale{a}", 100) / 100 for s, a in ("wx", "hy")
-                ]
-                area = sides[0] * sides[1] / _TWIPS**2
-                is_cropped = any(size.get(f"piccrop{side}", 0) > 0 for side in "tblr")
-                story.paragraph(
-                    self._script.picture(area, bytes if is_cropped else partial(_bytes_of, part), look)
-                )
-            elif part.name != "shprslt":
-                story.parts += self._story(part, Look(fill="")).parts
+        if group.name == "pict":
+            story.paragraph(self._picture(group, look))
+        elif "gtextUNICODE" in facts:  # a watermark, or other lettering
+            story.paragraph(self._words_of(facts["gtextUNICODE"]))
         self._text.line.anchor(story, look)
+        # `shprslt` draws it all again, for old programs.
+        for part in group.find(*_SHAPES, "shptxt", "dptxbxtext", "shprslt"):
+            if part.name in _SHAPES:
+                self._shape(part, look)
+            elif part.name != "shprslt":
+                self._text.line.anchor(self._story(part, Look(fill="")), look)
+
+    def _picture(self, picture: Group, look: Look) -> str:
+        size = picture.numbers
+        width = size.get("picwgoal", 0) * size.get("picscalex", 100) / 100 / _TWIPS
+        height = size.get("pichgoal", 0) * size.get("picscaley", 100) / 100 / _TWIPS
+        is_cropped = any(size.get(f"piccrop{side}", 0) > 0 for side in "tblr")
+        return self._script.picture(
+            width * height, bytes if is_cropped else partial(_bytes_of, picture), look
+        )
 
     def _object(self, group: Group, look: Look) -> None:
         _, start, rest = _bytes_of(next(group.find("objdata"), Group())).partition(_COMPOUND)

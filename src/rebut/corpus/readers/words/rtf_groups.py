@@ -1,5 +1,6 @@
 """Parses Rich Text Format into its groups, and reads its tables of fonts and colours."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,6 +14,8 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(rb"\\'(..)|[\r\n\0]+")
 _DEEPEST = 200
+_PAGES = {"mac": "mac_roman", "pc": "cp437", "pca": "cp850"}
+_MAC = 10_000  # the code page that Word for Mac names
 _CHARSETS: dict[int | None, str] = dict([*charset_map.items(), (1, ""), (2, "latin-1")])
 
 
@@ -37,6 +40,10 @@ class Group(list["Group | Word | bytes"]):
         return {
             part.name: 1 if part.number is None else part.number for part in self if isinstance(part, Word)
         }
+
+    def mentions(self, name: str) -> bool:
+        """Whether this word stands in it, at any depth."""
+        return name in self.numbers or any(part.mentions(name) for part in self if isinstance(part, Group))
 
     def find(self, *names: str) -> Iterator["Group"]:
         """The outermost groups so named."""
@@ -76,6 +83,21 @@ def parse(data: bytes) -> Group:
     raise ValueError("cut short")
 
 
+def code_page(document: Group) -> str:
+    words = document.numbers
+    if number := words.get("ansicpg"):
+        return _PAGES["mac"] if number == _MAC else _known(f"cp{number}")
+    return next((page for word, page in _PAGES.items() if word in words), "cp1252")
+
+
+def _known(page: str) -> str:
+    """Of a code page that Python lacks, the plain letters are read, and the rest are named as unknown."""
+    try:
+        return codecs.lookup(page).name
+    except LookupError:
+        return "ascii"
+
+
 def fonts(document: Group) -> dict[int | None, tuple[str, str]]:
     """Each font's name, and its code page if it has one of its own."""
     found: dict[int | None, tuple[str, str]] = {}
@@ -86,6 +108,7 @@ def fonts(document: Group) -> dict[int | None, tuple[str, str]]:
                 number, page = part.number, ""
             elif isinstance(part, Word) and part.name == "fcharset":
                 page = _CHARSETS.get(part.number, "")
+                page = page and _known(page)
             elif isinstance(part, bytes) and (name := part.strip(b"; ")):
                 found[number] = name.decode("latin-1"), page
     return found
@@ -102,3 +125,14 @@ def colours(document: Group) -> dict[int | None, str]:
                 found.append(colour)
                 colour = ""
     return dict(enumerate(found))
+
+
+def shape_facts(shape: Group) -> dict[str, Group]:
+    """Its own properties by their names, without those of the shapes in it."""
+    own = next(shape.find("shpinst", "picprop"), Group())
+    pairs = (part for part in own if isinstance(part, Group) and part.name == "sp")
+    return {
+        name.text.strip().decode("latin-1"): value
+        for pair in pairs
+        for name, value in zip(pair.find("sn"), pair.find("sv"), strict=False)
+    }

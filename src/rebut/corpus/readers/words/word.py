@@ -3,28 +3,21 @@
 import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from itertools import takewhile
 
 from lxml import etree
 
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.numbering import spelled
-from rebut.corpus.readers.office.drawings import Drawings, is_cropped
+from rebut.corpus.readers.office.drawings import Drawings, is_cropped, is_hidden
 from rebut.corpus.readers.office.equations import omml
-from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
+from rebut.corpus.readers.office.looks import UNFILLED, WHITE, Look, box
+from rebut.corpus.readers.office.package import YES, Element, Package, attributes, children, link_id, tag
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Cell
-from rebut.corpus.readers.words.manuscript import UNFILLED, WHITE, Line, Look, Manuscript, Story, box
-from rebut.corpus.readers.words.word_shapes import box_fill, drawn, is_behind, is_hidden, square_inches
-from rebut.corpus.readers.words.word_styles import (
-    Properties,
-    Styles,
-    children,
-    filled,
-    is_on,
-    properties,
-    value,
-)
+from rebut.corpus.readers.words.manuscript import Line, Manuscript, Story
+from rebut.corpus.readers.words.word_shapes import box_fill, drawn, is_behind, square_inches
+from rebut.corpus.readers.words.word_styles import Properties, Styles, filled, is_on, properties, value
 
 _MARKS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTES = {"footnote": "decimal", "endnote": "lowerRoman"}
@@ -47,7 +40,6 @@ class _Reader:
     def __init__(self, package: Package, settings: Settings) -> None:
         self._package, self._drawings = package, Drawings(package, settings)
         self._script = Manuscript(settings, self._drawings)
-        self._links = cache(package.links)
         self._main = self._part = package.main()
         self._root = package.xml(self._main)
         self._settings = self._linked("settings")[1]
@@ -74,8 +66,8 @@ class _Reader:
         }
         types = {link_id(link): attributes(link).get("type", "") for section in sections for link in section}
         for kind in ("header", "footer"):
-            for link, part in self._package.links(self._main, kind).items():
-                if self._package.has(part):
+            for link, (linked_kind, part) in self._package.links(self._main).items():
+                if linked_kind == kind:
                     look = page._replace(hidden=not is_shown.get(types.get(link, ""), True))
                     script.margin(kind, self._story(part, self._package.xml(part), look))
         for (kind, _), (part, note) in list(self._waiting.items()):  # nothing in the text points to these
@@ -89,7 +81,7 @@ class _Reader:
         return script.reading()
 
     def _linked(self, kind: str) -> tuple[str, Element]:
-        part = next(filter(self._package.has, self._package.links(self._main, kind).values()), "")
+        part = next(iter(self._package.related(self._main, kind)), "")
         return part, self._package.xml(part) if part else etree.Element(kind)
 
     def _note_marks(self, kind: str) -> Iterator[str]:
@@ -209,9 +201,7 @@ class _Reader:
             self._note(line, element, look)
         elif name in ("drawing", "pict", "object"):
             self._drawing(line, element, look)
-        elif name == "altChunk" and self._package.has(
-            part := self._links(self._part).get(link_id(element), "")
-        ):
+        elif name == "altChunk" and (part := self._package.target(self._part, link_id(element))):
             line.embed((posixpath.basename(part), self._package.content(part)), look)
         elif (element.text or "").strip() or (name != "hyperlink" and _is_link(element)):
             line.skip("a part of an unknown kind", look)
@@ -258,13 +248,13 @@ class _Reader:
                     attributes(note).get("author", ""), self._story(part, note, Look(hidden=look.hidden))
                 )
             return
-        mark = "" if facts.get("customMarkFollows") in ("1", "true") else next(self._marks[kind])
+        mark = "" if facts.get("customMarkFollows") in YES else next(self._marks[kind])
         line.note(f"{kind}s", mark, self._story(part, () if note is None else note, look.plain), look)
         if note is None:
             line.skip("a note", look)
 
     def _drawing(self, line: Line, drawing: Element, look: Look) -> None:
-        if self._script.hides(Look(hidden=look.hidden or is_hidden(drawing))):
+        if self._script.hides(Look(hidden=look.hidden or any(map(is_hidden, drawing)))):
             return
         self._has_backdrop |= is_behind(drawing)
         story = Story()
@@ -272,8 +262,8 @@ class _Reader:
         pictures = [element for element in inner if tag(element) in ("blip", "imagedata")]
         if len(pictures) == len(inner) == 1 and tag(drawing) != "object":
             links = attributes(pictures[0])
-            part = self._links(self._part).get(links.get("embed", links.get("id", "")), "")
-            is_whole = self._package.has(part) and not is_cropped(drawing)
+            part = self._package.target(self._part, links.get("embed", links.get("id", "")))
+            is_whole = part and not is_cropped(drawing)
             content = (lambda: self._package.content(part)) if is_whole else bytes
             story.paragraph(self._script.picture(square_inches(drawing), content, look))
         elif look.struck and tag(drawing) == "object":
@@ -281,9 +271,15 @@ class _Reader:
         else:
             self._drawings.add(story, drawing, self._part)
         for element in inner:
+            # One shape of a group may be hidden. Above the drawing there is only the page's text.
+            holders = takewhile(lambda holder: holder is not drawing, element.iterancestors())
+            own = Look(hidden=any(map(is_hidden, holders)))
             if tag(element) == "txbxContent":
-                story.parts += self._story(self._part, element, Look(fill=box_fill(element))).parts
-            elif tag(element) == "textpath":  # a watermark, or other lettering
+                own = own._replace(fill=box_fill(element, self._drawings))
+                story.parts += self._story(self._part, element, own).parts
+            elif tag(element) == "textpath" and not self._script.hides(
+                own
+            ):  # a watermark, or other lettering
                 story.paragraph(element.get("string", ""))
         line.anchor(story, look)
 

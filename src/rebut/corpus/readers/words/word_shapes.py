@@ -2,19 +2,14 @@
 
 from collections.abc import Iterator
 
-from rebut.corpus.readers.office.drawings import area
-from rebut.corpus.readers.office.package import Element, attributes, tag
-from rebut.corpus.readers.words.manuscript import WHITE, inches
-
-
-def is_hidden(drawing: Element) -> bool:
-    facts = attributes(drawing.find("*/{*}docPr"))
-    return facts.get("hidden") in ("1", "true") or "visibility:hidden" in _shape_style(drawing)
+from rebut.corpus.readers.office.drawings import Drawings, area
+from rebut.corpus.readers.office.looks import WHITE
+from rebut.corpus.readers.office.package import YES, Element, attributes, inches, tag
 
 
 def is_behind(drawing: Element) -> bool:
     facts = attributes(drawing.find("{*}anchor"))
-    return facts.get("behindDoc") in ("1", "true") or "z-index:-" in _shape_style(drawing)
+    return facts.get("behindDoc") in YES or "z-index:-" in _shape_style(drawing)
 
 
 def drawn(parent: Element) -> Iterator[Element]:
@@ -36,11 +31,6 @@ def square_inches(drawing: Element) -> float:
     return inches(style.get("width", "")) * inches(style.get("height", ""))
 
 
-def box_fill(content: Element) -> str:
-    """A box with no fill of its own may lie over anything."""
+def box_fill(content: Element, drawings: Drawings) -> str:
     shape = content.getparent().getparent()
-    for colour in shape.iterfind("{*}spPr/{*}solidFill/*"):
-        return (
-            "" if len(colour) else {"bg1": WHITE, "lt1": WHITE}.get(colour.get("val"), colour.get("val", ""))
-        )
-    return str(shape.get("fillcolor", "").replace("white", WHITE).lstrip("#")[:6])
+    return drawings.fill(shape) or str(shape.get("fillcolor", "").replace("white", WHITE).lstrip("#")[:6])

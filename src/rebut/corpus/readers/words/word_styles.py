@@ -5,9 +5,9 @@ from collections import defaultdict
 from functools import cache
 
 from rebut.corpus.readers.numbering import Count, Level
-from rebut.corpus.readers.office.package import Element, attributes, tag
+from rebut.corpus.readers.office.looks import POSITIONS, WHITE, Look
+from rebut.corpus.readers.office.package import YES, Element, attributes, children, tag
 from rebut.corpus.readers.symbols import bullet
-from rebut.corpus.readers.words.manuscript import WHITE, Look
 
 Properties = dict[str, Element]  # by name
 _HEADING = re.compile(r"heading ?\d|title", re.IGNORECASE)
@@ -20,7 +20,7 @@ def properties(element: Element, group: str) -> Properties:
     """Much faster than `find`, which parses a path."""
     for child in () if element is None else element:
         if tag(child) == group:
-            return {tag(setting): setting for setting in child}
+            return children(child)
     return {}
 
 
@@ -74,18 +74,13 @@ class Styles:
         found = self._of_runs(style, value(own, "rStyle")) | own
         fonts = attributes(found.get("rFonts"))
         shift = int(value(found, "position")) if re.fullmatch(r"-?\d+", value(found, "position")) else 0
-        place = value(found, "vertAlign")
         # Word also shifts whole phrases, to line them up with a picture; only smaller type is a script.
         is_shifted = shift >= _RAISED and "sz" in own
         look = filled(around, found)
         return Look(
             struck=around.struck or is_on(found, "strike") or is_on(found, "dstrike"),
             hidden=around.hidden or is_on(found, "vanish"),
-            position="raised"
-            if place == "superscript" or is_shifted
-            else "lowered"
-            if place == "subscript"
-            else "",
+            position="raised" if is_shifted else POSITIONS.get(value(found, "vertAlign"), ""),
             font=fonts.get("ascii", fonts.get("hAnsi", "")),
             colour="" if found.keys() & {"textOutline", "textFill", "outline"} else value(found, "color"),
             fill={"none": look.fill, "white": WHITE}.get(value(found, "highlight", "none"), ""),
@@ -181,10 +176,6 @@ class Styles:
         }
 
 
-def children(element: Element) -> Properties:
-    return {} if element is None else {tag(child): child for child in element}
-
-
 def _is_usual(style: Element) -> bool:
     facts = attributes(style)
-    return facts.get("type") == "paragraph" and facts.get("default") in ("1", "true")
+    return facts.get("type") == "paragraph" and facts.get("default") in YES

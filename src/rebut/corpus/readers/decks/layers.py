@@ -1,25 +1,27 @@
-"""What a slide takes from its layout, master and theme, and what on it cannot be seen."""
+"""What a slide takes from its layout, master and theme, and where its shapes lie."""
 
 from functools import cache, cached_property
 from math import hypot
 
+from rebut.corpus.readers.office.looks import WHITE
 from rebut.corpus.readers.office.package import Element, attributes, tag
-from rebut.corpus.readers.visibility import NAMED, Colour, from_hex, is_alike, is_tiny
+from rebut.corpus.readers.office.paint import Theme, colour_of, fill_of, is_clear, with_roles
 
 TITLES = ("title", "ctrTitle")
 _Box = tuple[float, float, float, float]  # left, top, right, bottom
-_FILLS = ("noFill", "solidFill", "gradFill", "blipFill", "pattFill", "grpFill")
 _MOST_SHAPES = 500  # among more, what lies behind a text is left unknown
 
 
-class Looks:
-    def __init__(self, layers: list[Element], theme: list[Element], size: tuple[int, int]) -> None:
-        """`layers` are the slide, its layout and its master. `theme` holds the colours."""
-        self._layers, self._theme, self._size = layers, theme, size
-        self._backdrop = cache(self._find_backdrop)
+class Layers:
+    def __init__(self, layers: list[Element], theme: Theme, size: tuple[int, int]) -> None:
+        """`layers` are the slide, its layout and its master."""
+        self._layers, self._size = layers, size
+        roles = (found for layer in layers for found in layer.iter("{*}overrideClrMapping", "{*}clrMap"))
+        self.theme = with_roles(theme, attributes(next(roles, None)))
+        self.backdrop = cache(self._find_backdrop)
         self._inherited = cache(self._find_inherited)
 
-    def lists(self, shape: Element) -> list[Element]:
+    def list_styles(self, shape: Element) -> list[Element]:
         if (kind := role(shape)) is None:
             return []
         own = [styles for model in self._models(shape) for styles in model.iterfind("{*}txBody/{*}lstStyle")]
@@ -39,19 +41,6 @@ class Looks:
         left, top, right, bottom = self._box(shape) or (0, 0, 0, 0)
         return (right - left) * (bottom - top) / max(self._size[0] * self._size[1], 1)
 
-    def is_invisible(self, formats: list[Element], shape: Element) -> bool:
-        """Only when the run's own properties make that certain."""
-        run = formats[0] if formats and tag(formats[0]) == "rPr" else None
-        if run is None:
-            return False
-        if "sz" in run.attrib and is_tiny(int(run.get("sz")) / 100):
-            return True
-        marks = ("{*}ln/{*}solidFill", "{*}ln/{*}gradFill", "{*}effectLst/*", "{*}highlight", "{*}hlinkClick")
-        fill = _fill(run)
-        if fill is None or any(run.find(mark) is not None for mark in marks):
-            return False
-        return _is_clear(fill) or is_alike(self._colour(fill), self._backdrop(shape))
-
     @cached_property
     def _animated(self) -> set[str]:
         return {target.get("spid") for target in self._layers[0].iterfind(".//{*}animMotion//{*}spTgt")}
@@ -64,41 +53,29 @@ class Looks:
             return None
         return [(s, self._box(s)) for s in shapes if tag(s) != "sp" or self._paint(s) is not None]
 
-    def _find_backdrop(self, shape: Element) -> Colour | None:
+    def _find_backdrop(self, shape: Element) -> str:
+        """The colour behind its text, if that is certain."""
         if (paint := self._paint(shape)) is not None or tag(shape) != "sp":
-            return self._colour(paint)
+            return colour_of(paint, self.theme)
         box = self._box(shape)
         if box is None or self._painted is None:
-            return None
+            return ""
         if any(other is None or _overlap(box, other) for _, other in self._painted):
-            return None
+            return ""
         ground = next((bg for layer in self._layers for bg in layer.iterfind("{*}cSld/{*}bg/*")), None)
         if ground is None:
-            return NAMED["white"]
+            return WHITE
         # The theme's first background is a plain one.
-        return self._colour(ground if ground.get("idx") == "1001" else _fill(ground))
+        return colour_of(ground if ground.get("idx") == "1001" else fill_of(ground), self.theme)
 
     def _paint(self, shape: Element) -> Element:
         """What fills a shape or a cell, if anything does."""
         for model in (shape, *self._models(shape)):
-            if (fill := _fill(next(model.iterchildren("{*}spPr", "{*}tcPr"), None))) is not None:
-                return None if _is_clear(fill) else fill
+            if (fill := fill_of(next(model.iterchildren("{*}spPr", "{*}tcPr"), None))) is not None:
+                return None if is_clear(fill) else fill
             if (styled := model.find("{*}style/{*}fillRef")) is not None and styled.get("idx") != "0":
                 return styled
         return None
-
-    def _colour(self, fill: Element) -> Colour | None:
-        """None unless it is one colour, with no tint or shade."""
-        if fill is None or tag(fill) not in ("solidFill", "bgRef") or len(fill) != 1 or len(fill[0]):
-            return None
-        colour = fill[0]
-        if tag(colour) == "schemeClr":
-            maps = (m for layer in self._layers for m in layer.iter("{*}overrideClrMapping", "{*}clrMap"))
-            name = attributes(next(maps, None)).get(colour.get("val"), colour.get("val"))
-            colour = next((c[0] for c in self._theme if tag(c) == name and len(c)), None)
-        found = attributes(colour)
-        value = found.get("lastClr") or found.get("val", "")
-        return NAMED.get(value) or from_hex(value)
 
     def _models(self, shape: Element) -> list[Element]:
         """The placeholders of the layout and the master that a shape fills."""
@@ -145,11 +122,3 @@ def _frame(frame: Element, corner: str, size: str) -> list[float]:
 
 def _overlap(one: _Box, other: _Box) -> bool:
     return one[0] <= other[2] and other[0] <= one[2] and one[1] <= other[3] and other[1] <= one[3]
-
-
-def _fill(properties: Element) -> Element:
-    return None if properties is None else next((child for child in properties if tag(child) in _FILLS), None)
-
-
-def _is_clear(fill: Element) -> bool:
-    return tag(fill) == "noFill" or attributes(fill.find("*/{*}alpha")).get("val") in ("0", "0%")
