@@ -205,6 +205,16 @@ async def test_a_large_diff_is_read_in_parts_and_hundreds_of_findings_are_ruled_
     assert not any("shortened" in notice for notice in sandbox.record()["notices"])
 
 
+async def test_the_judge_merges_duplicates_that_it_rules_on_in_separate_calls(repository):
+    write(repository, {"job.py": "".join(f"step_{n} = work({n})\n" for n in range(30))})
+    room = Room(one=[finding(f"step_{n} =", "job.py", title=f"Fault {n}") for n in range(30)])
+    room.says = {"F30.same_as": "F1"}
+    found = (await room.review())["findings"]
+    first, second = sorted(room.prompts("rule"), key=lambda prompt: '"F30"' in prompt)
+    assert "F30 job.py:30: Fault 29. An empty list" in first and "F1 job.py:1: Fault 0." in second
+    assert (len(found), found[0]["merged"]) == (29, ["F30"])
+
+
 async def test_a_part_that_nobody_read_is_named_and_is_read_next_time(repository, sandbox):
     room = large_change(repository, sandbox)
     room.found["one"], room.fails = [], lambda *call: "+value_1_500 " in call[2]

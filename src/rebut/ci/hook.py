@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from itertools import dropwhile, takewhile
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from rebut.ci.seats import has_reviewer
@@ -19,17 +19,16 @@ def main(arguments: list[str]) -> int:
     old, new = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
     if old and new:
         arguments = [*(word for word in arguments if word != "--staged"), "--diff", f"{old}...{new}"]
-    if any(word.partition("=")[0] in ("--config", "--trust-config") for word in arguments):
+    given = _flags(arguments)
+    if given.config is not None or given.trust_config:
         raise UsageError(
             "The hook takes neither --config nor --trust-config, since a change can edit its arguments.",
             "Read rebut.toml, then run `rebut config --trust-config` once.",
         )
-    after_flag = list(dropwhile("--agents".__ne__, arguments))[1:]
-    named = list(takewhile(lambda word: not word.startswith("-"), after_flag))
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, FOLDER_CONFIG)
         config.write_bytes(_settings(old or "HEAD"))
-        if not has_reviewer(load_config(Path.cwd(), config), Path.cwd(), named):
+        if not has_reviewer(load_config(Path.cwd(), config), Path.cwd(), given.agents):
             print("rebut: Not reviewed, since no agent has a key or is set up. See: rebut doctor")
             return 0
         code = subprocess.call(
@@ -39,6 +38,15 @@ def main(arguments: list[str]) -> int:
         print("rebut: Not reviewed, since the review failed. That does not hold up your work.")
         return 0
     return code
+
+
+def _flags(arguments: list[str]) -> Namespace:
+    """Those that the hook must know of before the review starts."""
+    parser = ArgumentParser("rebut review", add_help=False, allow_abbrev=False)
+    parser.add_argument("--agents", nargs="*", action="extend", default=[])
+    parser.add_argument("--config")
+    parser.add_argument("--trust-config", action="store_true")
+    return parser.parse_known_args(arguments)[0]
 
 
 def _settings(base: str) -> bytes:

@@ -64,6 +64,10 @@ class Verdict(verdict.Verdict):
         return (*self.killer_risks, *self.arguments)
 
     @property
+    def is_judged(self) -> bool:
+        return any(item.reason for item in self.items)
+
+    @property
     def exit_code(self) -> int:
         return _TRIPPED_EXIT if self.tripped else 0
 
@@ -71,7 +75,7 @@ class Verdict(verdict.Verdict):
     def headline(self) -> str:
         if not self.documents:
             return "Nothing is newer than what the run had read, so no model was called." * bool(self.thesis)
-        if not any(item.reason for item in self.items):
+        if not self.is_judged:
             return ""
         counts = f"Killer risks: {_counted(self.killer_risks)}."
         counts += f" Surviving arguments: {_counted(self.arguments)}." * bool(self.arguments)
@@ -83,13 +87,12 @@ class Verdict(verdict.Verdict):
         return counts + again * bool(self.same_as)
 
     def sections(self) -> Iterator[Section]:
-        judged = any(item.reason for item in self.items)
-        if judged:  # a terminal is read from its end, so there the headline comes last
+        if self.is_judged:  # a terminal is read from its end, so there the headline comes last
             yield Section("states", "", [listed(" · ".join(_row(item)) for item in self.items)], ["terminal"])
         if self.headline:
             opening = Prose(self.headline, "alert" if self.tripped else "plain")
             yield Section("changed", "What changed", [opening], ["terminal", "lead"])
-        if not judged:
+        if not self.is_judged:
             return
         names = ", ".join(f"{short_name(name)} ({id_})" for id_, name in self.documents.items())
         facts = [Fact("The thesis that survived", self.thesis), Fact("New documents", names)]

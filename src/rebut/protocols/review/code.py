@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -13,7 +13,8 @@ from typing import NamedTuple
 from rebut.core.lines import unnumbered, without_revision
 from rebut.core.places import Lines
 from rebut.core.source import Source
-from rebut.protocols.review.patches import Patch, patches_of
+from rebut.protocols.review.findings import Finding
+from rebut.protocols.review.patches import Hunk, patches_of
 
 _GAP = re.compile(r"^[ +-]?\s*(?:\.\.\.|…|@@ .*)\s*$", re.MULTILINE)  # lines that a quote leaves out
 _LONGEST_QUOTE = 200  # lines, gaps included
@@ -66,16 +67,15 @@ class _Stretch:
 
 
 class Code:
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Collection[Source]) -> None:
         self.diff = next((source for source in sources if source.kind == "diff"), None)
-        self.diff_text = text_of(self.diff) if self.diff else ""
-        self.patches = patches_of(self.diff_text)
+        self.patches = patches_of(text_of(self.diff)) if self.diff else []
         # Where a file on disk was named too, the reviewed commit's own counts.
         files = sorted((each for each in sources if each.kind == "file"), key=lambda each: len(each.name))
         self.files = {without_revision(each.name): each for each in files}
-        self._changed: dict[str, list[Patch]] = {}
+        self._hunks: dict[str, list[Hunk]] = {}  # of each changed file
         for patch in self.patches:
-            self._changed.setdefault(patch.file, []).append(patch)
+            self._hunks.setdefault(patch.file, []).extend(patch.hunks)
         self._stretches: dict[str, list[_Stretch]] = {}
 
     def lines(self, file: str) -> list[str]:
@@ -99,15 +99,25 @@ class Code:
         readings = [each for each in readings if len("".join(each[0])) >= _DISTINCTIVE]
         word = max(re.findall(r"\w+", quote), key=len, default="")  # spares a pass over every line
         holders = (file for file, source in self.files.items() if word in text_of(source))
-        for files in (self._changed, holders):
+        for files in (self._hunks, holders):
             places = [found for each in files if (found := self._nearest([each], line, readings))]
             if places:
                 return places[0] if len(places) == 1 else None
         return None
 
-    def anchor_in(self, file: str, line: int, quote: str, *, removed: bool) -> Anchor | None:
-        """Where lines that were anchored before now stand, if their file still has them."""
-        return self._nearest(self._named(file), line, [([_squashed(quote)], removed)])
+    def place_of(self, finding: Finding) -> Anchor | None:
+        """Where the lines that it quotes now stand, if their file still has them."""
+        reading = ([_squashed(finding.quote)], finding.removed)
+        return self._nearest(self._named(finding.file), finding.line, [reading])
+
+    def line_in_place_of(self, file: str, removed: int) -> int:
+        """The line that now stands where a removed one was, within its hunk."""
+        for hunk in self._hunks.get(file, ()):
+            old_side = [at for at, line in enumerate(hunk.lines) if line[:1] in " -"]
+            if 0 <= removed - hunk.old < len(old_side):
+                above = sum(line[:1] in " +" for line in hunk.lines[: old_side[removed - hunk.old]])
+                return hunk.new + min(above, len(hunk.after) - 1)
+        return 1
 
     def _named(self, name: str) -> list[str]:
         """The file of that name, now or before a rename; or else those whose paths end so."""
@@ -120,7 +130,7 @@ class Code:
     @cached_property
     def _by_name(self) -> dict[str, str]:
         names = {patch.old_name: patch.file for patch in self.patches}
-        names |= {file: file for file in (*self.files, *self._changed)}
+        names |= {file: file for file in (*self.files, *self._hunks)}
         return {_composed(name): file for name, file in names.items()}
 
     def _nearest(
@@ -140,7 +150,7 @@ class Code:
 
     def _anchored(self, file: str, stretch: _Stretch, first: int, last: int) -> Anchor:
         removed = stretch.removed is not None
-        hunks = (hunk for patch in self._changed.get(file, ()) for hunk in patch.hunks)
+        hunks = self._hunks.get(file, ())
         in_diff = removed or any(hunk.new <= first and last < hunk.new + len(hunk.after) for hunk in hunks)
         lines = stretch.lines[first - stretch.first : last - stretch.first + 1]
         return Anchor(file, first, last, removed, in_diff, "\n".join(line.rstrip() for line in lines))
@@ -148,7 +158,7 @@ class Code:
     def _stretches_of(self, file: str) -> list[_Stretch]:
         if file not in self._stretches:
             stretches = self._stretches[file] = [_Stretch(1, self.lines(file))]
-            for hunk in (hunk for patch in self._changed.get(file, ()) for hunk in patch.hunks):
+            for hunk in self._hunks.get(file, ()):
                 old = enumerate((line for line in hunk.lines if line[:1] in " -"), hunk.old)
                 removed = frozenset(number for number, line in old if line.startswith("-"))
                 stretches += [_Stretch(hunk.new, hunk.after), _Stretch(hunk.old, hunk.before, removed)]
