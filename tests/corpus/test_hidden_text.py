@@ -18,8 +18,9 @@ def fill(book):
         ("a.xlsx", xlsx(fill)),
         ("a.md", b"<div hidden>\n\n# Secret\n\n<div>a</div>\n\n```\nSecret\n```\n</div>\n\nShown\n"),
         ("a.md", b'Shown <span style="display: none">Secret</span>.'),
+        ("a.md", b'Shown <span style="color:white">Secret</span> <b style="font-size:0">Secret</b>.'),
     ],
-    ids=["one point", "hidden", "not displayed"],
+    ids=["one point", "hidden", "not displayed", "invisible"],
 )
 @pytest.mark.parametrize("asked", [False, True])
 def test_it_is_sent_only_when_asked_for(name, data, asked):
@@ -29,7 +30,13 @@ def test_it_is_sent_only_when_asked_for(name, data, asked):
 
 
 @pytest.mark.parametrize(
-    "text", ["`<b hidden>Shown</b>`", "```\n<b hidden>Shown</b>\n```", '<b title="is hidden">Shown</b>']
+    "text",
+    [
+        "`<b hidden>Shown</b>`",
+        "```\n<b hidden>Shown</b>\n```",
+        '<b title="is hidden">Shown</b>',
+        '<div style="background:navy"><b style="color:white">Shown</b></div>',
+    ],
 )
 def test_markdown_that_only_tells_of_hiding_is_kept(text):
     assert read_document("a.md", text.encode(), Settings()).passages[0].text.strip() == text

@@ -95,6 +95,23 @@ def test_a_place_is_read_as_models_write_it(corpus, name, at, expected):
 
 
 @pytest.mark.parametrize(
+    ("at", "expected"),
+    [
+        ("1!A15", "S1.2"),
+        ("sheet 1 rows 12-15", "S1.2"),
+        ("B!B5:D6", "S1.3"),
+        ("'Bob''s'!A12", "S1.6"),
+        *((at, "S1.2 S1.4 S1.6") for at in ("row 15", "B15:C16", "$B$15")),
+        ("row 1", "S1.1 S1.3 S1.5"),
+    ],
+)
+def test_a_sheet_is_known_by_its_whole_name(at, expected):
+    places = [Cells(name, (row, 0), (row + 9, 3)) for name in ("1", "B", "Bob's") for row in (1, 11)]
+    corpus = corpus_of(source("model.xlsx", placed(*((place, "a | 1\n") for place in places))))
+    assert corpus.read("S1", at).passages == tuple(expected.split())
+
+
+@pytest.mark.parametrize(
     ("name", "at", "cause"),
     [
         ("S99", "page 1", "no source 'S99'"),

@@ -5,7 +5,7 @@ import io
 import pypdfium2
 import pytest
 
-from rebut.corpus.readers import Settings, Unreadable, read, read_document
+from rebut.corpus.readers import Settings, read, read_document
 from rebut.corpus.readers.printed import ocr
 from tests.support.documents import pdf, typed
 
@@ -191,8 +191,6 @@ def test_an_invisible_layer_over_a_picture_is_recognised():
 def test_a_stamp_does_not_make_a_scan_read(stamp):
     reading = read_document("a.pdf", pdf(PICTURE + stamp))
     assert (reading.passages, reading.scans) == ((), 1)
-    with pytest.raises(Unreadable, match="a scan"):
-        read("a.pdf", pdf(PICTURE + stamp))
 
 
 @pytest.mark.parametrize(("size", "gaps"), [(b"300 0 0 200", ("a picture on page 1",)), (b"60 0 0 40", ())])

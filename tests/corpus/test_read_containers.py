@@ -90,6 +90,70 @@ def test_a_saved_page_leaves_out_its_styles(name):
     assert not reading.attachments
 
 
+def saved_page(html, others):
+    """As a browser saves one: each part is known by its address."""
+    message = mail(html, subtype="html", headers=["Content-Location: https://a.example/deal/terms.html"])
+    for address, content in others.items():
+        header = (
+            f"Content-ID: <{address[4:]}>" if address.startswith("cid:") else f"Content-Location: {address}"
+        )
+        kind = "html" if content.startswith("<") else "css"
+        message.add_related(content, kind, headers=[header])
+    return bytes(message)
+
+
+HIDING = ".x { display: none }"
+SHEET = "https://a.example/css/a.css"
+
+
+@pytest.mark.parametrize(
+    ("head", "sheets"),
+    [
+        ("<link rel=stylesheet href='cid:css-1@mhtml.blink'>", {"cid:css-1@mhtml.blink": HIDING}),
+        (f"<link rel=StyleSheet href='{SHEET}'>", {SHEET: ".x { color: #fff }"}),
+        ("<link rel=stylesheet href='../css/my a.css'>", {"https://a.example/css/my%20a.css": HIDING}),
+        ("<base href='/css/'><link rel=stylesheet href=a.css>", {SHEET: HIDING}),
+        ("<link rel=stylesheet href=a.css>", {"a.css": HIDING}),
+        (
+            "<style>@import '/css/a.css';</style>",
+            {SHEET: "@import url(b.css);", "https://a.example/css/b.css": f"@import 'a.css'; {HIDING}"},
+        ),
+    ],
+)
+def test_a_style_sheet_that_travels_with_a_page_hides_text(head, sheets):
+    data = saved_page(f"{head}<p>Shown<p class=x>Secret", sheets)
+    reading = read_document("a.mhtml", data)
+    assert text(reading).endswith("€\nShown\n") and len(reading.hidden) == 1
+    assert "Secret" in text(read_document("a.mhtml", data, Settings(include_hidden=True)))
+
+
+@pytest.mark.parametrize("link", ["rel=stylesheet media=print", "rel='alternate stylesheet'", "rel=preload"])
+def test_a_style_sheet_that_is_not_in_force_hides_nothing(link):
+    data = saved_page(f"<link {link} href={SHEET}><p class=x>Shown", {SHEET: HIDING})
+    assert text(read_document("a.mhtml", data)).endswith("Shown\n")
+
+
+def test_a_saved_frame_is_read_only_if_it_is_shown():
+    frames = {"cid:a": "<p>Shown", "cid:b": "<p>Secret<iframe src=cid:c></iframe>", "cid:c": "<p>Secret"}
+    data = saved_page("<iframe src=cid:a></iframe><div hidden><iframe src=cid:b></iframe></div>", frames)
+    reading = read_document("a.mhtml", data)
+    assert text(reading).endswith("€\nShown\n")
+    assert (reading.gaps, reading.hidden) == ((), ("hidden text",))
+
+
+def test_bytes_that_are_no_text_do_not_cost_the_mail():
+    binary = bytes([255, *range(1, 9)])
+    message = mail()
+    message.add_attachment(binary, "text", "plain", filename="a.dat", params={"charset": "utf-8"})
+    message.add_attachment(binary, "text", "plain", disposition="inline")
+    reading = read_document("a.eml", b"To: A\x01l\n" + bytes(message))
+    assert TERMS in text(reading) and "To: A l" in text(reading)
+    assert (reading.attachments, reading.gaps) == (
+        (("a.dat", binary),),
+        ("not read: a part that is not text",),
+    )
+
+
 def test_a_mail_that_nests_too_deep_is_refused():
     data = b"Content-Type: message/rfc822\n\n" * 5000 + b"Subject: a\n\nb"
     with pytest.raises(Unreadable, match="over the limit of 40 levels"):
@@ -106,7 +170,7 @@ def test_a_damaged_mail_gives_text_or_a_cause(data):
         reading = read_document("a.eml", whole[:at] + data.draw(st.binary(max_size=3)) + whole[at + 2 :])
         assert text(reading).encode()
     except Unreadable as error:
-        assert error.cause in ("a corrupt mail", "binary", "empty")
+        assert error.cause in ("a corrupt mail", "empty")
 
 
 @pytest.mark.parametrize("name", ["offer.msg", "offer"])
@@ -134,10 +198,13 @@ def test_an_outlook_message(name):
 
 
 @pytest.mark.parametrize("name", ["room.zip", "room"])
-def test_an_archive_gives_its_files_under_safe_names(name):
+def test_an_archive_gives_its_files_under_safe_names(name, tmp_path):
     names = ["../../a.txt", "/a.txt", "word\\b\x1b.txt", "word/", "__MACOSX/._a.txt", "x/.DS_Store"]
-    reading = read_document(name, zipped(dict.fromkeys(names, "Rent")))
-    assert [name for name, _ in reading.attachments] == ["a.txt", "(2)/a.txt", "word/b.txt"]
+    (tmp_path / name).write_bytes(zipped(dict.fromkeys(names, "Rent")))
+    sources = gather(files=[name], context=[], diff=None, folder=tmp_path).sources
+    assert [each.name for each in sources] == [
+        f"{name}/{own}" for own in ("a.txt", "(2)/a.txt", "word/b.txt")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -210,6 +277,7 @@ def test_a_submission_gives_its_filing_and_its_exhibits(line_end):
         ("8-K", "a.htm", "<XBRL>\n<html><p>Revenue was <b>$41.2</b>&#160;million.</p></html>\n</XBRL>"),
         ("EX-99.1", "b.txt", "<PAGE>Rent is due."),
         ("EX-10.1", "c.pdf", "<PDF>\nbegin 644 c.pdf\n{}\n\nend\n</PDF>".format("\n".join(lines))),
+        ("GRAPHIC", "e.jpg", "\x01\x02\x03"),
         ("EX-101.SCH", "d.xsd", "<schema/>"),
         ("XML", "R1.htm", "<html>Again</html>"),
     ]
@@ -220,7 +288,10 @@ def test_a_submission_gives_its_filing_and_its_exhibits(line_end):
     reading = read_document("1.txt", source.replace("\n", line_end).encode())
     assert text(reading) == "FILED AS OF DATE: 20250102\nRevenue was $41.2 million.\n"
     assert reading.attachments == (("b.txt", b"Rent is due."), ("c.pdf", lease))
-    assert reading.gaps == ("not read: XBRL data that repeats the filing (2 of its files)",)
+    assert reading.gaps == (
+        "not read: e.jpg, which is damaged",
+        "not read: XBRL data that repeats the filing (2 of its files)",
+    )
 
 
 @pytest.mark.parametrize("name", ["fix.patch", "piped"])

@@ -3,7 +3,6 @@ import json
 import docx
 import pptx
 import pytest
-from docx.oxml.ns import nsdecls
 from hypothesis import given
 from hypothesis import strategies as st
 from pptx.chart.data import CategoryChartData
@@ -11,8 +10,6 @@ from pptx.enum.chart import XL_CHART_TYPE
 
 from rebut.corpus.readers import read, read_document
 from tests.support.documents import saved
-
-W = nsdecls("w")
 
 
 def located(name, data):

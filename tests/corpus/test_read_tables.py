@@ -50,6 +50,10 @@ def test_a_decimal_comma_changes_only_when_it_is_certain(values, expected):
     assert text("a.csv", data.encode()).splitlines()[1:] == [f"a | {value}" for value in expected]
 
 
+def test_a_merge_field_in_a_cell_makes_no_template():
+    assert text("a.csv", b"Subject;Rate\nHi {{name}};1,5\n") == "Subject | Rate\nHi {{name}} | 1.5\n"
+
+
 def test_csv_rows_keep_their_title_and_headings_past_empty_rows():
     body = "".join(f"Product {n};{n},5;{n}\n\n" for n in range(99))
     _, *rest = read("a.csv", f"Sales, by product\nIn thousands\n\nItem;Net;Units\n{body}".encode())

@@ -42,6 +42,15 @@ def text(reading: Reading) -> str:
         ("<ol reversed><li>a<ul><li>b</ul><li>c</ol>", "2. a\nb\n1. c"),
         ("<ol style='list-style:none'><li>a</ol>", "a"),
         ("<div style='display:flex'><span>48</span><span>12</span></div>", "48 12"),
+        ("<span style='display:table-cell'>48</span><span style='display:table-cell'>12</span>", "48 12"),
+        ("<span style='display:inline-block;width:9em'>48</span>12", "48 12"),
+        ("<span style='float:left'>48</span>12", "48 12"),
+        (
+            "$<div style='display:inline'>41</div>.2<div style='display:inline;vertical-align:super'>1</div>",
+            "$41.2 [1]",
+        ),
+        ("See <svg width=16><title>Search</title></svg> this", "See this"),
+        ("<table><tfoot><tr><td>Total<td>3</tfoot><tbody><tr><td>Tea<td>3</table>", "Tea | 3\nTotal | 3"),
     ],
 )
 def test_position_and_font_keep_their_meaning(html: str, expected: str) -> None:
@@ -70,6 +79,10 @@ def test_struck_text_is_marked(html: str) -> None:
         "<p style='DISPLAY: none !important'>secret</p>",
         "<style>/* a */ #x{display:none}</style><p id=x>secret</p>",
         "<style>div>.x{visibility:hidden}</style><div><p class=x><b>secret</b></p></div>",
+        "<style>.x{display:none!important} #y{display:block}</style><p class=x id=y style='display:flex'>secret",
+        "<style>.a::before{content:'{'} .x{display:none} [data-open], :where(p){display:block}</style><p class=x>secret",
+        "<style media='screen, projection'>[data-x]{display:none}</style><p data-x>secret</p>",
+        r"<style>.md\:x{display:none}</style><p class=md:x>secret</p>",
         "<p style='font-size:0'>secret</p>",
         "<p style='opacity:0.0'>secret</p>",
         "<p style='height:0;overflow:hidden'>secret</p>",
@@ -99,6 +112,13 @@ def test_hidden_text_is_left_out_and_named(html: str) -> None:
         "<style>@media print{p{display:none}} p::after{display:none}</style><p>seen</p>",
         "<style>.a{display:none} @media (min-width:9px){.b{display:block}}</style><p class='a b'>seen</p>",
         "<style>.a.on{display:block} .a{display:none}</style><p class='a on'>seen</p>",
+        "<style>div>p{display:none}</style><div><section><p>seen</p></section></div>",
+        "<style>.q:not(.a, p, .b), [title='1, p, 2']{display:none}</style><p>seen</p>",
+        "<style>.b{display:block!important} .a{display:none}</style><p class='a b'>seen</p>",
+        r"<style>.a{display:none} @media (min-width:9px){.md\:b{display:block}}</style><p class='a md:b'>seen",
+        "<noscript><style>p{display:none}</style></noscript><p>seen</p>",
+        "<style>div::before{background:#000}</style><div><p style='color:#fff'>seen</p></div>",
+        "<div><div style='position:absolute;background:#000'></div><p style='color:#fff'>seen</p></div>",
         "<style>body{opacity:0} nav p{display:none}</style><p>seen</p>",
         "<div style='font-size:0;visibility:hidden'><p style='font-size:9pt;visibility:visible'>seen</p></div>",
         "<div style='display:none'><ix:header><ix:hidden>7</ix:hidden></ix:header></div><p>seen</p>",
@@ -114,6 +134,12 @@ def test_what_may_be_seen_is_read_with_no_note(html: str) -> None:
 def test_a_page_with_hidden_text_is_never_sent_as_markup(rest: str) -> None:
     with pytest.raises(Unreadable, match="hid"):
         page("<p hidden>secret</p>" + rest)
+
+
+@pytest.mark.parametrize("name", ["export.doc", "export.xls"])
+def test_an_export_is_a_page_under_another_name(name: str) -> None:
+    html = "\r\n" * 10 + "<html><body><p>Shown.<p hidden>secret"
+    assert read_document(name, html.encode()) == page(html)
 
 
 def test_what_is_not_read_leaves_a_placeholder() -> None:
@@ -156,9 +182,10 @@ def test_a_fetched_page_reads_as_a_file_does(struck: str) -> None:
     assert [p.text[a:b] for p in passages for a, b, _ in p.spans] == ["waived"] * bool(struck)
 
 
-PIECES = """<sup> </sup> <sub> <s> </s> <ol> <li> </ol> <table> <tr> <td/rowspan=0> <td/colspan=2> <math> <mfrac>
+PIECES = r"""<sup> </sup> <sub> <s> </s> <ol> <li> </ol> <table> <tr> <td/rowspan=0> <td/colspan=2> <math> <mfrac>
 <select> <option> <svg> <style> </style> p{color:#fff} @media{ } <p> 1 / a &#1; &#12; &#xffff; <font/face=Symbol> <h1>
-<p/hidden> <img/alt=&#2;> <a:b> <pre>""".split()  # noqa: SIM905
+<p/hidden> @import \ ( [ " > , !important <link/rel=stylesheet> <base/href=//[> <iframe/src=a>
+<img/alt=&#2;> <a:b> <pre>""".split()  # noqa: SIM905
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)

@@ -209,7 +209,7 @@ def test_files_inside_files_are_sources_under_the_same_rules(tmp_path):
     [
         ("DEPTH", 2, "2 levels of files inside"),
         ("FILES", 13, "13 files inside"),
-        ("SIZE", 8000, "0.008 MB unpacked"),
+        ("SIZE", 8000, "0.008 MB when unpacked"),
     ],
 )
 def test_a_nest_past_a_limit_is_refused_whole(tmp_path, monkeypatch, limit, value, cause):

@@ -10,7 +10,7 @@ from rebut.corpus.sources.engines import Engine, choose_engine
 from rebut.corpus.sources.hits import Hit, search
 from rebut.corpus.sources.web import Web
 from rebut.system.errors import UsageError
-from tests.support.documents import pdf
+from tests.support.documents import pdf, xlsx
 from tests.support.search import SearchServer, Served, article, brave_error, refusal
 
 PROSE = "Acme said that its revenue rose 12% to $480 million, as shoppers came back to its stores. " * 4
@@ -157,6 +157,12 @@ async def test_articles_tables_and_pdfs_are_read(site):
     assert "undated" in table.name and "Margins fell" in text(report) and report.passages[0].page == 1
     await web.search("acme again")
     assert [request.path for request in site.requests].count("/news") == 1
+
+
+async def test_a_download_is_known_by_its_content(site):
+    site.add("/download", xlsx(lambda book: book.add_worksheet().write_row("A1", ["Sales", 480])), headers={})
+    (source,) = (await Web(searxng(site), allow_private=True).search("q")).sources
+    assert text(source) == "Sales | 480\n"
 
 
 async def test_a_page_that_cannot_be_read_leaves_its_snippet(site):

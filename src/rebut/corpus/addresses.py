@@ -46,7 +46,7 @@ _WHOLE = re.compile(r"(?:the )?(?:|all|start|beginning|top|(?:whole|full|entire)
 def positions_named(sources: Sequence[Source], name: str) -> list[int]:
     """By an id, a whole name, or the end of one. A folder, a pattern or a part of a name may stand for many."""
     id_ = f"S{int(found[1])}" if (found := _SOURCE_ID.match(name)) else None
-    if by_id := id_ and [at for at, source in enumerate(sources) if source.id == id_]:
+    if by_id := [at for at, source in enumerate(sources) if source.id == id_]:
         return by_id
     wanted = name.strip(" \"'`").replace("\\", "/").removeprefix("./").casefold()
     names = [source.name.casefold() for source in sources]
@@ -107,8 +107,7 @@ def _place(source: Source, at: str) -> Sequence[int]:
     if _WHOLE.fullmatch(at.lower()) or at in (source.id, source.name):
         return range(len(source.passages))
     sheets = {each.place.sheet for each in source.passages if isinstance(each.place, Cells)}
-    sheet = max((each for each in sorted(sheets) if each.casefold() in at.casefold()), key=len, default="")
-    rest = re.sub(re.escape(sheet), "", at, count=1, flags=re.IGNORECASE).strip("' ") if sheet else at
+    sheet, rest = _sheet_named(sheets, at)
     if cells := sheets and _CELLS.search(rest):
         return _numbered(source, "row", [(int(cells[1]), int(cells[2] or cells[1]))], sheet)
     titles = (str(each.place).casefold() for each in source.passages if each.place.kind == "section")
@@ -118,6 +117,16 @@ def _place(source: Source, at: str) -> Sequence[int]:
     if not sheet and (bare := re.fullmatch(rf"(?:\S*:)??({_RANGES})", at)):
         return _numbered(source, _extent(source.passages[0].place)[0] or "passage", _ranges(bare[1]))
     return _section(source, sheet or at)
+
+
+def _sheet_named(sheets: set[str], at: str) -> tuple[str, str]:
+    """The sheet whose whole name `at` holds, and the rest of `at`. A locator doubles a name's apostrophes."""
+    for sheet in sorted(sorted(sheets), key=len, reverse=True):
+        name = re.escape(sheet).replace("'", "''?")
+        before = r"(?<!row )(?<!rows )(?<!\d-)" if sheet.isdigit() else ""  # "row 2" names no sheet "2"
+        if found := re.search(rf"(?<![\w$]){before}{name}(?!\w|\$\d)", at, re.IGNORECASE):
+            return sheet, (at[: found.start()] + at[found.end() :]).strip("' ")
+    return "", at
 
 
 def _ranges(text: str) -> list[tuple[int, int]]:

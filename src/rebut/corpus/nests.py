@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
@@ -12,10 +13,12 @@ from threading import Event
 
 from rebut.corpus.parsing import Cache, Job, out_of_memory
 from rebut.corpus.readers import Reading, limits
+from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.workers import Workers
 from rebut.system.text import Unreadable
 
 _CONTAINERS = (".zip", ".eml", ".msg", ".mht", ".mhtml")
+_LONGEST_NAME = 250
 _POLL_SECONDS = 0.1
 _MOST_LOADED = 300 * limits.MB
 _FILES_AHEAD, _BYTES_AHEAD = 100, 1 * limits.MB  # the cache is asked about small files together
@@ -62,9 +65,8 @@ class _Task:
     name: str = field(compare=False)
     nest: Nest = field(compare=False)
     job: Job = field(compare=False)
-    known: Reading | None = field(
-        compare=False
-    )  # from the cache; a file inside another has yet to be asked for
+    # From the cache, which is asked about a file inside another only when its turn comes.
+    known: Reading | None = field(compare=False)
 
 
 class NestReader:
@@ -136,7 +138,9 @@ class NestReader:
     def _begin(self, task: _Task) -> None:
         if task.nest.refused:
             task.nest.unfinished -= 1
-        elif known := self._known([task.job])[0] if task.order else task.known:
+            return
+        known = self._known([task.job])[0] if task.order else task.known
+        if known:
             self._finish(task, known)
         else:
             self._running[self.workers.submit(task.job)] = task
@@ -172,15 +176,9 @@ class NestReader:
         nest.members += len(attachments)
         nest.unpacked += sum(len(data) for _, data in attachments)
         limits.check(len(task.order) + 1, limits.MAX_NEST_DEPTH, "levels of files inside files", fix)
-        limits.check(nest.members, limits.MAX_NEST_FILES, "files inside one file", fix)
-        limits.check_size(nest.unpacked, limits.MAX_NEST_SIZE, "MB unpacked")
-        taken: set[str] = set()
-        for position, (given, data) in enumerate(attachments):
-            own, order = _inner_name(given), (*task.order, position)
-            name = f"{task.name}/{own}"
-            if name in taken:  # a mail may hold two files of one name
-                name += f" ({position + 1})"
-            taken.add(name)
+        limits.check_nest(nest.members, nest.unpacked)
+        for position, (own, data) in enumerate(_named_safely(attachments).items()):
+            name, order = f"{task.name}/{own}", (*task.order, position)
             if cause := self._bar(name, own):
                 nest.parts[order] = Part(name, Unreadable(cause))
             else:
@@ -211,6 +209,14 @@ def _with_ocr(job: Job, *, ocr: bool) -> Job:
     return job if job.settings.ocr == ocr else replace(job, settings=replace(job.settings, ocr=ocr))
 
 
-def _inner_name(name: str) -> str:
-    """It must not pass for the name of a file outside its container."""
-    return "/".join(part for part in name.replace("\\", "/").split("/") if part.strip(". ")) or "unnamed"
+def _named_safely(files: Iterable[tuple[str, bytes]]) -> dict[str, bytes]:
+    """Each under a name of its own, which cannot pass for that of a file outside its container."""
+    named: dict[str, bytes] = {}
+    for given, data in files:
+        steps = [step for step in map(tidy, re.split(r"[/\\]", given)) if step.strip(". ")]
+        name = "/".join(steps)[-_LONGEST_NAME:].lstrip("/") or "unnamed"
+        while name in named:
+            # In a folder, since a file's own name says what it is and whether it is secret.
+            name = f"({len(named) + 1})/{name}"
+        named[name] = data
+    return named

@@ -97,15 +97,10 @@ def statements_of(source: Source) -> list[Statement]:
 
 def statement_titled(source: Source, title: str) -> Statement | None:
     """The main statement that goes by this title, whatever the filing itself calls it."""
-    names = [
-        kind.name for kind in _KINDS if kind.title.search(title) and "comprehensive" not in title.lower()
-    ]
-    is_note = re.search(r"(?i)\b(?:note|off|supplemental)\b", title)
-    return (
-        next((each for each in statements_of(source) if each.name in names), None)
-        if names and not is_note
-        else None
-    )
+    names = [kind.name for kind in _KINDS if kind.title.search(title)]
+    if not names or re.search(r"(?i)comprehensive|\b(?:note|off|supplemental)\b", title):
+        return None
+    return next((each for each in statements_of(source) if each.name in names), None)
 
 
 def asked_for(words: Sequence[str], names: Collection[str] = ()) -> list[str]:

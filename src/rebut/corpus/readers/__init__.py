@@ -66,13 +66,8 @@ _OPENINGS = {
 
 
 def read(name: str, data: bytes) -> tuple[Passage, ...]:
-    """Raises Unreadable, with the cause, unless there is some text."""
-    reading = read_document(name, data)
-    if reading.passages:
-        return reading.passages
-    if reading.scans:
-        raise Unreadable("a scan", "Save it, and pass it with --files.")
-    raise Unreadable("an archive of other files", "Unpack it, or pass it with --files.")
+    """The passages alone. Raises Unreadable."""
+    return read_document(name, data).passages
 
 
 def read_document(name: str, data: bytes, settings: Settings = _USUAL, *shares: bytes) -> Reading:
@@ -110,23 +105,13 @@ def _true_suffix(suffix: str, data: bytes, settings: Settings) -> str:
         return ".txt"
     if data.startswith(_ZIP) and suffix in _UNREAD:
         raise Unreadable(f"in the {suffix} format", f"Save it as {_UNREAD[suffix]} or PDF.")
-    is_office = suffix in _BINARY or suffix in _LEGACY
     if data.startswith(_ZIP):
         from rebut.corpus.readers.office.package import suffix_of
 
         # Programs, fonts and models are ZIP files too, under suffixes of their own.
         return suffix_of(data) or (".zip" if suffix in ("", ".csv", ".txt", ".pdf") else suffix)
     if data.startswith(_COMPOUND):
-        # A message may hold Office files, and they may hold messages.
-        is_mail = suffix not in (".xls", *_LEGACY) and "__nameid_version1.0".encode("utf-16-le") in data
-        if is_mail or suffix == ".msg":
-            return ".msg"
-        if "EncryptedPackage".encode("utf-16-le") in data:
-            raise encrypted("Office file")
-        if suffix[:4] in _LEGACY:
-            old = suffix[:4]
-            raise Unreadable(f"in the old {_LEGACY[old]} format", f"Save it as {old}x or PDF.")
-        return ".xls" if is_office or "Workbook".encode("utf-16-le") in data else suffix
+        return _compound_suffix(suffix, data)
     start = data[:_OPENING].removeprefix(BOM_UTF8).lstrip()
     is_code = settings.as_code or suffix in (".patch", ".diff")  # git writes a patch as a mail
     if not is_code and (found := [kind for kind, how in _OPENINGS.items() if how.match(start)]):
@@ -138,8 +123,24 @@ def _true_suffix(suffix: str, data: bytes, settings: Settings) -> str:
             raise Unreadable(
                 "in the XML format of Excel 2003", "Open it, and save it as an Excel Workbook (.xlsx)."
             )
-        return ".html" if b"<" in data[:16] else ".csv"
+        return ".html" if b"<" in start[:16] else ".csv"
+    if suffix == ".doc" and start.startswith(b"<") and b"<html" in start.lower():
+        return ".html"
     return suffix
+
+
+def _compound_suffix(suffix: str, data: bytes) -> str:
+    def holds(stream: str) -> bool:
+        return stream.encode("utf-16-le") in data
+
+    # A message may hold Office files, and they may hold messages.
+    if suffix == ".msg" or (suffix not in (".xls", *_LEGACY) and holds("__nameid_version1.0")):
+        return ".msg"
+    if holds("EncryptedPackage"):
+        raise encrypted("Office file")
+    if (old := suffix[:4]) in _LEGACY:
+        raise Unreadable(f"in the old {_LEGACY[old]} format", f"Save it as {old}x or PDF.")
+    return ".xls" if suffix in _BINARY or holds("Workbook") else suffix
 
 
 def _read_binary(suffix: str, data: bytes, settings: Settings, *shares: bytes) -> Reading:
@@ -161,8 +162,9 @@ def _read_text(suffix: str, data: bytes, settings: Settings) -> Reading:
     reading = _read_decoded(suffix, decode(data, encoding, git_lines=git_lines), settings)
     if encoding.lower().startswith(("utf", "ascii")):
         return reading
-    # A few accented letters are the same in several code pages.
-    alike = [encoding, *["cp1252"] * (data.decode(encoding, "replace") == data.decode("cp1252", "replace"))]
+    alike = [encoding]
+    if data.decode(encoding, "replace") == data.decode("cp1252", "replace"):
+        alike.append("cp1252")  # a few accented letters are the same in several code pages
     names = dict.fromkeys(re.sub("(?i)^(?:cp|windows-)(?=125|874)", "Windows-", name) for name in alike)
     notice = f"not in Unicode, so read as {' or '.join(names)}, by a guess"
     return replace(reading, gaps=(*reading.gaps, f"{notice} (if letters look wrong, save it as UTF-8)"))
@@ -174,4 +176,4 @@ def _read_decoded(suffix: str, text: str, settings: Settings) -> Reading:
         reading: Reading | None = import_module(f"{__name__}.{module}").read(text, settings)
         if reading and (reading.passages or reading.hidden):
             return reading
-    return Reading(with_tables(split(text), is_prose=suffix in ("", ".txt", ".md")))
+    return Reading(with_tables(split(text), is_prose=suffix in ("", ".txt", ".md", ".markdown")))

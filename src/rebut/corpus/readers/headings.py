@@ -165,10 +165,9 @@ def _is_time(heading: str) -> bool:
 
 
 def shapes(
-    rows: Sequence[Row], columns: Sequence[int], head: int, title: Sequence[str]
+    rows: Sequence[Row], columns: Sequence[int], levels: Sequence[dict[int, str]], title: Sequence[str]
 ) -> Iterator[Rows | None]:
-    """For each row. A title or a unit line has none."""
-    levels = spread(rows, head, columns)
+    """For each row, under the `levels` of headings that `spread` gave. A title or a unit line has none."""
     lone = [
         text for row, level in zip(rows, levels, strict=False) if not level for text in row.cells.values()
     ]
@@ -176,7 +175,7 @@ def shapes(
     corner = [_name(level.get(columns[0], "")) for level in levels]
     unit = next((_unit(line) for line in reversed([*above, *corner]) if UNIT_LINE.search(line)), "")
     named = " / ".join(dict.fromkeys(line for line in above if line != unit))
-    body = rows[head:]
+    body = rows[len(levels) :]
     shape = Rows(
         _columns(levels, columns), title=named[-2 * _LONGEST :], unit=unit, labels=_labels(body, columns)
     )

@@ -54,3 +54,9 @@ def check_grid(rows: int, cells: int, most_cells: int) -> None:
     fix = "Delete stray cells far from the data, or pass the part that matters."
     check(cells, most_cells, "cells", fix)
     check(rows, MAX_ROWS, "rows", fix)
+
+
+def check_nest(files: int, size: int = 0) -> None:
+    fix = "Unpack it, and pass the files that matter."
+    check(files, MAX_NEST_FILES, "files inside", fix)
+    check_size(size, MAX_NEST_SIZE, "MB when unpacked")

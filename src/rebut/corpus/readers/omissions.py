@@ -64,9 +64,9 @@ def _summed(found: dict[str, Counter[str]]) -> tuple[str, ...]:
     notes = []
     for what, counts in found.items():
         places = [place for place in counts if place]
-        listed = ", ".join(places[:_LISTED]) + f" and {len(places) - _LISTED} more" * (len(places) > _LISTED)
-        details = [f"{counts.total()} times"] * (counts.total() > max(len(places), 1)) + [listed] * bool(
-            listed
-        )
+        details = [f"{counts.total()} times"] if counts.total() > max(len(places), 1) else []
+        if places:
+            more = f" and {len(places) - _LISTED} more" if len(places) > _LISTED else ""
+            details.append(", ".join(places[:_LISTED]) + more)
         notes.append(f"{what} ({': '.join(details)})" if details else what)
     return tuple(notes)

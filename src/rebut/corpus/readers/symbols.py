@@ -4,17 +4,6 @@ import re
 
 UNKNOWN = "\ufffd"  # stands for a sign that is in no table here
 _PRIVATE = 0xF000  # Office stores a symbol font's codes from here on
-_SYMBOL = dict(
-    enumerate(
-        " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}∼",
-        0x20,
-    )
-) | dict(
-    enumerate(
-        "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪\ufffd⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
-        0xA0,
-    )
-)
 
 
 def _runs(starts: dict[int, str]) -> dict[int, str]:
@@ -22,7 +11,12 @@ def _runs(starts: dict[int, str]) -> dict[int, str]:
 
 
 _FONTS = {
-    "symbol": _SYMBOL,
+    "symbol": _runs(
+        {
+            0x20: " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_‾αβχδεφγηιϕκλµνοπθρστυϖωξψζ{|}∼",
+            0xA0: "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪\ufffd⟩∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭",
+        }
+    ),
     "wingdings": _runs(
         {
             0x21: "✏✂✁👓🔔📖🕯☎✆✉✉",

@@ -31,9 +31,10 @@ def table(rows: Sequence[Row], title: Sequence[str] = ()) -> Block:
     columns = sorted({column for row in rows for column in row.cells})
     limits.check_grid(len(rows), len(rows) * len(columns), limits.MAX_CELLS)
     head = headings.head_size(rows)
-    shapes = list(headings.shapes(rows, columns, head, title))
+    levels = headings.spread(rows, head, columns)
+    shapes = list(headings.shapes(rows, columns, levels, title))
     lines: list[str] = []
-    for index, level in enumerate(headings.spread(rows, head, columns)):
+    for index, level in enumerate(levels):
         cells = rows[index].cells
         # What stands over all the columns is said once.
         if len(cells) == 1 and len(level) in (0, max(2, len(columns) - 1)):
@@ -55,7 +56,8 @@ def separate(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
         edges = list(_edges(band))
         if not edges:
             yield band
-        for left, right in pairwise([0, *edges, sys.maxsize] if edges else []):
+            continue
+        for left, right in pairwise([0, *edges, sys.maxsize]):
             parts = (
                 row._replace(cells={at: text for at, text in row.cells.items() if left <= at < right})
                 for row in band

@@ -11,7 +11,6 @@ from rebut.core.standing import Span
 _LONGEST = 900
 _SHORTEST = 200
 _HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,\d+)? @@")
-_TEMPLATE = re.compile(r"\{%[-+ ]|\{\{[^{}\n]{1,200}\}\}|<%[-=@# \n]|<\?(?:php|=)")
 # Where to cut, best first, and the shortest passage that is worth it.
 _BREAKS = (
     (re.compile(r"\n(?:[ \t]*\n)+"), 500),
@@ -49,7 +48,8 @@ def _removed_lines(text: str) -> set[int]:
             left = None  # the count alone would miss lines of a patch that was edited by hand
         elif line[:1] in " -":
             left -= 1
-            removed.update([number] * line.startswith("-"))
+            if line.startswith("-"):
+                removed.add(number)
     return removed
 
 
@@ -69,10 +69,6 @@ def cut(text: str) -> Iterator[str]:
         end = _end(text, start)
         yield text[start:end]
         start = end
-
-
-def is_template(text: str) -> bool:
-    return bool(_TEMPLATE.search(text))
 
 
 def _end(text: str, start: int) -> int:

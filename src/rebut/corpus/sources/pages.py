@@ -15,6 +15,7 @@ from rebut.core.printed import encodable
 from rebut.core.source import Passage
 from rebut.corpus.readers import Settings, Unreadable, is_document, read
 from rebut.corpus.readers.web import webpage
+from rebut.corpus.readers.web.bundle import Resource
 from rebut.corpus.sources import SourceError
 from rebut.corpus.sources.dates import read_date
 from rebut.corpus.sources.fetch import Fetched
@@ -29,7 +30,7 @@ _SUFFIXES = {"application/json": ".json", "text/csv": ".csv", "text/markdown": "
 _HTML = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
 _STRUCK = "//del | //s | //strike | //*[contains(@style, 'line-through')]"
 _FIGURE_CELLS = 4  # with fewer, a table lays out the page
-_one_at_a_time = Lock()  # neither PDFium nor trafilatura's shared parser may be used by two threads
+_one_at_a_time = Lock()  # trafilatura's parser is shared, and may not be used by two threads
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,16 @@ def read_page(fetched: Fetched) -> Page:
     name, content = PurePosixPath(urlsplit(fetched.url).path).name, fetched.content
     is_html = "html" in fetched.content_type or _HTML.match(content)
     try:
-        with _one_at_a_time:
-            if content.startswith(b"%PDF-") or (is_document(name) and not is_html):
-                reading = read_apart(name, content)
-                return Page(reading.passages, hidden=reading.hidden)
+        # A download's address often has no suffix, and its type is often wrong.
+        if content.startswith((b"%PDF-", b"PK\x03\x04")) or (is_document(name) and not is_html):
+            reading = read_apart(name, content)
+        else:
             text = encodable(_decoded(fetched))  # UTF-7 can spell half a character
             if is_html:
-                return _article(text)
-            return Page(read("page" + _SUFFIXES.get(fetched.content_type, ".txt"), text.encode()))
+                with _one_at_a_time:
+                    return _article(text)
+            reading = read_apart("page" + _SUFFIXES.get(fetched.content_type, ".txt"), text.encode())
+        return Page(reading.passages, hidden=reading.hidden)
     except Unreadable as error:
         raise SourceError(f"The page is {error.cause}.") from None
 
@@ -69,7 +72,7 @@ def _decoded(fetched: Fetched) -> str:
 
 
 def _article(text: str) -> Page:
-    page = webpage.rendered(text, Settings())
+    page = webpage.rendered(Resource(text), Settings())
     if page is None:
         return Page(read("page.html", text.encode()))
     title = " ".join((page.root.findtext(".//title") or "").split())

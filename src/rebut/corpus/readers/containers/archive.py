@@ -6,7 +6,6 @@ import zipfile
 import zlib
 
 from rebut.corpus.readers import limits
-from rebut.corpus.readers.containers.parts import Files
 from rebut.corpus.readers.reading import Reading, Settings, encrypted
 from rebut.system.text import decode
 
@@ -27,8 +26,8 @@ def read(data: bytes, settings: Settings) -> Reading:
     }
     if members and all(member.flag_bits & _ENCRYPTED for member in members):
         raise encrypted("ZIP file")
-    Files.check(len(members), sum(member.file_size for member in members))
-    files, gaps = Files(), []
+    limits.check_nest(len(members), sum(member.file_size for member in members))
+    files, gaps = [], []
     for member, name in members.items():
         if member.flag_bits & _ENCRYPTED:
             gaps.append(f"not read: {name}, which is encrypted")
@@ -41,10 +40,10 @@ def read(data: bytes, settings: Settings) -> Reading:
         else:
             try:
                 with archive.open(member) as file:
-                    files.add(name, file.read(member.file_size + 1))
+                    files.append((name, file.read(member.file_size + 1)))
             except (zipfile.BadZipFile, zlib.error, EOFError):
                 gaps.append(f"not read: {name}, which is damaged")
-    return Reading((), tuple(gaps), attachments=files.all())
+    return Reading((), tuple(gaps), attachments=tuple(files))
 
 
 def _name(member: zipfile.ZipInfo) -> str:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 from rebut.core.places import Label
-from rebut.corpus.readers.containers.parts import Files, joined, page
+from rebut.core.printed import as_seen, encodable
+from rebut.corpus.readers.containers.parts import gap, joined, page
 from rebut.corpus.readers.omissions import placeholder, ranges
 from rebut.corpus.readers.plain import markdown
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.text import split
+from rebut.corpus.readers.web.bundle import Resource
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _OVERWRITTEN = re.compile(r"(?m)^.*\r(?=.)")  # by a progress bar
 _PASTED = re.compile(r"data:image/[\w+.-]+;base64,[\w+/=]+")
 _PICTURE = "a picture or widget"
@@ -27,16 +28,13 @@ def read(text: str, settings: Settings) -> Reading | None:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return None
     readings = [
-        replace(
-            part,
-            passages=tuple(p.model_copy(update={"place": Label(f"cell {n}{of}")}) for p in part.passages),
-        )
+        replace(part, passages=tuple(each.but(place=Label(f"cell {n}{of}")) for each in part.passages))
         for n, of, part in parts
     ]
     mark = placeholder(_PICTURE)
     if pictured := sorted({n for n, _, part in parts if any(mark in p.text for p in part.passages)}):
-        readings.append(Reading((), (f"not read: pictures or widgets in {ranges('cell', pictured)}",)))
-    return joined(readings, Files())
+        readings.append(gap(f"not read: pictures or widgets in {ranges('cell', pictured)}"))
+    return joined(readings)
 
 
 def _cell(cell: dict[str, Any], settings: Settings) -> Iterator[tuple[str, Reading]]:
@@ -53,8 +51,10 @@ def _output(output: dict[str, Any], settings: Settings) -> Reading:
     if "ename" in output:
         return _plain(f"{output['ename']}: {output.get('evalue', '')}")
     forms = output.get("data", {})
-    if "text/html" in forms and (shown := page(_text(forms["text/html"]), settings)).passages:
-        return shown
+    if "text/html" in forms:
+        shown = page(Resource(_text(forms["text/html"])), settings)
+        if shown.passages or shown.hidden:
+            return shown
     words = next(
         (forms[kind] for kind in ("text/markdown", "text/plain") if kind in forms), output.get("text", "")
     )
@@ -67,9 +67,9 @@ def _output(output: dict[str, Any], settings: Settings) -> Reading:
 
 
 def _text(lines: str | list[str]) -> str:
-    return "".join(lines).replace("\r\n", "\n").replace("\0", " ").encode(errors="replace").decode()
+    return encodable("".join(lines).replace("\r\n", "\n").replace("\0", " "))
 
 
 def _plain(text: str) -> Reading:
-    text = _OVERWRITTEN.sub("", _COLOUR.sub("", text)).rstrip()
+    text = _OVERWRITTEN.sub("", as_seen(text)).rstrip()
     return Reading(split(f"{text}\n") if text else ())

@@ -10,7 +10,7 @@ from oxmsg.storage import Storage
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.containers.mail import read_message
-from rebut.corpus.readers.containers.parts import Files, joined
+from rebut.corpus.readers.containers.parts import joined
 from rebut.corpus.readers.omissions import placeholder
 from rebut.corpus.readers.reading import Reading, Settings
 
@@ -27,11 +27,11 @@ _TOP, _EMBEDDED, _OTHER = 32, 24, 8
 def read(data: bytes, settings: Settings) -> Reading:
     with OleFileIO(data) as file:
         # Streams can share their bytes, and all are loaded at once.
-        Files.check(0, sum(entry.size for entry in file.direntries if entry))
+        limits.check_nest(0, sum(entry.size for entry in file.direntries if entry))
         root = Storage.from_ole(file)
     gaps: list[str] = []
     reading = read_message(_message(root, gaps, 0), settings)
-    return joined([reading, Reading((), tuple(gaps))], Files())
+    return joined([reading, Reading((), tuple(gaps))])
 
 
 def _message(storage: Storage, gaps: list[str], depth: int) -> EmailMessage:

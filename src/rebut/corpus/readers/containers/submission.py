@@ -3,9 +3,11 @@
 import binascii
 import re
 
-from rebut.corpus.readers.containers.parts import Files, joined, page, prose
+from rebut.corpus.readers import limits
+from rebut.corpus.readers.containers.parts import attached, gap, joined, page, prose
 from rebut.corpus.readers.reading import Reading, Settings
-from rebut.system.text import decode
+from rebut.corpus.readers.web.bundle import Resource
+from rebut.system.text import Unreadable, decode
 
 _DOCUMENT = re.compile(rb"(?<![^\r\n])[ \t]*<DOCUMENT>")
 _WRAPPER = re.compile(rb"\A\s*<(?:XBRL|XML|PDF|JSON)>\s*")
@@ -17,39 +19,39 @@ _XBRL = re.compile(r"EX-10[01]\.[A-Z]{3} .*|(?:XML|EXCEL|ZIP|JSON) .*")
 
 
 def read(data: bytes, settings: Settings) -> Reading:
-    Files.check(data.count(b"<DOCUMENT>"), 0)
+    limits.check_nest(data.count(b"<DOCUMENT>"))
     header, *documents = _DOCUMENT.split(data)
     facts = [line for line in decode(header).splitlines() if re.match(r"\s*[A-Z][A-Z ]+:\s*\S", line)]
-    files, readings, left_out = Files(), [prose("\n".join(facts), "header")], 0
+    readings, left_out = [prose("\n".join(facts), "header")], 0
     for number, document in enumerate(documents, 1):
         head, _, rest = document.partition(b"<TEXT>")
         body, end, _ = rest.rpartition(b"</TEXT>")
         fields = dict(re.findall(r"<(\w+)>[ \t]*(.*\S)", decode(head)))
         kind, name = fields.get("TYPE", "document"), fields.get("FILENAME", "")
         if not end:
-            readings.append(Reading((), (f"the submission is cut short in {name or kind}",)))
+            readings.append(gap(f"the submission is cut short in {name or kind}"))
         if number > 1 and _XBRL.fullmatch(f"{kind} {name}"):
             left_out += 1
             continue
         body = re.sub(rb"</(?:XBRL|XML|PDF|JSON)>\Z", b"", _WRAPPER.sub(b"", body if end else rest).strip())
-        if start := _ENCODED.match(body):
-            try:
-                files.add(name or kind, _decoded(body[start.end() :]))
-            except binascii.Error:
-                readings.append(Reading((), (f"not read: {name or kind}, which is damaged",)))
-            continue
-        text = decode(body)
-        is_html = bool(_HTML.search(text)) and not name.endswith(".xml")
-        text = text if is_html else _LAYOUT.sub("", text)
-        if number == 1:
-            readings.append(page(text, settings) if is_html else prose(text))
-        else:
-            files.add(name or f"{kind.replace('/', '-')}.{'htm' if is_html else 'txt'}", text.encode())
+        readings.append(_document(body, kind, name, settings, is_main=number == 1))
     if left_out:
-        readings.append(
-            Reading((), (f"not read: XBRL data that repeats the filing ({left_out:,} of its files)",))
-        )
-    return joined(readings, files)
+        readings.append(gap(f"not read: XBRL data that repeats the filing ({left_out:,} of its files)"))
+    return joined(readings)
+
+
+def _document(body: bytes, kind: str, name: str, settings: Settings, *, is_main: bool) -> Reading:
+    try:
+        if start := _ENCODED.match(body):
+            return attached(name or kind, _decoded(body[start.end() :]))
+        text = decode(body)
+    except (binascii.Error, Unreadable):
+        return gap(f"not read: {name or kind}, which is damaged")
+    is_html = bool(_HTML.search(text)) and not name.endswith(".xml")
+    text = text if is_html else _LAYOUT.sub("", text)
+    if is_main:
+        return page(Resource(text), settings) if is_html else prose(text)
+    return attached(name or f"{kind.replace('/', '-')}.{'htm' if is_html else 'txt'}", text.encode())
 
 
 def _decoded(encoded: bytes) -> bytes:

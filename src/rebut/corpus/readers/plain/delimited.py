@@ -12,14 +12,14 @@ from rebut.corpus.readers.blocks import located, pack, tidy
 from rebut.corpus.readers.decimals import use_decimal_points
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Row
-from rebut.corpus.readers.text import is_template
 
 _DELIMITERS = "\t;,|"  # on a tie the first wins: `a;1,5` has two fields either way
+_TEMPLATE = re.compile(r"^[ \t]*(?:\{%|<%|<\?php|\{\{#)", re.MULTILINE)  # a cell may well hold {{name}}
 _DECLARED = re.compile(r'"?sep=(.)"?[;,\t]*(?=\n)', re.IGNORECASE)
 
 
 def read(text: str, settings: Settings) -> Reading | None:
-    if is_template(text):
+    if _TEMPLATE.search(text):
         return None
     try:
         rows = _rows(*separated(text))

@@ -19,7 +19,8 @@ def structure(lines: Sequence[str], title: Sequence[str]) -> tuple[list[str], li
     """The lines that head the table, and each line's shape."""
     rows = []
     for number, line in enumerate(lines):
-        line = line if not unmarked(line).lstrip().startswith("|") else line[line.index("|") :]
+        if unmarked(line).lstrip().startswith("|"):
+            line = line[line.index("|") :]
         cells = {
             at: line[start:end] for at, (start, end) in enumerate(extents(line, "markdown")) if start < end
         }
@@ -31,7 +32,8 @@ def structure(lines: Sequence[str], title: Sequence[str]) -> tuple[list[str], li
     is_ruled = rows[0].number == 0 and len(lines) > 1 and _is_rule(lines[1])
     head = max(headings.head_size(rows), is_ruled)
     columns = range(1 + max(max(row.cells) for row in rows))
-    found = zip(rows, headings.shapes(rows, columns, head, title), strict=True)
+    levels = headings.spread(rows, head, columns)
+    found = zip(rows, headings.shapes(rows, columns, levels, title), strict=True)
     for shape, run in groupby(found, lambda pair: pair[1]):
         own = shape and replace(shape, borders="markdown")
         for row, _ in run:

@@ -13,6 +13,7 @@ from rebut.corpus.readers.standing import marked, unmarked
 from rebut.corpus.readers.symbols import decoded, is_symbolic, lowered, raised
 from rebut.corpus.readers.visibility import NAMED, Colour, is_alike, is_tiny
 from rebut.corpus.readers.web import css
+from rebut.corpus.readers.web.bundle import Bundle, Resource
 from rebut.corpus.readers.web.css import Style, pixels
 
 HEADINGS = ("title", "h1", "h2", "h3", "h4", "h5", "h6")
@@ -23,8 +24,9 @@ BLOCKS = {
     ul""".split(),  # noqa: SIM905
 }
 _NOT_CONTENT = ("script", "style", "template", "datalist", "ix:header")
+_FRAMES = ("iframe", "frame")
 _UNREAD = {
-    **dict.fromkeys(("iframe", "frame"), "a page inside the page"),
+    **dict.fromkeys(_FRAMES, "a page inside the page"),
     **dict.fromkeys(("object", "embed"), "an embedded object"),
     **dict.fromkeys(("svg", "canvas"), "a drawing"),
     "img": "a picture",
@@ -53,57 +55,68 @@ class _Look(NamedTuple):
 
 
 class Rendering(Omissions):
-    def __init__(self, root: Element, settings: Settings) -> None:
+    def __init__(self, root: Element, settings: Settings, page: Resource, bundle: Bundle) -> None:
         super().__init__(settings)
         self.root = root
         self.has_struck_text = False
-        self._styles = css.Styles(root)
-        # A style sheet in another file may paint any background.
-        self._knows_paper = not root.xpath(
-            "//link[contains(@rel, 'stylesheet')] | //style[contains(., '@import')]"
-        )
+        self._bundle, self._base = bundle, (page.address, *root.xpath("head/base[@href][1]/@href"))
+        self._styles = css.Styles(root, bundle, self._base)
         self._before = ""
         self._lists: list[tuple[int, int, str]] = []  # the next number, the step and the kind
-        for element in [element for element in root.iter() if element.tag in _NOT_CONTENT]:
+        for element in [each for each in root.iter() if each.tag in _NOT_CONTENT or _is_tooltip(each)]:
             _replace(element, "")
+        if page.is_hidden:
+            root.set("hidden", "")
         self._visit(root, _Look(None, NAMED["white"]))
 
-    def _visit(self, element: Element, outer: _Look, lineage: css.Lineage = ()) -> None:
+    def _visit(self, element: Element, outer: _Look, lineage: css.Lineage = ()) -> Style:
         lineage = self._styles.lineage(element, lineage)
-        name, style = element.tag, self._styles.of(element, lineage)
+        style = self._styles.of(element, lineage)
         if _is_copy_of_formula(element) or (_is_hidden(element, style) and self._hides(element)):
-            return _replace(element, "")
+            _replace(element, "")
+            return {}
         look = self._look(element, style, outer)
+        if element.tag == "div" and style.get("display") == "inline" and not _is_apart(style):
+            element.tag = "span"  # filings wrap each figure in one
+        name = element.tag
         if name in BLOCKS or name == "br":
             self._before = ""
         if (control := _control(element)) is not None:
-            return _replace(element, self._shown(control, look._replace(font="")))
+            _replace(element, self._shown(control, look._replace(font="")))
+            return style
         if name in ("ol", "ul"):
             self._lists.append(_numbering(element, style))
         before = self._before
         opening = self._opening(element, style)
         _set(element, "text", self._shown(opening, look._replace(font="")) + self._shown(element.text, look))
+        apart = " " * style.get("display", "").endswith(("flex", "grid", "table-row"))
         for child in element:
-            self._visit(child, look, lineage)
-            apart = " " * style.get("display", "").endswith(("flex", "grid", "table-row"))
+            if self._visit(child, look, lineage).get("position") == "absolute":
+                look = look._replace(paper=None)  # what follows may lie over it
             _set(child, "tail", apart + self._shown(child.tail, look))
         if name in ("ol", "ul"):
             self._lists.pop()
         elif name not in BLOCKS and (height := _height(name, style)):
             self._shift(element, height, before)
-        elif name in ("span", "a", "label") and style.get("display") == "block":
+        elif name in ("span", "a", "label") and _is_apart(style):
             _set(element, "text", f" {element.text or ''}")
-            element.tail = " " + _NOT_XML.sub("", element.tail or "")
-        return None
+            _set(element, "tail", f" {element.tail or ''}")
+        return style
 
     def _hides(self, element: Element) -> bool:
+        for frame in filter(None, map(self._framed, element.iter(*_FRAMES))):
+            frame.is_hidden = True
         has_words = any(any(map(str.isalnum, text)) for text in element.itertext())
         return self.hides("hidden text") if has_words else not self._settings.include_hidden
+
+    def _framed(self, element: Element) -> Resource | None:
+        """The page in a frame, if it is in the bundle, and so is read after this one."""
+        return self._bundle.find(*self._base, element.get("src", "")) if element.get("src") else None
 
     def _look(self, element: Element, style: Style, look: _Look) -> _Look:
         if element.tag in ("s", "del", "strike") or "line-through" in style.get("text-decoration", ""):
             look = look._replace(is_struck=True)
-        if look.paper and not self._knows_paper:
+        if look.paper and not self._styles.is_whole:  # a missing sheet may paint any background
             look = look._replace(paper=None)
         if element.tag == "a":
             look = look._replace(ink=None)
@@ -155,7 +168,7 @@ class Rendering(Omissions):
             return f"{numeral(number, kind)}. " if kind else ""
         if element.get("aria-checked") in ("true", "false") and element.find(".//input") is None:
             return " ☒ " if element.get("aria-checked") == "true" else " ☐ "
-        if element.tag in _UNREAD:
+        if element.tag in _UNREAD and not (element.tag in _FRAMES and self._framed(element)):
             note = "" if _is_ornament(element, style) else self.unread(_UNREAD[element.tag])
             return f" {note} {element.get('alt', '')} "
         return ""
@@ -212,8 +225,20 @@ def _is_hidden(element: Element, style: Style) -> bool:
     return False
 
 
+def _is_apart(style: Style) -> bool:
+    """Whether it is a box of its own, whose words do not run into those beside it."""
+    if style.get("float") in ("left", "right") or style.get("position") == "absolute":
+        return True
+    display = style.get("display")
+    return display in ("block", "table-cell") or (display == "inline-block" and "width" in style)
+
+
 def _is_longer(element: Element, letters: int) -> bool:
     return any(size > letters for size in accumulate(len(unmarked(t).strip()) for t in element.itertext()))
+
+
+def _is_tooltip(element: Element) -> bool:
+    return bool(element.tag == "title") and next(element.iterancestors("svg"), None) is not None
 
 
 def _is_copy_of_formula(element: Element) -> bool:
@@ -242,7 +267,7 @@ def _height(name: str, style: Style) -> float:
         return 1
     if name == "sub" or align == "sub":
         return -1
-    if name not in ("span", "font", "a", "small") or "display" in style:
+    if name not in ("span", "font", "a", "small") or style.get("display", "inline") != "inline":
         return 0
     if align in ("top", "text-top") and re.fullmatch(
         r"[4-8]\d%|smaller|0?\.[4-8]\d*em", style.get("font-size", "")

@@ -12,12 +12,13 @@ from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.office.package import Element
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.tables import Cell
-from rebut.corpus.readers.text import is_template
+from rebut.corpus.readers.web.bundle import Bundle, Resource
 from rebut.corpus.readers.web.rendering import BLOCKS, HEADINGS, Rendering
 from rebut.system.text import Unreadable
 
 _BOLD = re.compile(r"font-weight\s*:\s*(?:bold|[6-9]00)", re.IGNORECASE)
 _HIDING = re.compile(r"\bhidden\b|display\s*:\s*none", re.IGNORECASE)
+_TEMPLATE = re.compile(r"\{%[-+ ]|\{\{[^{}\n]{1,200}\}\}|<%[-=@# \n]|<\?(?:php|=)")
 _QUOTED_CODE = re.compile(r"<(script|style|pre|code)\b.*?(?:</\1|\Z)", re.IGNORECASE | re.DOTALL)
 _AS_PAGE = "not read: its markup, since it is a template that hides or strikes out text"
 _PROSE_CELL = 900  # a table with a longer cell lays out a page
@@ -27,8 +28,8 @@ def read(text: str, settings: Settings) -> Reading | None:
     """A template is read as it is written, unless that would show hidden text, or make struck text live."""
     if not re.search("<[a-zA-Z]", text):
         return None
-    page = rendered(text, settings)
-    if not is_template(_QUOTED_CODE.sub("", text)):
+    page = rendered(Resource(text), settings)
+    if not _TEMPLATE.search(_QUOTED_CODE.sub("", text)):
         return shown(text, page, settings)
     if page and not (page.hidden or page.has_struck_text):
         return None
@@ -44,15 +45,18 @@ def shown(text: str, page: Rendering | None, settings: Settings) -> Reading | No
     return found
 
 
-def rendered(text: str, settings: Settings) -> Rendering | None:
+def rendered(page: Resource, settings: Settings, bundle: Bundle | None = None) -> Rendering | None:
     """None if it does not parse."""
+    text = page.text
     limits.check(text.count("<") - text.count("</"), limits.MAX_HTML_TAGS, "HTML tags")
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # The parser drops what follows these tags, which a browser shows.
     source = re.sub(r"(?i)</(?:body|html)\s*>", "", text)
     try:
         root = etree.fromstring(source.encode(errors="replace"), parser)
-        return None if root is None or parser.error_log.filter_from_fatals() else Rendering(root, settings)
+        if root is None or parser.error_log.filter_from_fatals():
+            return None
+        return Rendering(root, settings, page, bundle or Bundle())
     except (etree.LxmlError, RecursionError):
         return None
 
@@ -129,7 +133,9 @@ def _rows(table: Element, texts: dict[Element, str]) -> list[list[Cell]]:
     """A tall cell stands in each row that it covers."""
     rows: list[list[Cell]] = []
     size = count = 0
-    for _, group in groupby(table.iter("tr"), lambda row: row.getparent()):
+    # HTML 4 had the foot written before the body.
+    in_order = sorted(table.iter("tr"), key=lambda row: row.getparent().tag == "tfoot")
+    for _, group in groupby(in_order, lambda row: row.getparent()):
         tall: dict[int, tuple[Cell, int]] = {}  # by column, with the row at which it ends
         for number, row in enumerate(group):
             tall = {column: (cell, end) for column, (cell, end) in tall.items() if end > number}

@@ -31,7 +31,7 @@ _DATED = re.compile(
     r"|announced|announcement|released?|report(?:ed)?|posted|issued|deal)(?:at|on|date|time|datetime|timestamp)?(?:utc)?"
 )
 _MAY_BE_AN_AMOUNT = ("issued", "accepted", "reported", "deal")
-_DROPPED = object()
+_DROPPED, _NOT_JSON = object(), object()
 
 
 class _Part(NamedTuple):
@@ -55,12 +55,12 @@ def sources_of(
     for part in parts:
         dates: list[date] = []
         value = _json(part.content)
-        if error := error_in(part.content if value is _DROPPED else value):
+        if error := error_in(part.content if value is _NOT_JSON else value):
             cause = f"failed: {tidy(error)}"
             continue
         if isinstance(part.content, str) and says_nothing_was_found(part.content):
             continue
-        if value is not _DROPPED:
+        if value is not _NOT_JSON:
             kept = _known_by(value, as_of, dates)
             if kept is _DROPPED or is_empty(kept):
                 cause = cause if is_empty(value) else f"returned nothing dated on or before {as_of}."
@@ -100,7 +100,7 @@ def _parts(result: "CallToolResult") -> Iterator[_Part]:
         # The text repeats this, and would bring back the records that a date filter drops.
         yield _Part(json.dumps(structured))
     else:
-        records = [text for text in texts if _json(text) is not _DROPPED]
+        records = [text for text in texts if _json(text) is not _NOT_JSON]
         if records:
             yield _Part(records[0] if len(records) == 1 else f"[{','.join(records)}]")
         yield _Part("\n\n".join(text for text in texts if text not in records))
@@ -124,7 +124,7 @@ def _json(content: str | bytes) -> Any:
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(content), dict | list | None):
             return value
-    return _DROPPED
+    return _NOT_JSON
 
 
 def _known_by(value: Any, as_of: date | None, dates: list[date]) -> Any:
