@@ -1,11 +1,14 @@
+import asyncio
+import gc
 import sqlite3
+import threading
 from contextlib import closing
 
 import pytest
 
 from rebut.config.schema import Config
 from rebut.core.errors import StoreError
-from rebut.core.journal import Memo
+from rebut.core.journal import AUDITED, Memo
 from rebut.core.record import Run
 from rebut.core.source import Source
 from rebut.service import Service, running
@@ -78,6 +81,28 @@ async def test_a_damaged_row_is_named_and_hides_no_other_run(tmp_path, body):
         with pytest.raises(StoreError, match=f"Run {run} is damaged.*{part}"):
             await store.load(run)
     assert (await store.load("sound")).run.status == "complete"
+
+
+async def test_an_audit_that_is_damaged_inside_its_memo_is_named(tmp_path):
+    store = await store_with(tmp_path, "abc")
+    await store.journal("abc").write(Memo(key=f"{AUDITED}turn.1", value={"key": "turn.1", "claims": 7}))
+    with pytest.raises(StoreError, match="row 1 of its journal"):
+        await store.load("abc")
+
+
+async def test_a_write_that_fails_after_its_caller_was_cancelled_logs_no_traceback(tmp_path, caplog):
+    store, cancelled = await store_with(tmp_path, "abc"), threading.Event()
+
+    def fail(connection):
+        cancelled.wait(20)
+        connection.execute("NOT SQL")
+
+    with pytest.raises(TimeoutError):
+        await asyncio.wait_for(store.write("abc", fail), 0.01)
+    cancelled.set()
+    await store.close()
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 async def test_a_reply_that_the_store_refused_is_kept_once_it_takes_writes_again(tmp_path, monkeypatch):

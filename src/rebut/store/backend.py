@@ -1,6 +1,8 @@
 """What the store asks of a database. Its SQL suits both SQLite and PostgreSQL, with `?` for values."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager
 from typing import Any, Protocol, TypeVar
 
@@ -22,6 +24,9 @@ class Connection(Protocol):
 
 class Backend(Protocol):
     async def select(self, query: str, *values: object) -> list[Any]: ...
+
+    async def transact(self, work: Callable[[Connection], T]) -> T:
+        """One transaction, for work that needs no ownership, and does no harm if it is done twice."""
 
     async def write(self, run: str, work: Callable[[Connection], T]) -> T:
         """Change `run` in one transaction, exactly once, even if the caller is cancelled meanwhile."""
@@ -61,6 +66,13 @@ async def select_among(
     for marks, some in in_parts(values, size):
         for row in await backend.select(query.format(marks), *some):
             yield row
+
+
+async def outcome_of(future: Future[T]) -> T:
+    """The work is done even if the caller is cancelled."""
+    wrapped = asyncio.wrap_future(future)
+    wrapped.add_done_callback(lambda done: done.cancelled() or done.exception())  # or asyncio logs it
+    return await asyncio.shield(wrapped)
 
 
 def refuse_newer(store: str, version: int, known: int, otherwise: str) -> None:

@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from rebut.core.errors import StoreError
 from rebut.corpus.index import Index
-from rebut.store.backend import Connection, in_parts, refuse_newer
+from rebut.store.backend import Connection, in_parts, outcome_of, refuse_newer
 from rebut.store.forgetting import delete_runs, sweep_sqlite
 from rebut.store.migrations import MIGRATIONS
 from rebut.system.errors import UsageError
@@ -142,11 +142,10 @@ class Database:
             raise StoreError(f"The run store {self.path} is damaged: {finding}", _RESTORE)
 
     async def transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Do `work` in one transaction. Once asked for, it is done even if the caller is cancelled."""
         return await self._on_thread(partial(self._transact, work))
 
     async def _on_thread(self, work: Callable[[], T]) -> T:
-        return await asyncio.shield(asyncio.wrap_future(self._thread.submit(self._explained, work)))
+        return await outcome_of(self._thread.submit(self._explained, work))
 
     def _explained(self, work: Callable[[], T]) -> T:
         try:

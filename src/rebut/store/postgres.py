@@ -10,7 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 from rebut.core.errors import StoreError
-from rebut.store.backend import Connection
+from rebut.store.backend import Connection, outcome_of
 from rebut.store.forgetting import delete_runs, sweep_postgres
 from rebut.store.link import Link, parse_url
 from rebut.system.errors import UsageError
@@ -34,14 +34,13 @@ class Postgres:
         self._tokens: dict[str, str] = {}
 
     async def transact(self, work: Callable[[Connection], T]) -> T:
-        """For work that needs no claim, and does no harm if it is done twice."""
-        return await _outcome(self._thread.submit(self.link.transact, work))
+        return await outcome_of(self._thread.submit(self.link.transact, work))
 
     async def select(self, query: str, *values: object) -> list[Any]:
         return await self.transact(lambda connection: connection.execute(query, values).fetchall())
 
     async def write(self, run: str, work: Callable[[Connection], T]) -> T:
-        return await _outcome(self.begin_write(run, work))
+        return await outcome_of(self.begin_write(run, work))
 
     def begin_write(self, run: str, work: Callable[[Connection], T]) -> Future[T]:
         """Writes are done in the order in which they were begun."""
@@ -115,7 +114,7 @@ class Postgres:
 
     async def erase(self) -> None:
         await self.transact(sweep_postgres)
-        await _outcome(self._thread.submit(self.link.rewrite, "documents, journal, runs, jobs"))
+        await outcome_of(self._thread.submit(self.link.rewrite, "documents, journal, runs, jobs"))
 
     def index(self, documents: Sequence[str]) -> None:
         """A worker makes its index in memory."""
@@ -127,10 +126,3 @@ class Postgres:
         self.link.stop_waiting()
         await asyncio.wrap_future(self._thread.submit(self.link.close))
         self._thread.shutdown()
-
-
-async def _outcome(future: Future[T]) -> T:
-    """The work is done even if the caller is cancelled."""
-    wrapped = asyncio.wrap_future(future)
-    wrapped.add_done_callback(lambda done: done.cancelled() or done.exception())  # or asyncio logs it
-    return await asyncio.shield(wrapped)

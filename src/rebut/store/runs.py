@@ -1,7 +1,7 @@
 """Runs and their journals, in either database."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,11 +62,14 @@ def _listed(run: str, body: str) -> Run:
         return Run(id=run, created="", plan=plan, status="failed", error=str(error))
 
 
-def _entry(run: str, number: int, kind: str, body: str) -> Entry:
-    try:
-        return _KINDS[kind].model_validate_json(body)
-    except (ValueError, KeyError):
-        raise DamagedRun(run, f"row {number} of its journal") from None
+def _replayed(run: str, rows: Iterable[tuple[int, str, str]], replay: Replay) -> Replay:
+    """Each row is a number, a kind and a body."""
+    for number, kind, body in rows:
+        try:
+            replay.add([_KINDS[kind].model_validate_json(body)])
+        except (ValueError, LookupError, TypeError):
+            raise DamagedRun(run, f"row {number} of its journal") from None
+    return replay
 
 
 def _forgotten(run: str) -> UsageError:
@@ -83,8 +86,8 @@ class RunJournal:
 
     async def messages(self) -> list[UserMessage]:
         query = "SELECT number, kind, body FROM journal WHERE run = ? AND kind = 'message' ORDER BY number"
-        entries = (_entry(self.run, *row) for row in await self.store.backend.select(query, self.run))
-        return [entry for entry in entries if isinstance(entry, UserMessage)]
+        rows = await self.store.backend.select(query, self.run)
+        return list(_replayed(self.run, rows, Replay()).messages.values())
 
 
 class Store:
@@ -121,15 +124,10 @@ class Store:
 
     async def send(self, run: str, message: UserMessage) -> None:
         """It needs no ownership of the run, and adds one row even if a lost connection repeats it."""
+        query = """INSERT INTO journal (run, kind, body) SELECT id, 'message', ? FROM runs WHERE id = ?
+        AND NOT EXISTS (SELECT 1 FROM journal WHERE run = runs.id AND kind = 'message' AND body = ?)"""
         body = message.model_dump_json()
-        await self.backend.select(
-            """INSERT INTO journal (run, kind, body) SELECT id, 'message', ? FROM runs WHERE id = ?
-            AND NOT EXISTS (SELECT 1 FROM journal WHERE run = runs.id AND kind = 'message' AND body = ?)
-            RETURNING 1""",
-            body,
-            run,
-            body,
-        )
+        await self.backend.transact(lambda connection: connection.execute(query, (body, run, body)))
 
     async def history(self, limit: int | None = None) -> list[Run]:
         """Newest first."""
@@ -179,9 +177,8 @@ class Store:
             raise _forgotten(run)
         if sources is None:
             raise DamagedRun(run, "one of its documents")
-        return Record(
-            stands, Replay().add(sources).add(_entry(run, *row) for row in rows if row[1] != "source")
-        )
+        others = (row for row in rows if row[1] != "source")
+        return Record(stands, _replayed(run, others, Replay().add(sources)))
 
     async def verify(self) -> int:
         """How many runs it holds. Raises if the store is damaged or cannot be written."""
