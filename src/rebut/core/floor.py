@@ -198,6 +198,7 @@ class Replies:
     def __init__(self, floor: Floor, key: str, seat: Seat) -> None:
         self.attempts: list[Attempt] = []  # not yet journaled: each is written together with its reply
         self.is_step: IsStep | None = None  # tells a reply that only looks things up
+        self.asked: str | None = None  # in a chat, the message that they answer
         self._floor, self._key, self._seat = floor, key, seat
         self._unkept: list[Memo] = []
         self._memos: list[str] = []
@@ -209,13 +210,13 @@ class Replies:
         prompt: Prompt,
         schema: dict[str, Any] | None,
         *,
-        asked: str | None = None,
         retrying: str = "",
         may_call: bool = False,
     ) -> Turn:
+        """The reply of one `stage` of the turn, such as its repair. `retrying` tells the user why it is needed."""
         self._memos.append(memo := f"{stage}/{self._key}/{self._seat.agent.name}")
         # A chat's new message takes the key of one that got no reply.
-        if (kept := self._floor.replay.memos.get(memo)) and kept.get("asked") == asked:
+        if (kept := self._floor.replay.memos.get(memo)) and kept.get("asked") == self.asked:
             return Turn.model_validate(kept)
         if retrying:
             self._floor.caller.retrying(self._key, seat, seat.agent, retrying)
@@ -231,7 +232,7 @@ class Replies:
             seconds=round(time.monotonic() - started, 3),
             usage=answer.reply.usage,
             caveats=answer.caveats,
-            asked=asked,
+            asked=self.asked,
             diff_was_cut=answer.diff_was_cut,
         )
         self.attempts.append(answer.attempt)
@@ -239,6 +240,7 @@ class Replies:
         return turn
 
     async def keep(self) -> None:
+        """Journal the replies so far, so that a resume does not pay for them again."""
         due: list[Entry] = [*self.attempts, *self._unkept]
         self.attempts, self._unkept = [], []
         if due:
@@ -250,5 +252,6 @@ class Replies:
         self._memos = []
 
     async def discard(self) -> None:
+        """Journal their cost, and have a resume ask afresh."""
         self._unkept = [Memo(key=memo, value=None) for memo in self._memos]
         await self.keep()

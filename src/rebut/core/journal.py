@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 from rebut.core.citation import Audit
 from rebut.core.source import Source
-from rebut.core.types import AUDITING, Attempt, Turn, Usage, UserMessage
+from rebut.core.types import AUDITING, STEP, Attempt, Turn, Usage, UserMessage, is_part_of
 from rebut.core.value import Value
 
 
@@ -20,6 +20,8 @@ class Memo(Value):
 
 Entry = Attempt | Turn | Source | Memo | UserMessage
 NOTICE = "notice/"
+DRAFT = "draft"  # begins the key of a memo that holds a turn's first reply
+QUERIES = "queries"  # the key of the memo that holds the searches which the seats proposed
 SHOWN = "shown:"  # begins the key of a memo that lists the passages of a first view that is not all
 HEARD = "heard:"  # begins the key of a memo that lists the user's messages in one turn's prompt
 TAKEN = "message:"  # begins the key of a memo that holds the id of a message's source
@@ -80,18 +82,17 @@ class Replay:
 
     def has_begun(self, key: str) -> bool:
         """Whether the turn is settled, or has a reply that a resume will build on."""
-        drafts = (
-            name[len("draft/") :] for name, kept in self.memos.items() if kept and name.startswith("draft/")
+        settled = any(is_part_of(each, key) for each in (*self.turns, *self.audit_calls, *self.lost))
+        return settled or any(
+            kept and is_part_of(name, f"{DRAFT}/{key}") for name, kept in self.memos.items()
         )
-        known = (*self.turns, *self.audit_calls, *self.lost, *drafts)
-        return any(f"{each}/".startswith(f"{key}/") for each in known)
 
     @property
     def said(self) -> list[UserMessage]:
         """The user's messages, each with its source and the first turn of the transcript that heard it."""
         first: dict[str, str] = {}
         for turn in self.transcript if self.messages else ():
-            for sent in self.memos.get(HEARD + turn.key.partition("/step.")[0], ()):
+            for sent in self.memos.get(HEARD + turn.key.partition(STEP)[0], ()):
                 first.setdefault(sent, turn.key)
         said = []
         for sent, message in self.messages.items():

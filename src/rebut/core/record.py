@@ -96,7 +96,7 @@ class Record:
         if self.resumable:
             return [f"Your message is kept for the resume: “{text}”" for text in waiting]
         late = "No seat heard your message, as the last turn had begun"
-        return [f"{late}: “{text}” {way_on(self.run.id)}" for text in waiting]
+        return [f"{late}: “{text}” {how_to_follow_up(self.run.id)}" for text in waiting]
 
     @property
     def notices(self) -> list[str]:
@@ -122,7 +122,7 @@ class Record:
         }
 
 
-def way_on(run: str) -> str:
+def how_to_follow_up(run: str) -> str:
     return (
         f'Take a debate or a stress test further with: rebut continue {run} "TEXT". '
         f"Ask about any run with: rebut chat --from {run}"

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rebut.core.budget import Budget
 from rebut.core.errors import SpeakerError
 from rebut.core.slots import Slots
 from rebut.core.speaker import OnProgress, Profile, Speaker
-from rebut.core.types import Agent
+from rebut.core.types import Agent, Seat
 from rebut.core.warming import Warming
 
 
@@ -66,6 +67,13 @@ class Runtime:
                     concurrency=agent.concurrency or found.concurrency,
                 )
             return line.profile
+
+    async def first_profile(self, seat: Seat) -> Profile | None:
+        """Of the seat's first agent that can speak. If none can, its call will say why."""
+        for agent in seat.chain:
+            with suppress(SpeakerError):
+                return await self.profile(agent)
+        return None
 
     async def _check(self, line: _Line) -> Profile:
         if line.fault and time.monotonic() - line.fault[1] < self.fault_seconds:

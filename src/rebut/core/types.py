@@ -1,7 +1,7 @@
 """A run's plan, who is seated in it, and the turns that they take."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from rebut.core.citation import Citation
 from rebut.core.value import Value
@@ -9,7 +9,13 @@ from rebut.core.value import Value
 Status = Literal["running", "complete", "partial", "failed", "interrupted"]
 PREPARATION = "prepare/"  # begins the key of a turn that gathers evidence, and is no part of the argument
 AUDITING = "audit:"  # begins the key of a call to the auditor, which is kept beside the turns
+STEP = "/step."  # between a turn's key and the number of one of its steps with a protocol's tools
 AUDITOR = "auditor"  # the seat
+
+
+def is_part_of(key: str, turn: str) -> bool:
+    """Whether `key` names that turn, or a step or reply of it."""
+    return key == turn or key.startswith(f"{turn}/")
 
 
 class Usage(Value):
@@ -71,6 +77,13 @@ class Seat(Value):
     @property
     def chain(self) -> tuple[Agent, ...]:
         return (self.agent, *self.fallbacks)
+
+    def with_timeout(self, timeout: float | None) -> Self:
+        """With None, each agent keeps its own."""
+        if timeout is None:
+            return self
+        agent, *fallbacks = (agent.but(timeout=timeout) for agent in self.chain)
+        return self.but(agent=agent, fallbacks=tuple(fallbacks))
 
 
 class Attempt(Value):
@@ -167,6 +180,7 @@ class Plan(Value):
     audited: bool = False  # whether an auditor reads the cited claims
     auditor: Seat | None = None  # if the user named one; else each judge's agent audits
     parent: Parent | None = None
+    asks_about: str | None = None  # of a chat: the earlier run, of whose text it holds a copy
 
     def looks_up(self, seat: Seat) -> bool:
         return bool(self.lookups) and seat.agent.name not in self.small

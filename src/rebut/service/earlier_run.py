@@ -5,7 +5,7 @@ from itertools import count
 from typing import TYPE_CHECKING
 
 from rebut.config.roster import Roster
-from rebut.core.journal import AUDITED, HEARD, PLACE, READING, TAKEN, Entry, Memo
+from rebut.core.journal import AUDITED, HEARD, PLACE, QUERIES, READING, TAKEN, Entry, Memo
 from rebut.core.prompt import Material
 from rebut.core.record import Record
 from rebut.core.secrets import Redactor
@@ -13,7 +13,7 @@ from rebut.core.source import REPOSITORY, Source
 from rebut.core.types import Parent, Plan, Seat, Usage
 from rebut.corpus.skipped import is_unread, name_and_cause, noteworthy
 from rebut.protocols.verdicts import verdict_of
-from rebut.service.saying import checked, message_of
+from rebut.service.saying import message_of, valid_text
 from rebut.system.errors import UsageError
 from rebut.turns.brief import with_findings
 
@@ -86,13 +86,13 @@ def opening_entries(sequel: "Sequel", redact: Redactor) -> Iterator[Entry]:
         if audit := journal.audits.get(key):
             yield Memo(key=AUDITED + key, value=audit.model_dump(mode="json"))
     if sequel.turns:
-        kept = {"queries", *(HEARD + turn.key for turn in sequel.turns)}
+        kept = {QUERIES, *(HEARD + turn.key for turn in sequel.turns)}
         yield from _heard_messages(sequel.parent)
         for key, value in journal.memos.items():
             if key in kept or key.startswith(READING):
                 yield Memo(key=key, value=value)
     if sequel.steer is not None:
-        yield message_of(checked(sequel.steer), redact)
+        yield message_of(valid_text(sequel.steer), redact)
 
 
 def sequel_notices(sequel: "Sequel", redact: Redactor, *, dry: bool) -> Iterator[str]:
@@ -101,8 +101,17 @@ def sequel_notices(sequel: "Sequel", redact: Redactor, *, dry: bool) -> Iterator
         yield f"Each prompt also gets your own words: “{redact.given(sequel.steer, 'your message')}”"
 
 
-def recap(record: Record) -> Iterator[Material]:
-    """A finished run, as a follow-up chat is told of it."""
+def as_follow_up(plan: Plan, earlier: Record) -> Plan:
+    """A chat's plan, with what it is told of the run that it asks about."""
+    cited = (each.passage for turn in earlier.journal.transcript for each in turn.citations)
+    return plan.but(
+        asks_about=earlier.run.id,
+        background=tuple((part.kind, part.label, part.text) for part in _told_of(earlier)),
+        cited=tuple(dict.fromkeys([*earlier.run.plan.cited, *filter(None, cited)])),
+    )
+
+
+def _told_of(record: Record) -> Iterator[Material]:
     plan = record.run.plan
     yield from (Material(*part) for part in plan.background)
     yield Material("run", f"the subject of an earlier {plan.protocol}", plan.subject)

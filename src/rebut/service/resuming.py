@@ -11,15 +11,9 @@ from rebut.core.types import AUDITOR, Plan, Seat
 from rebut.core.validation import parse
 from rebut.protocols.options import Shared
 from rebut.reports.files import check_writable
-from rebut.service.planning import (
-    Prepared,
-    bare_tokens,
-    cast_plan,
-    play_of,
-    previewed,
-    read_options,
-    with_timeout,
-)
+from rebut.service.casting import auditor_seat, cast_plan, read_options
+from rebut.service.planning import Prepared, play_of, previewed
+from rebut.service.room import bare_tokens
 from rebut.service.seating import check_seats
 from rebut.system.errors import UsageError, suggest
 from rebut.turns.rehearsal import Rehearsal, rehearse
@@ -63,10 +57,10 @@ async def replan_run(
     audits = rehearsal.audits if plan.audited else []
     needed = {call.seat for call in rehearsal.calls}
     auditor, replace = _replaced_auditor(plan, replace, roster)
-    plan = plan.but(auditor=auditor and with_timeout(auditor, timeout))
+    plan = plan.but(auditor=auditor and auditor.with_timeout(timeout))
     needed.update(call.seat for call in audits if not auditor)
     seats = {
-        name: with_timeout(seat, timeout)
+        name: seat.with_timeout(timeout)
         for name, seat in _replaced(plan.seats, replace, roster).items()
         if name in needed
     }
@@ -78,7 +72,7 @@ async def replan_run(
     notices = [f"{key} stays lost, because later turns ran without it." for key in journal.lost]
     if not rehearsal.calls:
         notices.append("This run has no turn left to take.")
-    corpus = rehearsal.corpus
+    plan, corpus = seating.with_small_agents(plan), rehearsal.corpus
     return previewed(plan, corpus, seating, rehearsal, notices, bare_tokens(plan, corpus, rehearsal))
 
 
@@ -104,7 +98,7 @@ def _replaced_auditor(
     others = {*plan.seats, *(seat.agent.name for seat in plan.seats.values())}
     new = next((new for old, new in replace.items() if old in own), None)
     left = {old: new for old, new in replace.items() if old not in own - others}
-    return roster.seat(AUDITOR, new).but(role="") if new else plan.auditor, left
+    return auditor_seat(roster, new) if new else plan.auditor, left
 
 
 def _replaced(seats: dict[str, Seat], replace: Mapping[str, str], roster: Roster) -> dict[str, Seat]:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from rebut.core.record import Record, way_on
+from rebut.core.record import Record, how_to_follow_up
 from rebut.core.secrets import Redactor
 from rebut.core.types import UserMessage
 from rebut.store.database import Database
@@ -13,7 +13,7 @@ LONGEST_MESSAGE = 2000  # characters; every later prompt holds it whole
 MOST_MESSAGES = 20
 
 
-def checked(text: str) -> str:
+def valid_text(text: str) -> str:
     if not (text := text.strip()):
         raise UsageError("The message is empty.", "Write what the seats should know.")
     if len(text) > LONGEST_MESSAGE:
@@ -31,13 +31,15 @@ def message_of(text: str, redact: Redactor) -> UserMessage:
 
 async def say(store: Store, reference: str, text: str) -> str:
     """Returns what to tell the user. Raises UsageError if no seat will hear it."""
-    text = checked(text)
+    text = valid_text(text)
     record = await store.load(await store.find(reference))
     run, plan = record.run.id, record.run.plan
     if not record.resumable:
         raise _ended(record)
     if len(record.journal.messages) >= MOST_MESSAGES:
-        raise UsageError(f"Run {run} has had {MOST_MESSAGES} messages, which is the limit.", way_on(run))
+        raise UsageError(
+            f"Run {run} has had {MOST_MESSAGES} messages, which is the limit.", how_to_follow_up(run)
+        )
     redact = Redactor(plan.all_seats, plan.key_variables)
     await store.send(run, sending := message_of(text, redact))
     # A run reads its messages once more after it has stored its end, so one of us sees a message that came late.
@@ -58,4 +60,6 @@ async def say(store: Store, reference: str, text: str) -> str:
 
 
 def _ended(record: Record) -> UsageError:
-    return UsageError(f"Run {record.run.id} has ended, so no seat can hear this.", way_on(record.run.id))
+    return UsageError(
+        f"Run {record.run.id} has ended, so no seat can hear this.", how_to_follow_up(record.run.id)
+    )

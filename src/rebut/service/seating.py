@@ -1,22 +1,17 @@
-"""Checks every seat before the first call, and works out what the run will need."""
+"""Checks every seat before the first call."""
 
 import asyncio
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rebut.core.errors import SpeakerError, Unpriced
-from rebut.core.events import Preview, SeatPreview
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
-from rebut.core.source import Source
 from rebut.core.speaker import Profile
 from rebut.core.tariff import how_to_price
 from rebut.core.types import FREE, Agent, Plan, Seat
-from rebut.service.estimate import estimate
 from rebut.system.errors import UsageError
-from rebut.turns.auditor.seat import auditor_for
-from rebut.turns.rehearsal import Call
 
 _UNCHECKED = Profile(model=None, recipient="not reachable now", context_tokens=100_000)
 
@@ -33,6 +28,14 @@ class Seating:
 
     def profile(self, agent: Agent) -> Profile:
         return self.profiles.get(agent, _UNCHECKED)
+
+    def profile_of(self, seat: Seat) -> Profile:
+        return self.profile(self.speaking(seat))
+
+    def with_small_agents(self, plan: Plan) -> Plan:
+        """The plan, with these seats' small agents among its `small`."""
+        small = (seat.agent.name for seat in self.seats if self.profile_of(seat).small)
+        return plan.but(small=tuple(dict.fromkeys([*plan.small, *small])))
 
 
 async def check_seats(
@@ -92,85 +95,3 @@ def _uncapped(profiles: dict[Agent, Profile]) -> list[str]:
         for agent, profile in profiles.items()
         if profile.longest_reply is None and profile.price != FREE
     ]
-
-
-def document_room(seating: Seating, calls: Sequence[Call], bare_tokens: int) -> tuple[int, int]:
-    """The tokens that every seat has for a diff, which cannot be cut, and for documents in all."""
-    holds, reads = [], []
-    for seat in seating.seats:
-        agent = seating.speaking(seat)
-        profile = seating.profile(agent)
-        free = profile.prompt_tokens - bare_tokens
-        if free < 0:
-            raise UsageError(
-                f"The subject and instructions take about {bare_tokens:,} tokens, "
-                f"and agent '{agent.name}' has room for {profile.prompt_tokens:,}.",
-                "Move the long part into a file for --files, or raise the agent's context_tokens.",
-            )
-        own = [call for call in calls if call.seat == seat.name]
-        needs = ((call.hears + 0.5) * (call.size.room or call.size.reply) + call.size.schema for call in own)
-        transcript = max(needs, default=0)
-        holds.append(free - min(transcript, free / 4))
-        reads.append(min(free - min(transcript, free / 2), profile.document_tokens or free))
-    return int(min(holds)), int(min(reads))
-
-
-def preview(
-    plan: Plan,
-    seating: Seating,
-    calls: Sequence[Call],
-    audits: Sequence[Call],
-    sources: Sequence[Source],
-    opening_tokens: int,
-    notices: Iterable[str],
-) -> Preview:
-    auditors = {call.seat: auditor_for(plan, plan.seats[call.seat], seating.profiles) for call in audits}
-    seated = [
-        *((plan.seats[call.seat], call) for call in calls),
-        *((auditor, call) for call in audits if (auditor := auditors[call.seat])),
-    ]
-    billed = [(seating.profile(seating.speaking(seat)), call) for seat, call in seated]
-    known = any(profile.price for profile, _ in billed) or not calls
-    likely, uncached = estimate(billed, opening_tokens) if known else (None, None)
-    unpriced = sorted({agent.name for agent, profile in seating.profiles.items() if not profile.price})
-    said = [*seating.notices, *notices]
-    said += dict.fromkeys(
-        f"'{plan.seats[judge].agent.name}' is too small to audit, so only quotes and figures are checked. "
-        "To have meaning read too, name a larger model with --auditor."
-        for judge, auditor in auditors.items()
-        if plan.audited and not auditor
-    )
-    if unpriced:
-        said.append(unpriced_notice(unpriced))
-    downloads = [profile.download for profile in seating.profiles.values() if profile.download]
-    return Preview(
-        protocol=plan.protocol,
-        subject=plan.title,
-        seats=tuple(
-            _seat_preview(seat, seating)
-            for seat in (*seating.seats, *dict.fromkeys(filter(None, auditors.values())))
-        ),
-        documents=tuple(source.name for source in sources),
-        estimated_cost_usd=likely,
-        uncached_cost_usd=uncached,
-        unpriced=tuple(unpriced),
-        downloads={download.name: download.size for download in downloads},
-        notices=tuple(said),
-        max_cost=plan.max_cost,
-    )
-
-
-def _seat_preview(seat: Seat, seating: Seating) -> SeatPreview:
-    profile = seating.profile(seat.agent)
-    return SeatPreview(
-        seat=seat.name,
-        agent=seat.agent.name,
-        model=profile.model or seat.agent.model,
-        role=seat.role,
-        recipient=profile.recipient,
-        fallbacks=tuple(f"{agent.name} ({seating.profile(agent).recipient})" for agent in seat.fallbacks),
-    )
-
-
-def unpriced_notice(agents: Sequence[str]) -> str:
-    return f"No price is known for {', '.join(agents)}, so --max-cost does not cover that part."

@@ -7,9 +7,9 @@ from pathlib import PurePath
 from rebut.audit.turns import findings
 from rebut.core.printed import encodable
 from rebut.core.prompt import Material, Prompt
-from rebut.core.types import Plan, Seat, Turn
+from rebut.core.types import Plan, Turn
 from rebut.corpus.selection import Selection
-from rebut.turns.options import TurnOptions
+from rebut.turns.options import TurnOptions, TurnRequest
 from rebut.turns.small_models.guided_turn import Guided
 from rebut.turns.templates import PROMPTS, Task
 
@@ -29,13 +29,12 @@ class Brief:
         text = task if isinstance(task, str) else task(**told)
         return Prompt(self._rules, (*self.documents, *self._unseen), self._subject, tuple(heard), text)
 
-    def ask(
-        self, seat: Seat, task: Task | str, heard: Iterable[Material], options: TurnOptions
-    ) -> tuple[Prompt, TurnOptions]:
+    def ask(self, request: TurnRequest) -> tuple[Prompt, TurnOptions]:
         """With the turn's guide in place of its task, if the seat is small and has something to cite."""
+        heard, options = request.heard, request.options
         guide = options.get("guide")
-        if not (guide and self.passages and seat.agent.name in self._small):
-            return self.prompt(task, heard, lookups="lookups" in options), options
+        if not (guide and self.passages and request.seat.agent.name in self._small):
+            return self.prompt(request.task, heard, lookups="lookups" in options), options
         # Code writes its citations, so it is spared the rules for them.
         prompt = replace(self.prompt(guide.task, heard), rules=PROMPTS.render("rules", cited=False))
         prompt = prompt.append(PROMPTS.render("points"))

@@ -1,34 +1,32 @@
 """The table of a run that is going on."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING
 
 from rebut.audit.turns import audit_findings
 from rebut.core.citation import Citation
-from rebut.core.errors import SpeakerError
 from rebut.core.events import Notice
 from rebut.core.floor import Floor
-from rebut.core.journal import SHOWN, Memo
+from rebut.core.journal import QUERIES, SHOWN, Memo
 from rebut.core.prompt import Material, Prompt
 from rebut.core.source import Source
-from rebut.core.types import AUDITING, Seat, Turn
+from rebut.core.types import Seat, Turn
 from rebut.core.verdict import Verdict
 from rebut.corpus.index import OpenIndex
 from rebut.corpus.selection import cited_passages
+from rebut.turns.auditor.grounds import Grounds
 from rebut.turns.brief import Brief
 from rebut.turns.calls import ToolCall
 from rebut.turns.inbox import Inbox
 from rebut.turns.lookups import Lookups, with_cited
-from rebut.turns.options import Size, TurnOptions
+from rebut.turns.options import TurnOptions, TurnRequest
 from rebut.turns.proposed_searches import propose_searches
 from rebut.turns.rehearsal import Play, rehearse
 from rebut.turns.table import T, Table
-from rebut.turns.templates import Task
 from rebut.turns.tools import ToolUse
 from rebut.turns.turn import take_turn
 
@@ -47,107 +45,68 @@ class LiveTable(Table):
         self._readers: defaultdict[str, set[str]] = defaultdict(set)
 
     @cached_property
-    def _audit(self) -> "RunAudit":
+    def _run_audit(self) -> "RunAudit":
         from rebut.turns.auditor.run_audit import RunAudit
 
         return RunAudit(self._floor, self.checker, self._readers)
 
-    async def take_turn(
-        self,
-        key: str,
-        seat: Seat,
-        task: Task | str | Prompt,
-        heard: Iterable[Material] = (),
-        **options: Unpack[TurnOptions],
-    ) -> Turn:
-        if not isinstance(task, Prompt):
-            task, options = await self._ask(seat, task, list(heard), options)
-        prompt = await self._inbox.added_to(key, task)
+    async def _take(self, request: TurnRequest) -> Turn:
+        prompt, options = await self._briefed(request)
+        prompt = await self._inbox.added_to(request.key, prompt)
         check = self.checker if self.plan.cites else None
-        turn = await take_turn(self._floor, check, key, seat, prompt, options)
+        turn = await take_turn(self._floor, check, request.key, request.seat, prompt, options)
         for result in tools.results if (tools := options.get("tools")) else ():
             for source in result.found.sources:
                 self._readers[source.id].add(turn.agent)
         return turn
 
-    async def _ask(
-        self, seat: Seat, task: Task | str, heard: list[Material], options: TurnOptions
-    ) -> tuple[Prompt, TurnOptions]:
+    async def _briefed(self, request: TurnRequest) -> tuple[Prompt, TurnOptions]:
         """With the passages that others cited, and with look-ups if there is more to see."""
-        plan, own = self.plan, options.get("shown")
+        if request.own_prompt:
+            return request.own_prompt, request.options
+        plan, seat, options, heard = self.plan, request.seat, request.options, list(request.heard)
+        own = options.get("shown")
         brief = Brief(plan, own) if own else self._brief or await self._show([plan.subject])
         known = {*brief.passages, *(f"{message}.1" for message in self.checker.heard)}
         if self.corpus.has_more_than(known):
-            if earlier := [each for each in plan.cited if each not in known]:
-                listed = ", ".join(earlier)
-                heard = [
-                    Material("run", "passages that an earlier run cited", listed, cites=plan.cited),
-                    *heard,
-                ]
+            if earlier := ", ".join(each for each in plan.cited if each not in known):
+                heard.insert(
+                    0, Material("run", "passages that an earlier run cited", earlier, cites=plan.cited)
+                )
             heard, known = with_cited(self.corpus, heard, known, plan.lookup_tokens // 2)
             if plan.looks_up(seat) and self.corpus.has_more_than(known):
-                room = await self._room(seat) - options.get("size", Size()).reply  # a repair quotes the reply
+                profile = await self._floor.caller.runtime.first_profile(seat)
+                # A repair quotes the reply, so that needs room too.
+                room = (profile.prompt_tokens if profile else 0) - request.size.reply
                 options = options | {"lookups": Lookups(self.corpus, known, plan.lookups, room, plan.cites)}
-        return brief.ask(seat, task, heard, options)
+        return brief.ask(request._replace(heard=tuple(heard), options=options))
 
-    async def _room(self, seat: Seat) -> int:
-        """For the prompt of the seat's first agent that can speak."""
-        for agent in seat.chain:
-            with suppress(SpeakerError):  # the call will say so
-                return (await self._floor.caller.runtime.profile(agent)).prompt_tokens
-        return 0
-
-    async def conclude(
-        self,
-        key: str,
-        seat: Seat,
-        task: Task | str,
-        heard: Iterable[Material] = (),
-        **options: Unpack[TurnOptions],
-    ) -> Turn:
-        from rebut.turns.auditor.run_audit import Grounds
-
-        heard = list(heard)
+    async def _conclude(self, request: TurnRequest) -> Turn:
+        key, judge, heard, options = request.key, request.seat, request.heard, request.options
         labels = {part.turn: part.label for part in heard if part.turn}
-        turns = await self.audit(key, seat, [self.journal.turns[each] for each in labels])
+        turns = await self.audit(key, judge, [self.journal.turns[each] for each in labels])
         fresh = {labels[turn.key]: turn.citations for turn in turns if turn.key not in self._verdicts}
+        judged = [self.journal.audited(self.journal.turns[each]) for each in self._judged[key]]
         given = [self.plan.subject, *(part.text for part in heard if part.kind == "message")]
-        grounds = Grounds(seat, self._heard(key), given, options.get("form"))
+        grounds = Grounds(judge, judged, given, options.get("form"))
         if self.plan.audited:
-            options["vet"] = partial(self._audit.faults, grounds)
-        turn = await self.take_turn(key, seat, task, [*heard, *audit_findings(fresh)], **options)
-        self._verdicts.add(turn.key)
-        if self.corpus.shared or any(
-            each.source for said in (*grounds.heard, turn) for each in said.citations
-        ):
-            await self._audit.of_verdict(grounds, turn)
-        return self.journal.audited(turn)
+            options = options | {"vet": partial(self._run_audit.faults, grounds)}
+        turn = await self._take(request._replace(heard=(*heard, *audit_findings(fresh)), options=options))
+        if self.corpus.shared or any(each.source for said in (*judged, turn) for each in said.citations):
+            await self._run_audit.of_verdict(grounds, turn)
+        return turn
 
-    async def audit(self, key: str, judge: Seat, turns: Sequence[Turn]) -> list[Turn]:
-        due = self._unaudited(key, turns)
-        if self.plan.audited and any(turn.citations for turn in due):
-            await self._audit.of_turns(judge, due)
-        return [self.journal.audited(turn) for turn in turns]
+    async def _audit(self, judge: Seat, turns: Sequence[Turn]) -> None:
+        if self.plan.audited and any(turn.citations for turn in turns):
+            await self._run_audit.of_turns(judge, turns)
 
-    async def second_opinion(
-        self,
-        key: str,
-        judge: Seat,
-        task: Task,
-        heard: Iterable[Material],
-        cited: Sequence[Citation],
-        **options: Unpack[TurnOptions],
-    ) -> Turn | None:
-        if not (seat := await self._audit.seat(judge)):
+    async def _ask_auditor(self, request: TurnRequest, cited: Sequence[Citation]) -> Turn | None:
+        if not (auditor := await self._run_audit.seat(request.seat)):
             return None
-        shown = cited_passages(self.corpus.shared, cited)
-        prompt = replace(Brief(self.plan, shown, cited=False).prompt(task, heard), once=True)
-        prompt = await self._inbox.added_to(AUDITING + key, prompt)
+        brief = Brief(self.plan, cited_passages(self.corpus.shared, cited), cited=False)
+        prompt = await self._inbox.added_to(request.key, replace(brief.ask(request)[0], once=True))
         with self._floor.aside():
-            return await take_turn(self._floor, None, AUDITING + key, seat, prompt, options)
-
-    def _heard(self, key: str) -> list[Turn]:
-        return [self.journal.audited(self.journal.turns[each]) for each in self._before[key]]
+            return await take_turn(self._floor, None, request.key, auditor, prompt, request.options)
 
     async def together(self, calls: Sequence[Callable[[], Awaitable[T]]], *, need: int) -> list[T | None]:
         return await self._floor.together(calls, need=need)
@@ -168,10 +127,10 @@ class LiveTable(Table):
         if not self.corpus.fits(self.plan.document_tokens):
             searchers = (await rehearse(self._play, self.plan)).searchers
             # In a run of format 1, every seat proposed them.
-            if "queries" in self.journal.memos or any(
+            if QUERIES in self.journal.memos or any(
                 self.seats[name].agent.name in self.plan.small for name in searchers
             ):
-                proposed = await self.record("queries", partial(propose_searches, self, searchers))
+                proposed = await self.record(QUERIES, partial(propose_searches, self, searchers))
         await self._show([self.plan.subject, *proposed])
 
     async def show_passages(self, queries: Sequence[str]) -> None:

@@ -1,13 +1,14 @@
-"""The ways in which a turn can differ from one reply in prose."""
+"""What a protocol asks of a turn, and the ways in which that can differ from one reply in prose."""
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from pydantic import BaseModel
 
 from rebut.core.caller import TYPICAL_REPLY_TOKENS
-from rebut.core.types import Turn
+from rebut.core.prompt import Material, Prompt
+from rebut.core.types import Seat, Turn
 from rebut.corpus.selection import Selection
 from rebut.turns.form import Form
 from rebut.turns.lookups import Lookups
@@ -44,4 +45,21 @@ class TurnOptions(TypedDict, total=False):
     size: Size
     asked: str  # the user's message that it answers
     refine: Callable[[Turn], Turn]  # changes the reply before it is checked
-    vet: Callable[[Turn], Awaitable[list[str]]]  # a verdict's faults, which earn one repair
+    vet: Callable[
+        [Turn], Awaitable[list[str]]
+    ]  # the table gives it: a verdict's faults, which earn one repair
+
+
+class TurnRequest(NamedTuple):
+    """What a protocol asked of one seat."""
+
+    key: str
+    seat: Seat
+    task: Task | str
+    heard: tuple[Material, ...]
+    options: TurnOptions
+    own_prompt: Prompt | None = None  # in place of the task and all that comes before it
+
+    @property
+    def size(self) -> Size:
+        return self.options.get("size", Size())

@@ -2,19 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import NamedTuple, Unpack, cast
+from typing import NamedTuple, cast
 
 from rebut.core.citation import Citation
 from rebut.core.errors import TurnFailed
 from rebut.core.journal import Replay
-from rebut.core.prompt import Material, Prompt
-from rebut.core.types import AUDITING, Plan, Seat, Turn
+from rebut.core.prompt import Prompt
+from rebut.core.types import Plan, Seat, Turn
 from rebut.corpus.selection import Selection
 from rebut.turns.brief import Brief
 from rebut.turns.lookups import STEP_TOKENS
-from rebut.turns.options import Size, TurnOptions
+from rebut.turns.options import Size, TurnRequest
 from rebut.turns.table import T, Table
-from rebut.turns.templates import PROMPTS, Task
+from rebut.turns.templates import PROMPTS
 
 Play = Callable[[Table], Awaitable[object]]
 
@@ -49,11 +49,6 @@ def with_lookups(calls: Iterable[Call], plan: Plan) -> list[Call]:
     return every
 
 
-def _audit_of(turns: int, judge: Seat) -> Call:
-    """A turn's claims and their passages take about 2,000 tokens, and the readings of them 300."""
-    return Call(judge.name, size=Size(reply=300 * turns, schema=2000 * turns), reads=False)
-
-
 class Rehearsal(Table):
     rehearsing = True
 
@@ -69,7 +64,7 @@ class Rehearsal(Table):
         self._judges: dict[str, None] = {}
         self._speakers: dict[str, None] = {}  # the seats that argue, in order
         self._searching = False
-        self._opening: tuple[Seat, Task | str, tuple[Material, ...], TurnOptions] | None = None
+        self._opening: TurnRequest | None = None
         self._final_losses = journal.lost
 
     @property
@@ -80,60 +75,38 @@ class Rehearsal(Table):
     def opening(self, plan: Plan, shown: Selection) -> Prompt:
         """The prompt of the first call that reads the documents."""
         brief = Brief(plan, shown)
-        return brief.ask(*self._opening)[0] if self._opening else brief.prompt("")
+        return brief.ask(self._opening)[0] if self._opening else brief.prompt("")
 
-    async def take_turn(
-        self,
-        key: str,
-        seat: Seat,
-        task: Task | str | Prompt,
-        heard: Iterable[Material] = (),
-        **options: Unpack[TurnOptions],
-    ) -> Turn:
-        if not isinstance(task, Prompt):
-            self._speakers[seat.name] = None
-        return self._foresee(key, seat, task, tuple(heard), options)
+    async def _take(self, request: TurnRequest) -> Turn:
+        if not request.own_prompt:
+            self._speakers[request.seat.name] = None
+        return self._foresee(request)
 
-    async def conclude(
-        self,
-        key: str,
-        seat: Seat,
-        task: Task | str,
-        heard: Iterable[Material] = (),
-        **options: Unpack[TurnOptions],
-    ) -> Turn:
-        heard = tuple(heard)
-        keys = {part.turn for part in heard}
-        await self.audit(key, seat, [turn for turn in self._taken() if turn.key in keys])
-        self._judges[seat.name] = None
-        turn = self._foresee(key, seat, task, heard, options)
-        self._verdicts.add(turn.key)
+    async def _conclude(self, request: TurnRequest) -> Turn:
+        judge, heard = request.seat, {part.turn for part in request.heard}
+        await self.audit(request.key, judge, [turn for turn in self._taken() if turn.key in heard])
+        self._judges[judge.name] = None
+        turn = self._foresee(request)
         if turn.key not in self.journal.turns:
-            self.audits.append(_audit_of(1, seat))
-            self._note(Due(seat, audit=True))
-        return self.journal.audited(turn)
+            self._foresee_audit(1, judge)
+        return turn
 
-    async def audit(self, key: str, judge: Seat, turns: Sequence[Turn]) -> list[Turn]:
-        due = [turn for turn in self._unaudited(key, turns) if turn.key not in self.journal.audits]
-        if count := sum(bool(turn.citations) or turn.key not in self.journal.turns for turn in due):
-            self.audits.append(_audit_of(count, judge))
-            self._note(Due(judge, audit=True))
-        return [self.journal.audited(turn) for turn in turns]
+    async def _audit(self, judge: Seat, turns: Sequence[Turn]) -> None:
+        unread = [turn for turn in turns if turn.key not in self.journal.audits]
+        if count := sum(bool(turn.citations) or turn.key not in self.journal.turns for turn in unread):
+            self._foresee_audit(count, judge)
 
-    async def second_opinion(
-        self,
-        key: str,
-        judge: Seat,
-        task: Task,
-        heard: Iterable[Material],
-        cited: Sequence[Citation],
-        **options: Unpack[TurnOptions],
-    ) -> Turn | None:
-        taken = self.journal.audit_calls.get(AUDITING + key)
+    async def _ask_auditor(self, request: TurnRequest, cited: Sequence[Citation]) -> Turn | None:
+        taken = self.journal.audit_calls.get(request.key)
         if not taken:
-            self.audits.append(Call(judge.name, size=options.get("size", Size()), reads=False))
-            self._note(Due(judge, audit=True, start=PROMPTS.render("rules", cited=False)))
+            self.audits.append(Call(request.seat.name, size=request.size, reads=False))
+            self._note(Due(request.seat, audit=True, start=PROMPTS.render("rules", cited=False)))
         return taken
+
+    def _foresee_audit(self, turns: int, judge: Seat) -> None:
+        """A turn's claims and their passages take about 2,000 tokens, and the readings of them 300."""
+        self.audits.append(Call(judge.name, size=Size(reply=300 * turns, schema=2000 * turns), reads=False))
+        self._note(Due(judge, audit=True))
 
     def _note(self, due: Due, again: bool = False) -> None:
         """An audit may have nothing to read, and a tool step may be the last, so neither puts others behind."""
@@ -143,15 +116,10 @@ class Rehearsal(Table):
     def _taken(self) -> list[Turn]:
         return [*super()._taken(), *(turn for turn in self._foreseen if not turn.preparatory)]
 
-    def _foresee(
-        self,
-        key: str,
-        seat: Seat,
-        task: Task | str | Prompt,
-        heard: tuple[Material, ...],
-        options: TurnOptions,
-    ) -> Turn:
-        tools, size = options.get("tools"), options.get("size", Size())
+    def _foresee(self, request: TurnRequest) -> Turn:
+        """The journal's turn, or else an empty one, whose calls are noted."""
+        key, seat, _, heard, options, own_prompt = request
+        tools, size = options.get("tools"), request.size
         self.uses_tools |= bool(tools)
         hears = max(sum(part.kind != "check" for part in heard), size.hears)
         for number, step in enumerate(tools.keys(key) if tools else [key], 1):
@@ -161,13 +129,13 @@ class Rehearsal(Table):
                 if tools is None or turn.final:
                     return turn
                 continue
-            if not (isinstance(task, Prompt) or self._opening):
-                self._opening = seat, task, heard, options
-            self.calls.append(Call(seat.name, hears, size, not isinstance(task, Prompt), number - 1))
+            if not (own_prompt or self._opening):
+                self._opening = request
+            self.calls.append(Call(seat.name, hears, size, not own_prompt, number - 1))
             self.views += filter(None, [options.get("shown")])
             if tools and number >= tools.usual_steps:
                 break
-        self._note(Due(seat, start=task.shared if isinstance(task, Prompt) else ""), again=bool(tools))
+        self._note(Due(seat, start=own_prompt.shared if own_prompt else ""), again=bool(tools))
         self._behind += 1
         self._foreseen.append(
             Turn.model_construct(key=key, seat=seat.name, agent=seat.agent.name, model=None, text="")

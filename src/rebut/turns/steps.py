@@ -6,6 +6,7 @@ A step with a protocol's own tools is a turn in the journal. One that only looks
 from rebut.core.errors import TurnFailed
 from rebut.core.events import ToolCalled
 from rebut.core.floor import Floor, Replies
+from rebut.core.journal import DRAFT
 from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Lookup, Seat, Turn
 from rebut.turns.calls import read_calls
@@ -21,7 +22,7 @@ _AN_ARGUMENT = 250  # characters
 class Steps:
     def __init__(self, floor: Floor, seat: Seat, prompt: Prompt, options: TurnOptions) -> None:
         self.prompt = prompt
-        self._floor, self._seat, self._asked = floor, seat, options.get("asked")
+        self._floor, self._seat = floor, seat
         self._form, self._tools = options.get("form"), options.get("tools")
         self._lookups = lookups = options.get("lookups")
         self._begun = self._drafted = False
@@ -51,10 +52,8 @@ class Steps:
         replies.is_step = self._looks_up if lookups else None
         while True:
             may_call = bool((tools and tools.may_call) or (lookups and lookups.left))
-            stage = f"draft.{len(before) + 1}" if before else "draft"
-            turn = await replies.get(
-                stage, self._seat, self.prompt, schema, asked=self._asked, may_call=may_call
-            )
+            stage = f"{DRAFT}.{len(before) + 1}" if before else DRAFT
+            turn = await replies.get(stage, self._seat, self.prompt, schema, may_call=may_call)
             if not (lookups and lookups.left and self._looks_up(turn.text)):
                 break
             fresh, told = bool(replies.attempts), len(lookups.made)
@@ -68,7 +67,7 @@ class Steps:
             self.prompt = self.prompt.append(Material("reply", "your earlier reply", turn.text), _OVERDUE)
             why = "It called a tool after its last step."
             seat = author_of(turn, self._seat)
-            turn = await replies.get("overdue", seat, self.prompt, schema, asked=self._asked, retrying=why)
+            turn = await replies.get("overdue", seat, self.prompt, schema, retrying=why)
             # A whole argument that ends with a call, even now, is more likely quoting it.
             argues = not self._form and self._looks_up(turn.text) and turn.text.find("{") > _AN_ARGUMENT
             if self._overdue(turn.text) and not argues:

@@ -9,11 +9,11 @@ from rebut.core.citation import Citation
 from rebut.core.journal import Replay
 from rebut.core.prompt import Material, Prompt
 from rebut.core.source import Source
-from rebut.core.types import AUDITING, Plan, Seat, Turn
+from rebut.core.types import AUDITING, STEP, Plan, Seat, Turn, is_part_of
 from rebut.core.verdict import Verdict
 from rebut.corpus.corpus import Corpus
 from rebut.turns.calls import ToolCall
-from rebut.turns.options import TurnOptions
+from rebut.turns.options import TurnOptions, TurnRequest
 from rebut.turns.templates import Task
 from rebut.turns.tools import ToolUse
 
@@ -33,17 +33,15 @@ class Table(ABC):
         self.corpus = Corpus(journal.sources)
         self.checker = RunChecker(journal.sources)
         self.checker.heard.update(plan.parent.sources if plan.parent else ())
-        self._before: dict[
-            str, dict[str, None]
-        ] = {}  # for each judge's key, the keys of the turns that it hears
-        self._verdicts: set[str] = set()
+        # For the key of each judge's turn, the keys of the turns that it hears.
+        self._judged: dict[str, list[str]] = {}
+        self._verdicts: set[str] = set()  # the keys of the judges' turns
 
     @property
     def background(self) -> list[Material]:
         """What the seats are told of an earlier run."""
         return [Material(*part) for part in self.plan.background]
 
-    @abstractmethod
     async def take_turn(
         self,
         key: str,
@@ -56,8 +54,9 @@ class Table(ABC):
 
         Raises TurnFailed or BudgetExceeded.
         """
+        task, own_prompt = ("", task) if isinstance(task, Prompt) else (task, None)
+        return await self._take(TurnRequest(key, seat, task, tuple(heard), options, own_prompt))
 
-    @abstractmethod
     async def conclude(
         self,
         key: str,
@@ -70,12 +69,21 @@ class Table(ABC):
 
         The turn has its final citations, and `journal.audits.get(turn.key)` its figures and claims.
         """
+        turn = await self._conclude(TurnRequest(key, seat, task, tuple(heard), options))
+        self._verdicts.add(turn.key)
+        return self.journal.audited(turn)
 
-    @abstractmethod
     async def audit(self, key: str, judge: Seat, turns: Sequence[Turn]) -> list[Turn]:
         """The turns with their final citations, for a protocol that builds on them before `conclude(key, judge)`."""
+        judged = self._judged.setdefault(key, [])
+        new = [turn for turn in turns if turn.key not in judged]
+        judged += [turn.key for turn in new]
+        # Once the judge has spoken, what it was told is final.
+        if not any(is_part_of(taken, key) for taken in self.journal.turns):
+            due = [self.journal.turns.get(turn.key, turn) for turn in new if turn.key not in self._verdicts]
+            await self._audit(judge, due)
+        return [self.journal.audited(turn) for turn in turns]
 
-    @abstractmethod
     async def second_opinion(
         self,
         key: str,
@@ -89,22 +97,11 @@ class Table(ABC):
 
         Of the documents it is shown the `cited` passages and the user's facts. Raises as `take_turn` does.
         """
-
-    def _unaudited(self, key: str, turns: Sequence[Turn]) -> list[Turn]:
-        """Those that are still to be read for this judge. Once it has spoken, what it was told is final."""
-        before = self._before.setdefault(key, {})
-        new = [turn for turn in turns if turn.key not in before]
-        before.update(dict.fromkeys(turn.key for turn in new))
-        spoken = any(f"{taken}/".startswith(f"{key}/") for taken in self.journal.turns)
-        return (
-            []
-            if spoken
-            else [self.journal.turns.get(turn.key, turn) for turn in new if turn.key not in self._verdicts]
-        )
+        return await self._ask_auditor(TurnRequest(AUDITING + key, judge, task, tuple(heard), options), cited)
 
     async def close(self) -> None:
         """Audit the turns that no judge has heard. The last seat that spoke stands in for one."""
-        judged = self._verdicts.union(*self._before.values())
+        judged = self._verdicts.union(*self._judged.values())
         if left := [turn for turn in self._taken() if turn.key not in judged]:
             spoke = {turn.seat for turn in left}
             seats = [seat for seat in self.seats.values() if seat.name in spoke] or self.seats.values()
@@ -112,7 +109,19 @@ class Table(ABC):
 
     def _taken(self) -> list[Turn]:
         """Without the steps in which a seat only called tools."""
-        return [turn for turn in self.journal.transcript if turn.final or "/step." not in turn.key]
+        return [turn for turn in self.journal.transcript if turn.final or STEP not in turn.key]
+
+    @abstractmethod
+    async def _take(self, request: TurnRequest) -> Turn: ...
+
+    @abstractmethod
+    async def _conclude(self, request: TurnRequest) -> Turn: ...
+
+    @abstractmethod
+    async def _audit(self, judge: Seat, turns: Sequence[Turn]) -> None: ...
+
+    @abstractmethod
+    async def _ask_auditor(self, request: TurnRequest, cited: Sequence[Citation]) -> Turn | None: ...
 
     @abstractmethod
     async def together(self, calls: Sequence[Callable[[], Awaitable[T]]], *, need: int) -> list[T | None]:

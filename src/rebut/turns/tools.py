@@ -15,7 +15,7 @@ from rebut.core.floor import Floor
 from rebut.core.prompt import Material, Prompt
 from rebut.core.replies import json_schema
 from rebut.core.source import Source
-from rebut.core.types import Turn
+from rebut.core.types import STEP, Turn
 from rebut.system.errors import RebutError, suggest
 from rebut.turns.arguments import Arguments
 from rebut.turns.calls import (
@@ -94,7 +94,7 @@ class ToolUse:
     _shown: dict[str, int] = field(default_factory=dict)
 
     def keys(self, turn: str) -> Iterator[str]:
-        return (f"{turn}/step.{step}" for step in range(1, max(self.steps + self.must_answer, 1) + 1))
+        return (f"{turn}{STEP}{step}" for step in range(1, max(self.steps + self.must_answer, 1) + 1))
 
     @property
     def may_call(self) -> bool:

@@ -22,26 +22,20 @@ async def take_turn(
     floor: Floor, check: Check | None, key: str, seat: Seat, prompt: Prompt, options: TurnOptions
 ) -> Turn:
     """Raises TurnFailed or BudgetExceeded."""
-    form, tools = options.get("form"), options.get("tools")
+    form, tools, vet = options.get("form"), options.get("tools"), options.get("vet")
+    refine = options.get("refine", lambda turn: turn)
     steps = Steps(floor, seat, prompt.append(form.request) if form else prompt, options)
 
     async def speak(replies: Replies) -> Turn:
+        replies.asked = options.get("asked")
         turn, before = await steps.draft(replies)
-        if tools:
-            turn = tools.read(turn)
-        if refine := options.get("refine"):
-            turn = refine(turn)
-        answered = form if turn.final or not tools else None
-        if answered:
-            turn = answered.presented(await _repaired(turn, answered, seat, steps.prompt, replies))
-        turn = await checked(turn, answered, replies)
-        if (vet := options.get("vet")) and (turn.final or not tools):
-            await replies.keep()
-            if (faults := await vet(turn)) and (
-                revised := await _revised(turn, faults, form, seat, steps.prompt, replies)
-            ):
-                revised = as_answer(revised) if tools else refine(revised) if refine else revised
-                turn = _with_cost(await checked(revised, form, replies), turn, revised)
+        turn = refine(tools.read(turn) if tools else turn)
+        is_answer = turn.final or not tools
+        if form and is_answer:
+            turn = form.presented(await _repaired(turn, form, seat, steps.prompt, replies))
+        turn = await checked(turn, form if is_answer else None, replies)
+        if is_answer:
+            turn = await vetted(turn, replies)
         return steps.noted_in(_with_cost(turn, *before, turn))
 
     async def checked(turn: Turn, form: Form | None, replies: Replies) -> Turn:
@@ -50,6 +44,17 @@ async def take_turn(
         await replies.keep()  # a fault in the check must not lose a reply that was paid for
         declared = form.claims(turn.data) if form and turn.data else ()
         return turn.but(citations=tuple(await check(claims_in(turn, declared))))
+
+    async def vetted(draft: Turn, replies: Replies) -> Turn:
+        """A verdict in which the audit finds faults is written once more."""
+        if not vet:
+            return draft
+        await replies.keep()
+        faults = await vet(draft)
+        if not (faults and (revised := await _revised(draft, faults, form, seat, steps.prompt, replies))):
+            return draft
+        revised = as_answer(revised) if tools else refine(revised)
+        return _with_cost(await checked(revised, form, replies), draft, revised)
 
     for step in tools.keys(key) if tools else [key]:
         steps.begin()
@@ -62,7 +67,7 @@ async def take_turn(
 
 async def _repaired(draft: Turn, form: Form, seat: Seat, prompt: Prompt, replies: Replies) -> Turn:
     """A reply with faults gets one repair request. If it is then valid, it stands with the faults that remain."""
-    draft = await _judged(draft, form, replies)
+    draft = await _validated(draft, form, replies)
     if not draft.findings:
         return draft
     request = prompt.append(
@@ -77,7 +82,7 @@ async def _repaired(draft: Turn, form: Form, seat: Seat, prompt: Prompt, replies
         if draft.data is None:
             raise
         return draft
-    repaired = await _judged(reply.but(final=draft.final, asked=draft.asked), form, replies)
+    repaired = await _validated(reply.but(final=draft.final), form, replies)
     best = draft if repaired.data is None else repaired
     if best.data is None:
         await replies.discard()  # a resume starts afresh
@@ -98,9 +103,7 @@ async def _revised(
     schema = form.shape if form else None
     why = "The audit found faults in the reply, so it is written again."
     try:
-        reply = await replies.get(
-            "revision", author_of(draft, seat), request, schema, asked=draft.asked, retrying=why
-        )
+        reply = await replies.get("revision", author_of(draft, seat), request, schema, retrying=why)
     except (TurnFailed, BudgetExceeded):
         return None
     if replies.is_step and replies.is_step(reply.text):
@@ -108,16 +111,17 @@ async def _revised(
     reply = reply.but(final=draft.final)
     if not form:
         return reply
-    reply = await _judged(reply, form, replies)
+    reply = await _validated(reply, form, replies)
     return None if reply.data is None else form.presented(reply)
 
 
 def _with_cost(turn: Turn, *replies: Turn) -> Turn:
+    """With the time and usage of all the replies that went into it."""
     seconds = round(sum(reply.seconds for reply in replies), 3)
     return turn.but(usage=Usage.total(reply.usage for reply in replies), seconds=seconds)
 
 
-async def _judged(turn: Turn, form: Form, replies: Replies) -> Turn:
+async def _validated(turn: Turn, form: Form, replies: Replies) -> Turn:
     await replies.keep()
     data, problems = form.read(turn.text)
     if data is None:

@@ -14,8 +14,9 @@ from rebut.core.journal import Entry, Replay
 from rebut.core.printed import counted
 from rebut.core.source import Source
 from rebut.core.types import AUDITOR, Plan, Usage, UserMessage
-from rebut.service.planning import with_timeout
-from rebut.service.seating import check_seats, preview
+from rebut.service.casting import auditor_seat
+from rebut.service.preview import preview
+from rebut.service.seating import check_seats
 from rebut.turns.auditor.calls import Auditor
 from rebut.turns.rehearsal import Call
 
@@ -46,8 +47,7 @@ async def audit_claims(
     on_event: OnEvent = lambda _: None,
 ) -> Audited:
     """Each of `claims` is what `Checker.check` gave for one claim. Raises UsageError if the agent cannot speak."""
-    seat = roster.seat(AUDITOR, agent).but(role="")
-    seat = with_timeout(seat, timeout)
+    seat = auditor_seat(roster, agent, timeout)
     seating = await check_seats([seat], roster.runtime, max_cost)
     plan = Plan(
         protocol="check",

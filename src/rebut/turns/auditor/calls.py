@@ -1,7 +1,6 @@
 """Puts claims to the auditor: in batches, each claim once, and never at the cost of the run."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from math import ceil
@@ -10,7 +9,7 @@ from typing import Any
 from rebut.audit.meaning import Question
 from rebut.audit.turns import RunChecker
 from rebut.core.citation import Citation
-from rebut.core.errors import BudgetExceeded, SpeakerError, TurnFailed
+from rebut.core.errors import BudgetExceeded, TurnFailed
 from rebut.core.events import AuditStarted
 from rebut.core.floor import Floor
 from rebut.core.journal import READING, Memo
@@ -75,12 +74,9 @@ class Auditor:
         self, seat: Seat, questions: list[Question], held: Collection[str]
     ) -> list[list[Question]]:
         most, room = _MOST_CLAIMS, _MOST_TOKENS
-        for agent in seat.chain:
-            with suppress(SpeakerError):  # the call will say so
-                profile = await self._floor.caller.runtime.profile(agent)
-                most = max(1, min(most, profile.reply_tokens // _REPLY_TOKENS))
-                room = min(room, profile.prompt_tokens * 3 // 4)  # the rest is for the schema and a repair
-                break
+        if profile := await self._floor.caller.runtime.first_profile(seat):
+            most = max(1, min(most, profile.reply_tokens // _REPLY_TOKENS))
+            room = min(room, profile.prompt_tokens * 3 // 4)  # the rest is for the schema and a repair
 
         def split(batch: list[Question]) -> Iterator[list[Question]]:
             prompt = auditor_prompt(batch, self._floor.replay.sources, held)

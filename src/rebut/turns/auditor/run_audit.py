@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain
 
 from rebut.audit.meaning import echoes, questions, trace_figures
@@ -15,18 +14,8 @@ from rebut.core.floor import Floor
 from rebut.core.journal import AUDITED, Memo
 from rebut.core.types import Seat, Turn
 from rebut.turns.auditor.calls import Auditor
+from rebut.turns.auditor.grounds import Grounds
 from rebut.turns.auditor.seat import auditor_for
-from rebut.turns.form import Form
-
-
-@dataclass(frozen=True)
-class Grounds:
-    """What a verdict rests on."""
-
-    judge: Seat
-    heard: Sequence[Turn]
-    given: Sequence[str]  # the user's own words
-    form: Form | None
 
 
 class RunAudit:
@@ -64,7 +53,7 @@ class RunAudit:
         calculations = grounds.form.calculations(turn.data) if grounds.form and turn.data else ()
         cited = {each.source for each in citations}
         known = [each for each in self._floor.replay.sources.values() if not each.private or each.id in cited]
-        checker, texts = self._checker.checker.within(known), _texts(grounds, turn)
+        checker, texts = self._checker.checker.within(known), grounds.texts(turn)
         figures = tuple(trace_figures(checker, texts, citations, calculations, grounds.given))
         if own or relied or figures:
             audit = Audit(key=turn.key, citations=tuple(own), figures=figures, claims=(*own, *relied))
@@ -74,14 +63,14 @@ class RunAudit:
         """The verdict's own citations, and its uncited sentences that the auditor faults."""
         own = questions(turn.citations)
         heard = [question for each in grounds.heard for question in questions(each.citations)]
-        suspects = echoes(_texts(grounds, turn), turn.citations, heard)
+        suspects = echoes(grounds.texts(turn), turn.citations, heard)
         seat = await self.seat(grounds.judge)
         read = await self._auditor.read(seat, [*own, *suspects], self._held(seat))
-        return list(chain(*read[: len(own)])), list(
-            {each.claim: each for each in chain(*read[len(own) :])}.values()
-        )
+        faulted = {each.claim: each for each in chain(*read[len(own) :])}
+        return list(chain(*read[: len(own)])), list(faulted.values())
 
     async def seat(self, judge: Seat) -> Seat | None:
+        """The auditor for this judge, if it has one."""
         profiles = {}
         for agent in judge.chain if self._floor.plan.audited else ():
             with suppress(SpeakerError):
@@ -89,10 +78,12 @@ class RunAudit:
         return auditor_for(self._floor.plan, judge, profiles)
 
     def _held(self, seat: Seat | None) -> list[str]:
+        """The private sources that every agent of the seat has read with its own tools."""
         agents = {agent.name for agent in seat.chain} if seat else set()
         return [source for source, readers in self._readers.items() if agents <= readers]
 
     def _reader(self, turn: Turn) -> str | None:
+        """The agent that read the turn's claims."""
         answers = filter(None, map(self._auditor.answer, questions(turn.citations)))
         return next((answer["agent"] for answer in answers), None)
 
@@ -105,7 +96,3 @@ class RunAudit:
             )
         for audit in new:
             floor.emit(AuditFinished(run=floor.run, **dict(audit)))
-
-
-def _texts(grounds: Grounds, turn: Turn) -> Sequence[str]:
-    return grounds.form.prose(turn.data) if grounds.form and turn.data else [turn.text]
