@@ -18,6 +18,7 @@ from rebut.core.record import Run
 from rebut.core.source import Passage, Source
 from rebut.store import database
 from rebut.store.runs import Store
+from tests.support.jobs import debate, write_jobs
 from tests.support.sandbox import wait_until
 from tests.support.stores import LONG, PLAN, on_disk, ranked, restore, save, select
 
@@ -54,10 +55,52 @@ def test_it_names_the_later_runs_that_keep_a_copy(sandbox):
     sandbox.run("-s", "Renew?", *QUICK)
     first = history(sandbox)[0]["id"]
     sandbox.run("continue", "last", "-t", "1")
-    sandbox.run("continue", "last", "-t", "1")
+    sandbox.run("chat", "--from", "last", stdin="Why?\n")
     later = sorted({run["id"] for run in history(sandbox)} - {first})
+    assert len(later) == 2
     assert f"too: rebut forget {' '.join(later)}\n" in sandbox.run("forget", first, "-y").stdout
     assert "Later runs" not in sandbox.run("forget", *later, "-y").stdout
+
+
+def test_its_row_leaves_a_batchs_results_however_they_were_saved(sandbox):
+    write_jobs(sandbox, debate("a") | {"subject": "Sell the yurts?"}, debate("b") | {"subject": "Café?"})
+    sandbox.run("batch", "jobs.jsonl", "--output-dir", "out")
+    (table,) = sandbox.folder.glob("out/*.results.csv")
+    header, gone, kept = written = table.read_bytes().splitlines(keepends=True)
+    run = next(each["id"] for each in history(sandbox) if "yurts" in each["subject"])
+
+    def resaved(*rows):  # by a spreadsheet, with a note of two lines in a column of its own
+        text = b"".join(rows).decode().replace('","', ";").replace('"', "")
+        return text.replace("\r\n", ';"My\nnote"\r\n').encode("cp1252", "replace")
+
+    other = sandbox.write("out/old-0a1b2c.results.csv", resaved(*written))
+    own = {sandbox.write("out/mine.csv", b"".join(written)), sandbox.write("out/my-record.results.csv", run)}
+    before = {path: path.read_bytes() for path in own}
+    assert f"Their rows in: {table}" in sandbox.run("forget", run, "-y").stdout
+    assert b"yurts" in gone and table.read_bytes() == header + kept
+    assert other.read_bytes() == resaved(header, kept)
+    assert {path: path.read_bytes() for path in own} == before
+
+
+def test_a_panels_workspace_goes_but_not_what_its_links_point_to(sandbox):
+    calls = [
+        {"tool": "read_skill", "arguments": {"name": "kit"}},
+        {"tool": "tama_files_write", "arguments": {"path": "notes/n.txt", "content": "The xylograph."}},
+        {"tool": "tama_mem_set", "arguments": {"key": "k", "value": "The xylograph."}},
+    ]
+    sandbox.agent("one", *map(json.dumps, calls), "Done.")
+    for name, head in {
+        "skills/kit/SKILL.md": "name: kit\ndescription: A kit.\ntools: [tama_files_write, tama_mem_set]",
+        "agents/main/AGENT.md": "name: main\npattern: react\ncall: {model: {name: one}, uses: [kit]}",
+    }.items():
+        sandbox.write(name, f"---\n{head}\n---\nWork.")
+    sandbox.run("panel", "Renew?")
+    workspaces, mine = sandbox.folder / ".rebut/workspaces", sandbox.write("mine/plan.md", "Mine.")
+    assert len(list(workspaces.iterdir())) == 2
+    (workspaces / history(sandbox)[0]["id"] / "link").symlink_to(mine.parent)
+    other = sandbox.write(".rebut/workspaces/another/n.txt", "Kept.")
+    sandbox.run("forget", "last", "-y")
+    assert list(workspaces.iterdir()) == [other.parent] and mine.exists()
 
 
 @pytest.mark.parametrize(("answer", "code", "left"), [(b"\n", 2, 1), (b"y\n", 0, 0)])

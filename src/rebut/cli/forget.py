@@ -44,8 +44,11 @@ def forget(
         planned = await plan_forgetting(service.store, runs, before, folder, shared=bool(database_url))
         if planned.runs:
             print_runs(planned.runs)
-            for path in planned.reports(planned.runs):
-                print(f"Report: {one_line(str(path))}")
+            files = planned.files(planned.runs)
+            listed = {"Report": files.reports, "Workspace": files.workspaces, "Their rows in": files.results}
+            for kind, paths in listed.items():
+                for path in paths:
+                    print(f"{kind}: {one_line(str(path))}")
             if sequels := " ".join(await planned.sequels()):
                 print(f"Later runs keep a copy of the documents. To forget them too: rebut forget {sequels}")
             if not yes:

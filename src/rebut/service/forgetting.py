@@ -1,4 +1,4 @@
-"""Forgets runs: their reports, their rows, and the documents that no other run uses."""
+"""Forgets runs: their files, their rows, and the documents that no other run uses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,9 +7,9 @@ from functools import partial
 from pathlib import Path
 
 from rebut.core.record import Run
-from rebut.reports.files import reports_of
+from rebut.service.run_files import RunFiles
 from rebut.store.runs import Store
-from rebut.system.errors import RebutError, UsageError
+from rebut.system.errors import UsageError
 
 _AT_ONCE = 100  # each takes an open file for its lock
 
@@ -23,12 +23,13 @@ class Forgetting:
     folder: Path  # this project's reports, which may have moved with it
     shared: bool  # others write to the store, so no path is taken from it
 
-    def reports(self, runs: Sequence[Run]) -> list[Path]:
-        return [path for run in runs for path in reports_of(run, self.folder, only_there=self.shared)]
+    def files(self, runs: Sequence[Run]) -> RunFiles:
+        return RunFiles(runs, self.folder, only_there=self.shared)
 
     async def sequels(self) -> list[str]:
-        """The ids of the other runs that build on these, and so hold copies of their documents."""
-        parents = {run.id: run.plan.parent.run for run in await self.store.history() if run.plan.parent}
+        """The ids of the other runs that build on these or ask about them, and so hold copies of their text."""
+        plans = {run.id: run.plan for run in await self.store.history()}
+        parents = {run: plan.parent.run if plan.parent else plan.asks_about for run, plan in plans.items()}
         own = {run.id for run in self.runs}
         found = own.copy()
         while more := {child for child, parent in parents.items() if parent in found} - found:
@@ -39,20 +40,13 @@ class Forgetting:
         try:
             for start in range(0, len(self.runs), _AT_ONCE):
                 some = self.runs[start : start + _AT_ONCE]
-                # Reports go first: once the run is gone, nothing says where they are.
-                await self.store.backend.remove([run.id for run in some], partial(self._delete_reports, some))
+                # Files go first: once the run is gone, nothing says where they are.
+                await self.store.backend.remove([run.id for run in some], partial(self._remove_files, some))
         finally:
             await self.store.backend.erase()
 
-    def _delete_reports(self, runs: Sequence[Run]) -> None:
-        for path in self.reports(runs):
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                raise RebutError(
-                    f"Cannot delete the report {path}: {error.strerror}. Its run is still stored.",
-                    "Delete it yourself, or allow it, and try again.",
-                ) from error
+    def _remove_files(self, runs: Sequence[Run]) -> None:
+        self.files(runs).remove()
 
 
 async def plan_forgetting(
