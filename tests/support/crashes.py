@@ -23,7 +23,7 @@ from rebut.batch.jobs import BatchJob
 from rebut.batch.local import LocalBatch
 from rebut.config.schema import Config
 from rebut.core.types import UserMessage
-from rebut.service import Service, inheriting
+from rebut.service import Service, earlier_run
 from rebut.service.chat import Conversation
 from rebut.store.database import Database
 from rebut.store.runs import Store
@@ -166,7 +166,7 @@ class Life:
             return await _added_to(inbox, key, prompt)
 
         Inbox.added_to = added_to
-        inheriting.message_of = lambda text, _: UserMessage(sent="2031-02-02T00:00:00+00:00", text=text)
+        earlier_run.message_of = lambda text, _: UserMessage(sent="2031-02-02T00:00:00+00:00", text=text)
         async with Service(Config(**CONFIG), Path.cwd(), agents, store=store) as service:
             service.new_id = lambda: run
             job = {"subject": THESIS, **JOBS.get(self.protocol, {})}
