@@ -1,7 +1,7 @@
 """The table of a run that is going on."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
@@ -100,11 +100,15 @@ class LiveTable(Table):
         if self.plan.audited and any(turn.citations for turn in turns):
             await self._run_audit.of_turns(judge, turns)
 
-    async def _ask_auditor(self, request: TurnRequest, cited: Sequence[Citation]) -> Turn | None:
+    async def _ask_auditor(
+        self, request: TurnRequest, heard: Iterable[Material], cited: Sequence[Citation]
+    ) -> Turn | None:
         if not (auditor := await self._run_audit.seat(request.seat)):
             return None
         brief = Brief(self.plan, cited_passages(self.corpus.shared, cited), cited=False)
-        prompt = await self._inbox.added_to(request.key, replace(brief.ask(request)[0], once=True))
+        prompt = await self._inbox.added_to(
+            request.key, replace(brief.prompt(request.task, heard), once=True)
+        )
         with self._floor.aside():
             return await take_turn(self._floor, None, request.key, auditor, prompt, request.options)
 

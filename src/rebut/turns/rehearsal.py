@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 from rebut.core.citation import Citation
 from rebut.core.errors import TurnFailed
 from rebut.core.journal import Replay
-from rebut.core.prompt import Prompt
+from rebut.core.prompt import Material, Prompt
 from rebut.core.types import Plan, Seat, Turn
 from rebut.corpus.selection import Selection
 from rebut.turns.brief import Brief
@@ -96,7 +96,9 @@ class Rehearsal(Table):
         if count := sum(bool(turn.citations) or turn.key not in self.journal.turns for turn in unread):
             self._foresee_audit(count, judge)
 
-    async def _ask_auditor(self, request: TurnRequest, cited: Sequence[Citation]) -> Turn | None:
+    async def _ask_auditor(
+        self, request: TurnRequest, heard: Iterable[Material], cited: Sequence[Citation]
+    ) -> Turn | None:
         taken = self.journal.audit_calls.get(request.key)
         if not taken:
             self.audits.append(Call(request.seat.name, size=request.size, reads=False))

@@ -96,8 +96,9 @@ class Table(ABC):
         """A call to the judge's auditor, if it has one, which is kept beside the turns.
 
         Of the documents it is shown the `cited` passages and the user's facts. Raises as `take_turn` does.
+        A rehearsal does not read `heard`, so a generator may count on finished turns.
         """
-        return await self._ask_auditor(TurnRequest(AUDITING + key, judge, task, tuple(heard), options), cited)
+        return await self._ask_auditor(TurnRequest(AUDITING + key, judge, task, (), options), heard, cited)
 
     async def close(self) -> None:
         """Audit the turns that no judge has heard. The last seat that spoke stands in for one."""
@@ -121,7 +122,9 @@ class Table(ABC):
     async def _audit(self, judge: Seat, turns: Sequence[Turn]) -> None: ...
 
     @abstractmethod
-    async def _ask_auditor(self, request: TurnRequest, cited: Sequence[Citation]) -> Turn | None: ...
+    async def _ask_auditor(
+        self, request: TurnRequest, heard: Iterable[Material], cited: Sequence[Citation]
+    ) -> Turn | None: ...
 
     @abstractmethod
     async def together(self, calls: Sequence[Callable[[], Awaitable[T]]], *, need: int) -> list[T | None]:
