@@ -16,8 +16,8 @@ from tests.support.vendors import KEY, Vendor
 from tests.support.vendors_faults import fault
 
 
-def stress(sandbox, **changes):
-    sandbox.run(*seat_stress(sandbox, **changes))
+def stress(sandbox, *flags, **changes):
+    sandbox.run(*seat_stress(sandbox, **changes), *flags)
     return sandbox.record()["result"]
 
 
@@ -114,7 +114,7 @@ def test_the_market_cannot_save_a_barred_item_and_another_judge_can_take_over(sa
     ],
 )
 def test_each_check_can_fail_and_the_run_is_still_complete(sandbox, number, changes, repairs):
-    result = stress(sandbox, **changes)
+    result = stress(sandbox, "--no-audit", **changes)
     assert [n for n, check in enumerate(result["checks"], 1) if not check["passed"]] == [number]
     assert len(sandbox.calls()) == 5 + repairs
     assert (
@@ -124,7 +124,7 @@ def test_each_check_can_fail_and_the_run_is_still_complete(sandbox, number, chan
 
 def test_confidence_rises_with_agreement_and_with_verified_evidence(sandbox):
     def score(**changes):
-        return stress(sandbox, **changes)["confidence"]["score"]
+        return stress(sandbox, "--no-audit", **changes)["confidence"]["score"]
 
     assert score(evidence=[FORGED]) < score(arguments__0__evidence=[]) < score() < score(stance="concede")
 
@@ -132,6 +132,7 @@ def test_confidence_rises_with_agreement_and_with_verified_evidence(sandbox):
 def test_weaknesses_of_a_small_model_are_marked(sandbox):
     result = stress(
         sandbox,
+        "--no-audit",
         risks__0__claim="Competition from online rivals may squeeze margins.",
         overlooked_risks__0__claim="Online rivals could squeeze margins, which filings never weigh against openings.",
         expression="4.2 * 0.37",
@@ -210,6 +211,7 @@ def test_an_assumption_that_is_no_number_is_asked_for_again(sandbox):
 def test_a_missing_downside_or_mitigant_is_asked_for(sandbox):
     result = stress(
         sandbox,
+        "--no-audit",
         expression="sales times margin",
         A2__answer="I concede.",
         confidence={"conservative": 0.6, "neutral": 0.8, "optimistic": 1.0},

@@ -15,9 +15,9 @@ from rebut.core.events import Preview
 from rebut.core.printed import one_line
 from rebut.core.standing import MEANINGS
 from rebut.core.validation import parse
+from rebut.corpus.readers.row_keys import named
 from rebut.corpus.skipped import as_notice, noteworthy, summed_up
 from rebut.reports.preview import describe
-from rebut.scoring.fields import named
 from rebut.service.checking import CheckedRow, CheckOptions, Hooks, Result, RowChecker
 from rebut.system.errors import UsageError
 

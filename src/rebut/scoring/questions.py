@@ -9,10 +9,10 @@ from string import ascii_lowercase, ascii_uppercase
 from typing import Any, TypeVar
 
 from rebut.corpus.readers.plain.delimited import separated
+from rebut.corpus.readers.row_keys import Fields, ignore_flag, named, plain
 from rebut.corpus.readers.rows import Row, convert_all, json_rows, table_rows
 from rebut.scoring.answers import as_truth, choices_in, is_right, is_truth, tidy
 from rebut.scoring.conventions import Conventions, Given, Mark
-from rebut.scoring.fields import Fields, ignore_flag, named, plain
 from rebut.system.errors import UsageError, suggest
 
 T = TypeVar("T")

@@ -40,7 +40,7 @@ async def run(table: Table, options: Options) -> Verdict:
     heard = [
         Material("message", f"the stress test of {setup.date}", PROMPTS.render("watched", watched=watched))
     ]
-    heard += [Material(*part) for part in table.plan.background]
+    heard += table.background
     task, form = (
         PROMPTS.task("recheck", new=list(new), date=setup.date),
         RecheckForm(before, table.plan.terse),

@@ -7,8 +7,8 @@ from difflib import get_close_matches
 from functools import lru_cache
 
 from rebut.audit.types import Calculation
+from rebut.corpus.readers.row_keys import Fields, ignore_flag, named
 from rebut.corpus.readers.rows import json_rows
-from rebut.scoring.fields import Fields, ignore_flag, named
 from rebut.system.errors import UsageError
 
 _KEYS = ("claim", "quote", "quotes", "source", "figures")
