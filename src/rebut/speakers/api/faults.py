@@ -93,9 +93,9 @@ def refusal(
     endpoint: Endpoint,
     model: str,
     kind: FailureKind,
-    status: int | None,
-    words: str,
-    retry_after: float | None,
+    words: str = "",
+    status: int | None = None,
+    retry_after: float | None = None,
 ) -> SpeakerError:
     """An error that the server stated, as a status or as an event in the stream."""
     if kind == "auth":

@@ -48,7 +48,7 @@ async def served_models(
     if _proves_bad_key(response):
         raise faults.bad_key(endpoint, error_message(response.text))
     if model and _proves_no_model(response):
-        raise faults.refusal(endpoint, model, "unknown_model", None, error_message(response.text), None)
+        raise faults.refusal(endpoint, model, "unknown_model", error_message(response.text))
     try:
         return _windows(response.json(), model) if response.is_success else {}
     except (ValueError, RecursionError):
