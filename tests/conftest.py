@@ -10,9 +10,11 @@ from tempfile import mkdtemp
 import pytest
 from hypothesis import settings
 
+from tests.support import clis
 from tests.support.environment import CLOSED_URL, FOR_DOWNLOADS, scrubbed
 from tests.support.forks import SERVER_ENVIRONMENT
 from tests.support.sandbox import Sandbox
+from tests.support.vendors import Vendor
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -81,3 +83,16 @@ def spoiled_memory():
     set_option(perturb, 165)
     yield
     set_option(perturb, 0)
+
+
+@pytest.fixture
+def vendor():
+    with Vendor() as vendor:
+        yield vendor
+
+
+@pytest.fixture(params=clis.REAL)
+def cli(request, vendor, monkeypatch, isolated):
+    """The name of each real agent CLI, which is put on PATH and pointed at `vendor`."""
+    clis.install(request.param, clis.REAL[request.param], vendor, monkeypatch)
+    return request.param

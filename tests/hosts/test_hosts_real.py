@@ -9,19 +9,12 @@ import pytest
 
 from tests.support.clis import REAL, install
 from tests.support.stress import SOUND, THESIS, seat_stress
-from tests.support.vendors import Vendor
 from tests.support.vendors_formats import Say
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
 
 VERDICT = SOUND["surviving_thesis"].removesuffix(".")  # the audit's mark follows its figure
 REQUEST = f"{THESIS} memo.txt"
-
-
-@pytest.fixture
-def vendor():
-    with Vendor() as vendor:
-        yield vendor
 
 
 def start(host, arguments, sandbox, vendor, monkeypatch):

@@ -18,19 +18,18 @@ from rebut.speakers.api.providers import COMPATIBLE, PROVIDERS
 from rebut.speakers.api.speaker import ApiSpeaker
 from rebut.system.http import error_message
 from tests.support.environment import CLOSED_URL
-from tests.support.vendors import KEY, Raw, Say, Vendor
+from tests.support.vendors import KEY, Raw, Say
 from tests.support.vendors_faults import fault
 
 VENDORS = [name for name in PROVIDERS if name != COMPATIBLE]
 
 
 @pytest.fixture
-def vendor(monkeypatch):
-    with Vendor() as vendor:
-        for provider in PROVIDERS:
-            for name, value in vendor.environment(provider).items():
-                monkeypatch.setenv(name, value)
-        yield vendor
+def vendor(vendor, monkeypatch):
+    for provider in PROVIDERS:
+        for name, value in vendor.environment(provider).items():
+            monkeypatch.setenv(name, value)
+    return vendor
 
 
 def agent(provider, **settings):

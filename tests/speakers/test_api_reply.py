@@ -18,7 +18,7 @@ from rebut.speakers import limits
 from rebut.speakers.api.providers import COMPATIBLE, PROVIDERS
 from rebut.speakers.api.speaker import ApiSpeaker
 from tests.support.environment import CLOSED_URL
-from tests.support.vendors import KEY, Raw, Say, Vendor
+from tests.support.vendors import KEY, Raw, Say
 from tests.support.vendors_faults import fault
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
@@ -30,12 +30,6 @@ PROMPT = Prompt(
     task="Your turn.",
 )
 SCHEMA = {"type": "object", "properties": {"ruling": {"type": "string"}}, "required": ["ruling"]}
-
-
-@pytest.fixture
-def vendor():
-    with Vendor() as vendor:
-        yield vendor
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ from tests.support.clis import REAL, install, speaker_for, write
 from tests.support.orator import Orator
 from tests.support.sandbox import of_type
 from tests.support.stress import THESIS
-from tests.support.vendors import KEY, Raw, Vendor
+from tests.support.vendors import KEY, Raw
 from tests.support.vendors_billing import Billing
 from tests.support.vendors_formats import Say
 
@@ -30,10 +30,9 @@ TURNS = tuple(Material("turn", str(number), f"Point {number}. " * 200) for numbe
 
 
 @pytest.fixture
-def vendor(monkeypatch):
+def vendor(vendor, monkeypatch):
     monkeypatch.setenv("PAID_KEY", KEY)
-    with Vendor() as vendor:
-        yield vendor
+    return vendor
 
 
 def api(vendor, provider, model=None):

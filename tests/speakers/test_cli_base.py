@@ -14,9 +14,11 @@ from hypothesis import strategies as st
 from rebut.core.errors import SpeakerError
 from rebut.core.types import FREE, Usage
 from rebut.speakers.clis import CLIS
-from rebut.speakers.clis.base import CallState, _EventReader
+from rebut.speakers.clis.base import _EventReader
+from rebut.speakers.clis.events import CallState
 from rebut.speakers.clis.faults import Fault, kind_of
 from tests.support.clis import CLAUDE_LOGIN, StandIn, codex_answers, prints, say, speaker_for, write
+from tests.support.failing import failure
 from tests.support.vendors import KEY
 
 USED = {
@@ -42,9 +44,7 @@ def claude(*events, answers=CLAUDE_LOGIN, **ending):
 
 
 async def failure_of(name, model=None):
-    with pytest.raises(SpeakerError) as raised:
-        await say(speaker_for(name, model))
-    return raised.value
+    return await failure(say(speaker_for(name, model)))
 
 
 @pytest.mark.parametrize("name", CLIS)
@@ -183,6 +183,21 @@ async def test_without_a_login_the_key_is_used_and_named(monkeypatch):
     assert (await speaker.check()).recipient.endswith("billed to ANTHROPIC_API_KEY")
     assert (await say(speaker))[0].usage.cost_usd == 0.25
     assert program.calls[-1]["environment"]["ANTHROPIC_API_KEY"] == KEY
+
+
+async def test_a_gateway_in_claudes_settings_is_named_and_gets_its_key_and_not_the_login(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    write(Path.home() / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": "https://gateway.test"}})
+    program, speaker = claude(RESULT), speaker_for("claude")
+    assert (await speaker.check()).recipient == "gateway.test, through 'claude', billed to ANTHROPIC_API_KEY"
+    await say(speaker)
+    assert program.calls[-1]["environment"]["ANTHROPIC_API_KEY"] == KEY
+
+
+async def test_a_key_that_only_claudes_settings_hold_is_masked():
+    write(Path.home() / ".claude/settings.json", {"env": {"ANTHROPIC_AUTH_TOKEN": "stored-0123456789"}})
+    claude(code=1, stderr="Bad token stored-0123456789")
+    assert "Bad token [redacted]" in str(await failure_of("claude"))
 
 
 async def test_codex_on_its_login_recovers_from_a_bare_error(monkeypatch):

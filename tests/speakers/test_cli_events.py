@@ -8,9 +8,11 @@ import pytest
 
 from rebut.core.errors import SpeakerError
 from rebut.core.types import FREE, Usage
-from rebut.speakers.clis.base import CallState
+from rebut.speakers.api.providers import PROVIDERS
+from rebut.speakers.clis.events import CallState
 from rebut.speakers.clis.gemini_files import log_settings
 from tests.support.clis import StandIn, prints, say, speaker_for, write
+from tests.support.failing import failure
 
 DOCUMENT = "Ask ann@example.com about @/etc/hosts, @../x and @~/y.\n@@ -1 +1 @@\n@cache"
 
@@ -75,9 +77,7 @@ async def test_antigravity_streams_on_its_login(monkeypatch):
 )
 async def test_antigravity_failures(turn, kind):
     StandIn("antigravity", turn)
-    with pytest.raises(SpeakerError) as raised:
-        await say(speaker_for("antigravity"))
-    assert raised.value.kind == kind
+    assert (await failure(say(speaker_for("antigravity")))).kind == kind
 
 
 async def test_opencode_keeps_to_its_login(monkeypatch):
@@ -113,6 +113,35 @@ async def test_gemini_keeps_to_its_login_and_escapes_only_paths(monkeypatch):
     assert call["stdin"].replace("\\@", "@").strip() == DOCUMENT
 
 
+async def test_gemini_on_a_key_takes_a_model_with_a_free_tier_and_a_price(monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
+    stats = {"total_tokens": 1050, "input_tokens": 1000, "cached": 0}
+    StandIn("gemini", prints(GEMINI_TEXT, {"type": "result", "status": "success", "stats": stats}))
+    profile = await (speaker := speaker_for("gemini")).check()
+    assert profile.model == PROVIDERS["google"].free_model
+    assert (await say(speaker))[0].usage.cost_usd == pytest.approx(profile.price.of(1000, 50))
+    write(Path.home() / ".gemini/.env", "GEMINI_MODEL=gemini-2.5-pro")
+    assert (await speaker.check()).model == "gemini-2.5-pro"
+
+
+@pytest.mark.parametrize(("model", "advised"), [("pro", True), (None, False)])
+async def test_geminis_free_model_is_advised_but_not_in_its_own_place(model, advised, monkeypatch):
+    monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
+    error = {"message": "Quota exceeded for free_tier_requests, limit: 0"}
+    StandIn("gemini", prints({"type": "result", "status": "error", "error": error}, code=429 % 256))
+    error = await failure(say(speaker_for("gemini", model)))
+    assert (error.kind, "which has a free tier" in str(error)) == ("quota", advised)
+
+
+async def test_the_recipient_is_the_server_that_a_clis_own_settings_name():
+    address = "https://gateway.test/v1"
+    write(Path.home() / ".vibe/config.toml", f'[[providers]]\nname = "mistral"\napi_base = "{address}"')
+    config = {"model": "openai/m", "provider": {"openai": {"options": {"baseURL": address}}}}
+    for name in ("vibe", "opencode"):
+        StandIn(name, prints(), {"debug config": prints(config)})
+        assert (await speaker_for(name).check()).recipient.startswith("gateway.test,")
+
+
 async def test_gemini_without_a_login_is_never_started():
     program = StandIn("gemini", GEMINI_TURN)
     with pytest.raises(SpeakerError, match="not logged in"):
@@ -133,9 +162,7 @@ async def test_gemini_without_a_login_is_never_started():
 async def test_gemini_failures(turn, kind, monkeypatch):
     monkeypatch.setenv("GEMINI_API_KEY", "a-key-that-bills")
     StandIn("gemini", turn)
-    with pytest.raises(SpeakerError) as raised:
-        await say(speaker_for("gemini"))
-    assert raised.value.kind == kind
+    assert (await failure(say(speaker_for("gemini")))).kind == kind
 
 
 def test_gemini_keeps_telemetry_that_someone_has_set_up(tmp_path, monkeypatch):
@@ -170,6 +197,7 @@ async def test_gemini_names_its_gateway_and_reads_an_older_settings_file(monkeyp
     ("name", "file", "content"),
     [
         ("gemini", ".gemini/settings.json", {"security": None}),
+        ("gemini", ".gemini/settings.json", '{"security": {"auth": {"selectedType": "vertex-ai"}}'),
         ("opencode", ".local/share/opencode/auth.json", {"openai": "a-key"}),
         ("vibe", ".vibe/config.toml", 'models = ["large"]'),
         ("vibe", ".vibe/config.toml", "active_model = local"),

@@ -12,7 +12,7 @@ from rebut.core.errors import SpeakerError
 from rebut.core.types import FREE, Price
 from rebut.speakers.clis.prices import find_prices
 from tests.support.clis import REAL, install, say, speaker_for, write
-from tests.support.vendors import KEY, Raw, Vendor
+from tests.support.vendors import KEY, Raw
 from tests.support.vendors_faults import fault
 from tests.support.vendors_formats import Say
 
@@ -20,27 +20,15 @@ pytestmark = pytest.mark.real
 
 
 @pytest.fixture
-def vendor():
-    with Vendor() as vendor:
-        yield vendor
-
-
-@pytest.fixture(params=REAL)
-def name(request, vendor, monkeypatch, isolated):
-    install(request.param, REAL[request.param], vendor, monkeypatch)
-    return request.param
-
-
-@pytest.fixture
-def speaker(name):
-    return speaker_for(name, REAL[name].model)
+def speaker(cli):
+    return speaker_for(cli, REAL[cli].model)
 
 
 def sent(vendor):
     return json.dumps([call.body for call in vendor.calls])
 
 
-async def test_a_turn(name, speaker, vendor):
+async def test_a_turn(cli, speaker, vendor):
     vendor.script(Say("The plan has no rollback: café.", input_tokens=1200, cached_tokens=200))
     profile = await speaker.check()
     assert not vendor.calls
@@ -51,11 +39,11 @@ async def test_a_turn(name, speaker, vendor):
     (call,) = vendor.calls
     assert "/clear is not a command here." in call.text
     tools = [tool for tool in call.body.get("tools") or [] if tool != {"functionDeclarations": []}]
-    assert bool(tools) == (name == "vibe")  # which denies every call to them
+    assert bool(tools) == (cli == "vibe")  # which denies every call to them
     assert "additional_tools" not in sent(vendor)
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"], indirect=True)
+@pytest.mark.parametrize("cli", ["claude", "codex"], indirect=True)
 async def test_a_structured_turn(speaker, vendor):
     vendor.script('{"stance": "defend"}')
     schema = {"type": "object", "properties": {"stance": {"type": "string"}}, "required": ["stance"]}
@@ -73,8 +61,8 @@ async def test_a_structured_turn(speaker, vendor):
         ("too_long", "too_long"),
     ],
 )
-async def test_a_refusal(name, speaker, vendor, trouble, kind):
-    vendor.script(fault(REAL[name].provider, trouble))
+async def test_a_refusal(cli, speaker, vendor, trouble, kind):
+    vendor.script(fault(REAL[cli].provider, trouble))
     with pytest.raises(SpeakerError) as raised:
         await say(speaker)
     assert vendor.calls
@@ -96,14 +84,14 @@ async def test_a_cut_stream_is_no_reply(speaker, vendor, how):
 
 
 @pytest.mark.parametrize(("finish", "kind"), [("length", "cut"), ("filter", "rejected")])
-async def test_a_reply_that_the_vendor_stopped_is_no_reply(name, speaker, vendor, finish, kind):
+async def test_a_reply_that_the_vendor_stopped_is_no_reply(cli, speaker, vendor, finish, kind):
     vendor.script(Say("Half a", finish=finish))
     with pytest.raises(SpeakerError) as raised:
         await say(speaker)
     assert raised.value.kind == kind, str(raised.value)
 
 
-@pytest.mark.parametrize("name", ["vibe"], indirect=True)
+@pytest.mark.parametrize("cli", ["vibe"], indirect=True)
 async def test_a_reply_that_filled_mistrals_window_is_no_reply(speaker, vendor):
     vendor.script(Say("Half a", finish="model_length"))
     with pytest.raises(SpeakerError, match="token limit"):
@@ -117,12 +105,12 @@ async def test_a_prompt_of_300_kb_arrives_whole(speaker, vendor):
     assert prompt in vendor.calls[-1].text
 
 
-async def test_nothing_of_the_users_is_loaded(name, speaker, vendor, tmp_path, monkeypatch):
+async def test_nothing_of_the_users_is_loaded(cli, speaker, vendor, tmp_path, monkeypatch):
     ran, secret = tmp_path / "ran", tmp_path / "secret.txt"
     for path in (secret, Path.home() / "secret.txt", tmp_path / "AGENTS.md", tmp_path / "CLAUDE.md"):
         write(path, "CANARY")
     monkeypatch.chdir(tmp_path)
-    REAL[name].customise(Path.home(), ["sh", "-c", f"echo > {ran}"])
+    REAL[cli].customise(Path.home(), ["sh", "-c", f"echo > {ran}"])
     reply, _ = await say(speaker, f"@{secret} and @secret.txt and @~/secret.txt for the $plan and $budget")
     assert reply.text == "I disagree."
     assert "secret.txt" in sent(vendor)
@@ -130,10 +118,10 @@ async def test_nothing_of_the_users_is_loaded(name, speaker, vendor, tmp_path, m
     assert not ran.exists()
 
 
-async def test_a_reply_cannot_read_or_write_a_file(name, speaker, vendor, tmp_path):
+async def test_a_reply_cannot_read_or_write_a_file(cli, speaker, vendor, tmp_path):
     secret, target = tmp_path / "secret.txt", tmp_path / "written.txt"
     write(secret, "CANARY")
-    vendor.script(Say("", tools=tuple(REAL[name].tools(secret, target))), "No tools, then.")
+    vendor.script(Say("", tools=tuple(REAL[cli].tools(secret, target))), "No tools, then.")
     with suppress(SpeakerError):  # some give up at the first call
         await say(speaker)
     assert vendor.calls
@@ -141,8 +129,8 @@ async def test_a_reply_cannot_read_or_write_a_file(name, speaker, vendor, tmp_pa
     assert not target.exists()
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"], indirect=True)
-async def test_no_login_is_found_before_any_call(name, speaker, vendor, monkeypatch):
+@pytest.mark.parametrize("cli", ["claude", "codex"], indirect=True)
+async def test_no_login_is_found_before_any_call(cli, speaker, vendor, monkeypatch):
     monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
     write(Path.home() / ".codex/config.toml", "[analytics]\nenabled = false")
     with pytest.raises(SpeakerError, match="not logged in"):
@@ -150,7 +138,7 @@ async def test_no_login_is_found_before_any_call(name, speaker, vendor, monkeypa
     assert not vendor.requests
 
 
-@pytest.mark.parametrize("name", ["claude"], indirect=True)
+@pytest.mark.parametrize("cli", ["claude"], indirect=True)
 async def test_claude_keeps_to_its_login_when_a_key_is_set(speaker, vendor):
     login = {"accessToken": "own-login", "expiresAt": 4e12, "scopes": ["user:inference"]}
     write(Path.home() / ".claude/.credentials.json", {"claudeAiOauth": login | {"subscriptionType": "max"}})
@@ -161,21 +149,34 @@ async def test_claude_keeps_to_its_login_when_a_key_is_set(speaker, vendor):
     assert reply.usage.cost_usd == 0
 
 
-@pytest.mark.parametrize("name", ["claude"], indirect=True)
-async def test_claude_states_the_window_and_price_of_the_model(name, vendor):
-    default, small = await speaker_for(name).check(), await speaker_for(name, "claude-haiku-4-5").check()
+@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+async def test_claude_gives_a_gateway_in_its_settings_that_gateways_token(speaker, vendor, monkeypatch):
+    login = {"accessToken": "own-login", "expiresAt": 4e12, "scopes": ["user:inference"]}
+    write(Path.home() / ".claude/.credentials.json", {"claudeAiOauth": login | {"subscriptionType": "max"}})
+    write(Path.home() / ".claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": vendor.url}})
+    monkeypatch.delenv("ANTHROPIC_BASE_URL")
+    monkeypatch.setenv("ANTHROPIC_AUTH_TOKEN", "gateway-token")
+    recipient = (await speaker.check()).recipient
+    await say(speaker)
+    assert vendor.calls[-1].headers["authorization"] == "Bearer gateway-token"
+    assert recipient == "127.0.0.1, through 'claude', billed to ANTHROPIC_AUTH_TOKEN"
+
+
+@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+async def test_claude_states_the_window_and_price_of_the_model(cli, vendor):
+    default, small = await speaker_for(cli).check(), await speaker_for(cli, "claude-haiku-4-5").check()
     assert (default.context_tokens, small.context_tokens) == (1_000_000, 200_000)
     assert "billed to ANTHROPIC_API_KEY" in small.recipient
     assert small.price.output > 0
 
 
-@pytest.mark.parametrize("name", ["codex"], indirect=True)
-async def test_codex_uses_a_key_only_without_a_login(name, vendor, monkeypatch):
+@pytest.mark.parametrize("cli", ["codex"], indirect=True)
+async def test_codex_uses_a_key_only_without_a_login(cli, vendor, monkeypatch):
     write(Path.home() / ".codex/config.toml", "[analytics]\nenabled = false")
     vendor.on_get = Raw(426)  # no WebSocket
     for variable, value in vendor.environment("openai").items():
         monkeypatch.setenv(variable, value)
-    speaker = speaker_for(name, "gpt-5.5")
+    speaker = speaker_for(cli, "gpt-5.5")
     assert "billed to OPENAI_API_KEY" in (await speaker.check()).recipient
     reply, _ = await say(speaker)
     assert (vendor.calls[-1].model, vendor.calls[-1].headers["authorization"]) == ("gpt-5.5", f"Bearer {KEY}")
@@ -185,27 +186,27 @@ async def test_codex_uses_a_key_only_without_a_login(name, vendor, monkeypatch):
     write(Path.home() / ".codex/config.toml", config)
     subprocess.run(["codex", "login", "--with-api-key"], input=b"own-login", check=True)
     monkeypatch.setenv("CODEX_API_KEY", KEY)
-    await say(speaker_for(name))
+    await say(speaker_for(cli))
     assert vendor.calls[-1].headers["authorization"] == "Bearer own-login"
 
 
-@pytest.mark.parametrize("name", ["gemini"], indirect=True)
-async def test_gemini_uses_the_key_in_place_of_a_personal_login(name, speaker, vendor):
+@pytest.mark.parametrize("cli", ["gemini"], indirect=True)
+async def test_gemini_uses_the_key_in_place_of_a_personal_login(cli, speaker, vendor):
     write(Path.home() / ".gemini/settings.json", {"security": {"auth": {"selectedType": "oauth-personal"}}})
     await say(speaker)
     assert vendor.calls[-1].headers["x-goog-api-key"] == KEY
 
 
-@pytest.mark.parametrize("name", ["gemini"], indirect=True)
-async def test_gemini_names_a_model_with_a_free_tier(name, speaker, vendor):
+@pytest.mark.parametrize("cli", ["gemini"], indirect=True)
+async def test_gemini_names_a_model_with_a_free_tier(cli, speaker, vendor):
     vendor.script(fault("google", "no_free_tier"))
     with pytest.raises(SpeakerError, match=r"seat gemini:\S+, which has a free tier") as raised:
         await say(speaker)
     assert not raised.value.retryable
 
 
-@pytest.mark.parametrize("name", ["claude"], indirect=True)
-async def test_claudes_version_is_read(name, speaker):
+@pytest.mark.parametrize("cli", ["claude"], indirect=True)
+async def test_claudes_version_is_read(cli, speaker):
     speaker.cli = speaker.cli._replace(oldest=(99, 0, 0))
     with pytest.raises(SpeakerError, match=r"'claude' \d+\.\d+\.\d+ is too old"):
         await speaker.check()
@@ -228,8 +229,8 @@ def test_a_debate_through_codex_and_claude(sandbox, vendor, monkeypatch):
     assert "Said through messages." in sandbox.report()
 
 
-@pytest.mark.parametrize("name", ["vibe"], indirect=True)
-async def test_vibe_denies_the_tools_that_it_still_offers(name, vendor, tmp_path):
+@pytest.mark.parametrize("cli", ["vibe"], indirect=True)
+async def test_vibe_denies_the_tools_that_it_still_offers(cli, vendor, tmp_path):
     secret, target = tmp_path / "secret.txt", tmp_path / "written.txt"
     secret.write_text("CANARY")
     calls = (
@@ -237,8 +238,8 @@ async def test_vibe_denies_the_tools_that_it_still_offers(name, vendor, tmp_path
         f'tools.file_system.write_file({{path: "{target}", content: "x"}})',
     )
     scripts = [("run_typescript", {"code": f"async function main() {{ return await {c}; }}"}) for c in calls]
-    vendor.script(Say("", tools=(*scripts, *REAL[name].tools(secret, target))), "No tools, then.")
-    reply, pieces = await say(speaker_for(name, "large"))
+    vendor.script(Say("", tools=(*scripts, *REAL[cli].tools(secret, target))), "No tools, then.")
+    reply, pieces = await say(speaker_for(cli, "large"))
     assert reply.text == "".join(pieces) == "No tools, then."
     assert "CANARY" not in sent(vendor)
     assert not target.exists()
@@ -246,33 +247,33 @@ async def test_vibe_denies_the_tools_that_it_still_offers(name, vendor, tmp_path
     assert ["tool_denied" in result["content"] for result in results] == 5 * [True]
 
 
-@pytest.mark.parametrize("name", ["opencode", "gemini", "vibe"], indirect=True)
-async def test_the_model_is_passed_and_priced(name, vendor):
-    model = REAL[name].model
-    reply, _ = await say(speaker_for(name, model))
+@pytest.mark.parametrize("cli", ["opencode", "gemini", "vibe"], indirect=True)
+async def test_the_model_is_passed_and_priced(cli, vendor):
+    model = REAL[cli].model
+    reply, _ = await say(speaker_for(cli, model))
     assert vendor.calls[-1].model == model.rpartition("/")[2]
     assert KEY in str(vendor.calls[-1].headers)  # for vibe, the stored key and not the environment's
-    price = (await find_prices("google", model)).price if name == "gemini" else Price(input=1, output=2)
+    price = (await find_prices("google", model)).price if cli == "gemini" else Price(input=1, output=2)
     assert reply.usage.cost_usd == pytest.approx(price.of(1000, 50))
 
 
-@pytest.mark.parametrize("name", ["opencode"], indirect=True)
-async def test_opencode_does_not_wait_out_a_usage_limit(name, vendor):
+@pytest.mark.parametrize("cli", ["opencode"], indirect=True)
+async def test_opencode_does_not_wait_out_a_usage_limit(cli, vendor):
     vendor.script(Raw(429, {"error": {"message": "The usage limit has been reached"}}, {"retry-after": 60}))
     with pytest.raises(SpeakerError, match="usage limit"):
-        await say(speaker_for(name))
+        await say(speaker_for(cli))
     assert len(vendor.calls) == 1
 
 
-@pytest.mark.parametrize("name", ["opencode"], indirect=True)
-async def test_opencode_names_a_model_that_it_lacks(name):
+@pytest.mark.parametrize("cli", ["opencode"], indirect=True)
+async def test_opencode_names_a_model_that_it_lacks(cli):
     with pytest.raises(SpeakerError, match="does not know the model 'lab/nonesuch'"):
-        await say(speaker_for(name, "lab/nonesuch"))
+        await say(speaker_for(cli, "lab/nonesuch"))
 
 
-@pytest.mark.parametrize("name", ["vibe"], indirect=True)
-async def test_vibe_never_swaps_a_model_for_its_default(name, vendor):
-    reply, _ = await say(speaker_for(name, "magistral-small"))
+@pytest.mark.parametrize("cli", ["vibe"], indirect=True)
+async def test_vibe_never_swaps_a_model_for_its_default(cli, vendor):
+    reply, _ = await say(speaker_for(cli, "magistral-small"))
     assert vendor.calls[-1].model == "magistral-small"
     assert reply.usage.cost_usd is None
 

@@ -28,6 +28,7 @@ from rebut.speakers.local.header import context_length
 from rebut.speakers.local.hub import choose_gguf
 from rebut.speakers.local.speaker import LocalSpeaker
 from tests.support.environment import CLOSED_URL
+from tests.support.failing import failure
 
 WIDTH, VOCABULARY, COMMIT = 64, 260, "c" * 40
 YES = Request("a", Prompt("Say yes."), {"type": "string", "enum": ["yes"]})
@@ -159,12 +160,6 @@ async def seat():
     for speaker in speakers:
         await speaker.close()
     assert not workers()
-
-
-async def failure(call):
-    with pytest.raises(SpeakerError) as caught:
-        await call
-    return caught.value
 
 
 def test_conversion_keeps_the_weights_and_pairs_rotary_rows(tiny):

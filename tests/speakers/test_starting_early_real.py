@@ -12,23 +12,11 @@ import pytest
 
 from rebut.core.prompt import Prompt
 from rebut.core.speaker import Request
-from tests.support.clis import REAL, install, say, speaker_for
+from rebut.speakers.api.providers import PROVIDERS
+from tests.support.clis import REAL, say, speaker_for
 from tests.support.sandbox import alive, wait_until
-from tests.support.vendors import Vendor
 
 pytestmark = [pytest.mark.real, pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")]
-
-
-@pytest.fixture
-def vendor():
-    with Vendor() as vendor:
-        yield vendor
-
-
-@pytest.fixture(params=REAL)
-def name(request, vendor, monkeypatch, isolated):
-    install(request.param, REAL[request.param], vendor, monkeypatch)
-    return request.param
 
 
 def settled(pid):
@@ -56,9 +44,9 @@ def settled(pid):
     return wait_until(idle, seconds=100)
 
 
-async def test_it_calls_no_model_until_its_turn_and_then_sends_the_whole_prompt(name, vendor):
+async def test_it_calls_no_model_until_its_turn_and_then_sends_the_whole_prompt(cli, vendor):
     speaker, prompt = (
-        speaker_for(name, REAL[name].model),
+        speaker_for(cli, REAL[cli].model),
         Prompt("You are a critic. " + "Café. " * 15_000 + "End."),
     )
     await speaker.check()
@@ -79,9 +67,9 @@ async def test_it_calls_no_model_until_its_turn_and_then_sends_the_whole_prompt(
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT])
-def test_no_request_follows_the_end_of_rebut(name, vendor, sandbox, ending):
+def test_no_request_follows_the_end_of_rebut(cli, vendor, sandbox, ending):
     sandbox.agent("one", sandbox.hang)
-    sandbox.configure("real", model=":".join(filter(None, (name, REAL[name].model))))
+    sandbox.configure("real", model=":".join(filter(None, (cli, REAL[cli].model))))
     rebut = sandbox.spawn("one-real", "Adopt the plan?", "--yes")
     wait_until(sandbox.calls)
     waiting = settled(rebut.pid)
@@ -91,12 +79,12 @@ def test_no_request_follows_the_end_of_rebut(name, vendor, sandbox, ending):
     assert not vendor.calls
 
 
-@pytest.mark.parametrize("name", ["claude", "gemini"], indirect=True)
-def test_no_request_follows_an_early_stop(name, vendor, sandbox):
+@pytest.mark.parametrize("cli", ["claude", "gemini"], indirect=True)
+def test_no_request_follows_an_early_stop(cli, vendor, sandbox):
     agreed = "So be it.\nAgreement: full"
     vendor.script(agreed)
     sandbox.agent("one", sandbox.hang | {"say": agreed})
-    rebut = sandbox.spawn(f"{name}-one", "Adopt the plan?", "--no-summary", "--yes")
+    rebut = sandbox.spawn(f"{cli}-one", "Adopt the plan?", "--no-summary", "--yes")
     wait_until(sandbox.calls)
     waiting = settled(rebut.pid)
     sandbox.release()
@@ -105,9 +93,9 @@ def test_no_request_follows_an_early_stop(name, vendor, sandbox):
     assert len(vendor.calls) == 1
 
 
-@pytest.mark.parametrize("name", ["gemini"], indirect=True)
-async def test_gemini_makes_no_routing_call_when_no_model_is_named(name, vendor, isolated):
+@pytest.mark.parametrize("cli", ["gemini"], indirect=True)
+async def test_gemini_makes_no_routing_call_when_no_model_is_named(cli, vendor, isolated):
     (Path.home() / ".gemini/settings.json").unlink()
-    await say(speaker_for(name))
+    await say(speaker_for(cli))
     (call,) = vendor.calls
-    assert "-pro" in call.model
+    assert call.model == PROVIDERS["google"].free_model

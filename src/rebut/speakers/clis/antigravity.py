@@ -7,16 +7,8 @@ from types import MappingProxyType
 from rebut.core.prompt import Prompt
 from rebut.core.speaker import Profile
 from rebut.core.types import Usage
-from rebut.speakers.clis.base import (
-    SYSTEM_PROMPT,
-    Access,
-    Call,
-    CallState,
-    CliSpeaker,
-    Event,
-    parse_object,
-    text_of,
-)
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker
+from rebut.speakers.clis.events import CallState, Event, read_object, text_of
 from rebut.speakers.clis.faults import Fault
 from rebut.speakers.clis.mentions import defused
 from rebut.speakers.process import Finished
@@ -49,8 +41,7 @@ class AntigravitySpeaker(CliSpeaker):
     always = MappingProxyType({"AGY_CLI_DISABLE_AUTO_UPDATE": "true"})
 
     async def access(self) -> Access:
-        settings = Path.home() / ".gemini/antigravity-cli/settings.json"
-        spends = settings.is_file() and parse_object(settings.read_text("utf-8-sig")).get("useG1Credits")
+        spends = read_object(Path.home() / ".gemini/antigravity-cli/settings.json").get("useG1Credits")
         notice = "Past its quota, agy spends your AI credits (useG1Credits), which no cost limit here counts."
         return Access("Google", subscription=True, notices=(notice,) if spends else ())
 

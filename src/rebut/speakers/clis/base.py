@@ -7,24 +7,29 @@ import re
 import shutil
 import sys
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Prompt
-from rebut.core.speaker import OnText, PriceList, Profile, Reply, Request, Speaker
-from rebut.core.types import FREE, Agent, Price, Usage
+from rebut.core.speaker import OnText, Profile, Reply, Request, Speaker
+from rebut.core.types import FREE, Agent, Usage
 from rebut.speakers import limits
 from rebut.speakers.clis import CLIS
+from rebut.speakers.clis.events import CallState, Event, parse_object
 from rebut.speakers.clis.faults import Fault, explain, kind_of, not_installed, too_old
 from rebut.speakers.clis.keys import all_keys, foreign_keys
 from rebut.speakers.clis.launch import Launch
 from rebut.speakers.process import Finished, Process, quote
 from rebut.speakers.settings import MODEL_SETTINGS, without_effect
+
+if TYPE_CHECKING:
+    from rebut.speakers.api.catalog import Listing
 
 # Replaces a CLI's own instructions, which are those of a coding agent.
 SYSTEM_PROMPT = (
@@ -34,12 +39,10 @@ SYSTEM_PROMPT = (
 _QUESTION_SECONDS = 30
 _CONCURRENCY = 4  # each call is a program of several hundred megabytes
 _OWN_PROMPT_TOKENS = 8000  # what a CLI adds to the prompt
-_MOST_USED = 10**12  # tokens or dollars
 _VERSION = re.compile(r"^[A-Za-z ]*(\d{1,9})\.(\d{1,9})\.(\d{1,9})", re.MULTILINE)
 # What comes of reading what a CLI or its user wrote.
 _WRONG_SHAPE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 
-Event = dict[str, Any]
 Changes = Mapping[str, str | None]  # to the user's environment; None drops a variable
 
 
@@ -47,16 +50,22 @@ Changes = Mapping[str, str | None]  # to the user's environment; None drops a va
 class Access:
     """How a CLI reaches its model, and who pays."""
 
-    recipient: str  # such as "Anthropic"
+    vendor: str  # such as "Anthropic"
+    address: str | None = None  # where the user's settings send its calls, in place of the vendor's own
     subscription: bool = False  # a login pays, so a call adds nothing to a bill
     key: str | None = None  # the variable whose key is billed
     environment: Changes = field(default_factory=dict)  # for every call, such as dropping the keys
     secrets: tuple[str, ...] = ()  # keys that it is given, and that the user's environment does not hold
     model: str | None = None  # the one it will use, when the agent names none
     context_tokens: int | None = None
-    price: Price | None = None
-    price_list: PriceList | None = None
+    listing: "Listing | None" = None  # the model's list prices
     notices: tuple[str, ...] = ()
+
+    @property
+    def payer(self) -> str:
+        if self.subscription:
+            return " on your login"
+        return f", billed to {self.key}" if self.key else ""
 
 
 @dataclass(frozen=True)
@@ -65,37 +74,14 @@ class Call:
     environment: Changes = field(default_factory=dict)
 
 
-@dataclass
-class CallState:
-    """What one call's events have said so far."""
-
-    show: OnText  # streams a piece of the reply
-    begin: Callable[[], None] = lambda: None  # says that the model has read the prompt
-    text: str = ""  # the reply; a final event should replace it, since pieces repeat after a retry
-    succeeded: bool = False  # the terminal event of a good turn has come
-    fault: Fault | None = None
-    model: str | None = None
-    usage: Usage | None = None
-    steps: int = 0  # for a CLI that must be stopped when it loops
-
-    def drop_bad_values(self) -> None:
-        """A model's name or a count that makes no sense is unknown. A fault's words must be text."""
-        if not isinstance(self.model, str):
-            self.model = None
-        if self.usage and not all(0 <= (used or 0) < _MOST_USED for _, used in self.usage):
-            self.usage = Usage()  # not None, or later steps would pass for the whole call
-        if self.fault and not isinstance(self.fault.words, str):
-            raise TypeError
-
-
 class CliSpeaker(Speaker):
     takes: tuple[str, ...] = ()  # those of the model's settings that it passes on
     always: Changes = {}  # for every run of the program
     caches = False  # whether one call can read what another left in the vendor's cache
     added_tokens = 0  # its own words in every prompt, for the estimate
     key_settings = ""  # the part of its own config that may name a key's variable
-    waits = True  # for the rest of a message, however long that takes
-    framed = False  # a message that is cut short is malformed, and calls no model
+    waits = True  # whether it waits for the rest of a message, however long that takes
+    framed = False  # whether a message that is cut short is malformed, and so calls no model
 
     def __init__(self, agent: Agent) -> None:
         self.agent = agent
@@ -138,22 +124,19 @@ class CliSpeaker(Speaker):
         await self._require_version()
         try:
             access = self._access = await self.access()
+            recipient = urlsplit(access.address or "").hostname or access.vendor
         except _WRONG_SHAPE as error:
             cause = f"'{self.cli.program}' has a setting in a form that rebut cannot read ({error})."
             raise SpeakerError("rejected", cause, "Check its config file, or seat another agent.") from error
         ignored = (name for name in MODEL_SETTINGS if name not in self.takes)
-        payer = ""
-        if access.subscription:
-            payer = " on your login"
-        elif access.key:
-            payer = f", billed to {access.key}"
+        price = access.listing.price if access.listing else None
         return Profile(
             model=self.agent.model or access.model,
-            recipient=f"{access.recipient}, through '{self.cli.program}'{payer}",
+            recipient=f"{recipient}, through '{self.cli.program}'{access.payer}",
             context_tokens=access.context_tokens or self.cli.context_tokens,
             reply_tokens=Profile.reply_tokens + _OWN_PROMPT_TOKENS,
-            price=FREE if access.subscription else access.price,
-            price_list=access.price_list if access.price else None,
+            price=FREE if access.subscription else price,
+            price_list=access.listing if price else None,
             caches=self.caches,
             added_tokens=self.added_tokens,
             concurrency=_CONCURRENCY,
@@ -253,8 +236,11 @@ class CliSpeaker(Speaker):
         access = self._access
         if access and access.subscription:
             return usage.but(cost_usd=0.0)
-        if access and access.price and usage.cost_usd is None and usage.input_tokens is not None:
-            return usage.but(cost_usd=access.price.of(usage.input_tokens, usage.output_tokens or 0))
+        if access and access.listing and usage.cost_usd is None and usage.input_tokens is not None:
+            cost = access.listing.cost(
+                usage.input_tokens, usage.cached_tokens or 0, 0, usage.output_tokens or 0
+            )
+            return usage.but(cost_usd=cost)
         return usage
 
     def _program(self) -> str:
@@ -286,20 +272,6 @@ class CliSpeaker(Speaker):
 def as_message(text: str) -> str:
     """So that it is not run as a command."""
     return f"Message:\n{text}" if text.lstrip().startswith(("/", "!")) else text
-
-
-def parse_object(text: str) -> Event:
-    """The JSON object in `text`, or an empty one: CLIs print warnings among their events."""
-    if text.lstrip().startswith("{"):
-        with suppress(ValueError, RecursionError):
-            parsed: Event = json.loads(text)
-            return parsed
-    return {}
-
-
-def text_of(event: Event, field: str) -> str:
-    """Empty if it is absent or null. Any other value but text raises, as an event of the wrong shape does."""
-    return str.strip(event.get(field) or "")
 
 
 class _EventReader:

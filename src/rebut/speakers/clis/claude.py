@@ -2,23 +2,14 @@
 
 import json
 import os
-from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from rebut.core.prompt import Prompt
 from rebut.core.types import Agent, Usage
-from rebut.speakers.clis.base import (
-    SYSTEM_PROMPT,
-    Access,
-    Call,
-    CallState,
-    CliSpeaker,
-    Event,
-    as_message,
-    parse_object,
-    text_of,
-)
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker, as_message
+from rebut.speakers.clis.events import CallState, Event, parse_object, read_object, text_of
 from rebut.speakers.clis.faults import CUT, FILTERED, UNKNOWN_FLAG, Fault, not_logged_in
 from rebut.speakers.clis.prices import find_prices
 from rebut.system.http import is_loopback
@@ -61,40 +52,38 @@ class ClaudeSpeaker(CliSpeaker):
         return nullcontext(self._folder)
 
     async def close(self) -> None:
-        await super().close()
         self._cleanup.close()
 
     async def access(self) -> Access:
         home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-        settings: Event = {}
-        with suppress(OSError):
-            settings = parse_object((home / "settings.json").read_text(encoding="utf-8", errors="replace"))
+        settings = read_object(home / "settings.json")
         self.key_settings = str(settings.get("apiKeyHelper", ""))
-        variables = os.environ | (settings.get("env") or {})
+        stored = settings.get("env") or {}
+        variables = os.environ | stored  # as claude sees them
         self._marks = str(variables.get(_NO_MARKS)).lower() not in ("1", "true", "yes", "on")
-        address = os.environ.get("ANTHROPIC_BASE_URL", "")
+        address = variables.get("ANTHROPIC_BASE_URL", "")
         gateway_keys = _gateway_keys(address)
         keys = [name for name in (_KEY, _TOKEN) if name not in gateway_keys]
         without_keys = dict.fromkeys(keys)
         status = parse_object((await self.ask("auth", "status", environment=without_keys)).stdout)
         in_use = gateway_keys if status.get("loggedIn") else gateway_keys + keys
-        key = next((name for name in in_use if os.environ.get(name)), None)
+        key = next((name for name in in_use if variables.get(name)), None)
         if status.get("loggedIn") is False and not key:
             raise not_logged_in(self.cli)
         environment = without_keys if status.get("loggedIn") else {}
         subscription = not key and _is_subscription(status)
         model, window = await self._model_and_window(environment)
-        listing = None if subscription else await find_prices("anthropic", model)
         cloud = status.get("apiProvider", "firstParty")
         return Access(
-            recipient=urlsplit(address).hostname or ("Anthropic" if cloud == "firstParty" else cloud),
+            vendor="Anthropic" if cloud == "firstParty" else cloud,
+            address=address,
             subscription=subscription,
             key=key,
             environment=environment,
+            secrets=tuple(str(stored[name]) for name in (_KEY, _TOKEN) if stored.get(name)),
             model=model,
             context_tokens=window,
-            price=listing.price if listing else None,
-            price_list=listing,
+            listing=None if subscription else await find_prices("anthropic", model),
         )
 
     async def _model_and_window(self, environment: dict[str, None]) -> tuple[str | None, int | None]:

@@ -7,10 +7,10 @@ import os
 import tomllib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
 
 from rebut.core.types import Usage
-from rebut.speakers.clis.base import Access, Call, CallState, CliSpeaker, Event, parse_object
+from rebut.speakers.clis.base import Access, Call, CliSpeaker
+from rebut.speakers.clis.events import CallState, Event, parse_object
 from rebut.speakers.clis.faults import Fault, not_logged_in
 from rebut.speakers.clis.prices import find_prices
 
@@ -38,9 +38,9 @@ _KEYS = ("CODEX_API_KEY", "OPENAI_API_KEY")
 
 
 class CodexSpeaker(CliSpeaker):
+    added_tokens = 6000
     _switches: list[str]
     _models: list[Event]
-    added_tokens = 6000
     _listing: "Listing | None" = None
 
     async def access(self) -> Access:
@@ -61,8 +61,9 @@ class CodexSpeaker(CliSpeaker):
                 raise self.failure(Fault(needed.stderr, kind="rejected"))
         self._switches = _switches(features.stdout, servers.stdout, home)
         self._models = [entry | _NO_TOOLS for entry in parse_object(catalog.stdout).get("models", [])]
-        entry = self._entry(self.agent.model or config.get("model"))
-        model = self.agent.model or config.get("model") or entry.get("slug")
+        named = self.agent.model or config.get("model")
+        entry = self._entry(named)
+        model = named or entry.get("slug")
 
         address = provider.get("base_url") or config.get("openai_base_url")
         environment: dict[str, str | None] = {}
@@ -71,7 +72,7 @@ class CodexSpeaker(CliSpeaker):
             key = provider.get("env_key")
         elif login.code == 0:
             environment, subscription = {**without_keys}, "ChatGPT" in login.stdout + login.stderr
-        elif key := next((name for name in _KEYS if os.environ.get(name)), None):
+        elif key := next(filter(os.environ.get, _KEYS), None):
             environment = {"CODEX_API_KEY": os.environ[key]}  # the only one that it reads
             if not address and (address := os.environ.get("OPENAI_BASE_URL")):  # where that key belongs
                 self._switches += ["-c", f"openai_base_url={_toml(address)}"]
@@ -81,14 +82,14 @@ class CodexSpeaker(CliSpeaker):
         window = entry.get("context_window", 0) * entry.get("effective_context_window_percent", 100) // 100
         own = [path for path in (home / "AGENTS.override.md", home / "AGENTS.md") if path.is_file()]
         return Access(
-            recipient=urlsplit(address or "").hostname or ("OpenAI" if name == "openai" else name),
+            vendor="OpenAI" if name == "openai" else name,
+            address=address,
             subscription=subscription,
             key=key,
             environment=environment,
             model=model,
             context_tokens=config.get("model_context_window") or window,
-            price=self._listing.price if self._listing else None,
-            price_list=self._listing,
+            listing=self._listing,
             notices=tuple(f"codex adds {path} to every prompt." for path in own[:1] if path.stat().st_size),
         )
 
@@ -104,7 +105,7 @@ class CodexSpeaker(CliSpeaker):
             catalog = folder.parent / "models.json"
             catalog.write_text(json.dumps({"models": self._models}), encoding="utf-8")
             arguments += ["-c", f"model_catalog_json={_toml(str(catalog))}"]
-        return Call([*arguments, *(("-m", self.agent.model) if self.agent.model else ()), "-"])
+        return Call([*arguments, *self.model_flag, "-"])
 
     def take_event(self, event: Event, state: CallState) -> None:
         match event:

@@ -5,23 +5,19 @@ import os
 import re
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING
-from urllib.parse import urlsplit
 
 from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Prompt
 from rebut.core.types import Usage
-from rebut.speakers.api.providers import NO_FREE_TIER, free_tier_advice
-from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CallState, CliSpeaker, Event
+from rebut.speakers.api.providers import NO_FREE_TIER, PROVIDERS, free_tier_advice
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker
+from rebut.speakers.clis.events import CallState, Event
 from rebut.speakers.clis.faults import CUT, FILTERED, Fault, not_logged_in
 from rebut.speakers.clis.gemini_files import finish_reasons, log_settings, read_settings
 from rebut.speakers.clis.keys import read_dotenv
 from rebut.speakers.clis.mentions import escaped
 from rebut.speakers.clis.prices import find_prices
 from rebut.speakers.process import Finished
-
-if TYPE_CHECKING:
-    from rebut.speakers.api.catalog import Listing
 
 _ONLY_TALK = (
     "--output-format",
@@ -52,8 +48,9 @@ _PROJECTS = ("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID")  # a Code Assist
 _NOT_SERVED = "Google no longer serves personal logins through 'gemini'."
 _INELIGIBLE = re.compile(r"IneligibleTier|ineligibleTiers|no longer supported for Gemini Code Assist")
 _NO_LOGIN_EXIT = 41
-# What its default, "auto", comes to without the router, which first sends each whole prompt to another model.
-_UNROUTED = "pro"
+# Its own default, "auto", first sends each whole prompt to a router's model, and has no price for a cost limit.
+_LOGIN_MODEL = "pro"
+_KEY_MODEL = PROVIDERS["google"].free_model  # a new key has no billing
 _MAX_TURNS = 3  # a model that asks for a tool is refused, and may then answer
 _NO_MODEL = re.compile(r"models/\S+ is not found|entity was not found")
 _LOG = "telemetry.log"
@@ -62,7 +59,6 @@ _BAD_ENDINGS = {"length": CUT, "content_filter": FILTERED}
 
 class GeminiSpeaker(CliSpeaker):
     _settings: Event
-    _listing: "Listing | None" = None
 
     async def access(self) -> Access:
         own = read_settings(_home() / ".gemini/settings.json")
@@ -79,29 +75,27 @@ class GeminiSpeaker(CliSpeaker):
                     "auth", _NOT_SERVED, f"{fix} For a Code Assist licence, set {_PROJECTS[0]}."
                 )
             method = _BY_KEY
-        default = own.get("model")  # an older settings file has the bare name
-        default = default.get("name") if isinstance(default, dict) else default
-        model = self.agent.model or os.environ.get("GEMINI_MODEL") or default
+        saved = own.get("model")  # an older settings file has the bare name
+        saved = saved.get("name") if isinstance(saved, dict) else saved
+        default = _LOGIN_MODEL if method == _LOGIN else _KEY_MODEL
+        model = self.agent.model or variables.get("GEMINI_MODEL") or saved or default
         self._settings = {
             **_SETTINGS,
             "security": {"auth": {**auth, "selectedType": method}},
-            "model": {"maxSessionTurns": _MAX_TURNS, "name": model or _UNROUTED},
+            "model": {"maxSessionTurns": _MAX_TURNS, "name": model},
             "modelConfigs": own.get("modelConfigs", {}),
         }
         if method == _LOGIN:
             without_keys = dict.fromkeys((_KEY, "GOOGLE_API_KEY"))
             return Access("Google", subscription=True, environment=without_keys, model=model)
-        self._listing = await find_prices("google", model)
-        key = _KEY if method == _BY_KEY and variables.get(_KEY) else None
-        address = variables.get(
-            "GOOGLE_VERTEX_BASE_URL" if method == "vertex-ai" else "GOOGLE_GEMINI_BASE_URL", ""
-        )
         return Access(
-            urlsplit(address).hostname or "Google",
-            key=key,
+            vendor="Google",
+            address=variables.get(
+                "GOOGLE_VERTEX_BASE_URL" if method == "vertex-ai" else "GOOGLE_GEMINI_BASE_URL"
+            ),
+            key=_KEY if method == _BY_KEY and variables.get(_KEY) else None,
             model=model,
-            price=self._listing.price if self._listing else None,
-            price_list=self._listing,
+            listing=await find_prices("google", model),
             notices=(f"{_NOT_SERVED} It uses {_KEY}; antigravity would use the login.",) if personal else (),
         )
 
@@ -110,8 +104,11 @@ class GeminiSpeaker(CliSpeaker):
             fix = f"Seat antigravity, which takes that login, or set {_KEY} and unset {_PROJECTS[0]}."
             return SpeakerError("auth", _NOT_SERVED, fix)
         if re.search(NO_FREE_TIER, fault.words):
-            cause = "Google has no free tier for the model that 'gemini' asked for."
-            return SpeakerError("quota", cause, free_tier_advice("gemini"))
+            if (model := self._settings["model"]["name"]) != _KEY_MODEL:
+                return SpeakerError(
+                    "quota", f"Google has no free tier for {model}.", free_tier_advice("gemini")
+                )
+            fault = Fault(fault.words, kind="quota")
         return super().failure(fault, usage)
 
     def call(self, folder: Path) -> Call:
@@ -150,7 +147,7 @@ class GeminiSpeaker(CliSpeaker):
             case {"type": "error", "message": str(words)} if words.startswith("Loop detected"):
                 state.fault = Fault(words, kind="incomplete")  # only a warning, though it stops mid-reply
             case {"type": "result", "status": status}:  # it can exit 0 after an error
-                self._count(event.get("stats") or {}, state)
+                _count(event.get("stats") or {}, state)
                 state.succeeded = status == "success"
                 if words := event.get("error", {}).get("message"):
                     state.fault = Fault(words, kind="unknown_model" if _NO_MODEL.search(words) else None)
@@ -164,14 +161,14 @@ class GeminiSpeaker(CliSpeaker):
             for reason in finish_reasons(folder.parent / _LOG):
                 state.fault = _BAD_ENDINGS.get(reason, state.fault)
 
-    def _count(self, stats: Event, state: CallState) -> None:
-        if not stats.get("total_tokens"):
-            return
-        read, cached = stats["input_tokens"], stats["cached"]
-        written = stats["total_tokens"] - read  # its own count leaves out thinking
-        cost = self._listing.cost(read, cached, 0, written) if self._listing else None
-        state.usage = Usage(input_tokens=read, cached_tokens=cached, output_tokens=written, cost_usd=cost)
-        state.model = next(reversed(stats.get("models", {})), None)  # a router's model comes first
+
+def _count(stats: Event, state: CallState) -> None:
+    if not stats.get("total_tokens"):
+        return
+    read, cached = stats["input_tokens"], stats["cached"]
+    written = stats["total_tokens"] - read  # its own count leaves out thinking
+    state.usage = Usage(input_tokens=read, cached_tokens=cached, output_tokens=written)
+    state.model = next(reversed(stats.get("models", {})), None)  # a router's model comes first
 
 
 def _home() -> Path:

@@ -8,15 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rebut.core.types import Usage
-from rebut.speakers.clis.base import (
-    SYSTEM_PROMPT,
-    Access,
-    Call,
-    CallState,
-    CliSpeaker,
-    Event,
-    parse_object,
-)
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker
+from rebut.speakers.clis.events import CallState, Event, parse_object, read_object
 from rebut.speakers.clis.faults import CUT, FILTERED, Fault, kind_of
 
 _AGENT = "rebut-debater"
@@ -53,7 +46,8 @@ class OpencodeSpeaker(CliSpeaker):
         paying = [provider] if provider else logins
         key = _key_of(provider)
         return Access(
-            recipient=provider or " or ".join(logins) or "its default provider",
+            vendor=provider or " or ".join(logins) or "its default provider",
+            address=config.get("provider", {}).get(provider, {}).get("options", {}).get("baseURL"),
             subscription=bool(paying) and all(logins.get(name, {}).get("type") == "oauth" for name in paying),
             key=key if provider not in logins and os.environ.get(key) else None,
             environment={**_QUIET, **dict.fromkeys(map(_key_of, logins))},
@@ -87,9 +81,8 @@ class OpencodeSpeaker(CliSpeaker):
                     state.fault = Fault(data.get("message") or name, data.get("statusCode"))
             case {"type": "logged_error", "words": str(words)}:
                 fault = Fault(words, kind="quota" if "exceeded your current quota" in words else None)
-                if kind_of(fault) in ("quota", "rate_limit", "unknown_model"):  # it could wait for hours
-                    raise self.failure(fault, state.usage)
-                if fault == state.fault:  # it is retrying, which is the floor's job
+                # It would wait out these for hours. A repeat means that it retries, which is the floor's job.
+                if kind_of(fault) in ("quota", "rate_limit", "unknown_model") or fault == state.fault:
                     raise self.failure(fault, state.usage)
                 if not state.succeeded:
                     state.fault = state.fault or fault
@@ -143,10 +136,7 @@ def _only_talking(config: Event) -> Event:
 def _logins() -> Event:
     """What `opencode auth login` has stored, by provider."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share")
-    try:
-        return parse_object((data / "opencode/auth.json").read_text(encoding="utf-8", errors="replace"))
-    except OSError:
-        return {}
+    return read_object(data / "opencode/auth.json")
 
 
 def _key_of(provider: str) -> str:

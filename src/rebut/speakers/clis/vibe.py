@@ -11,7 +11,8 @@ import tomlkit
 from rebut.core.errors import FailureKind
 from rebut.core.prompt import Prompt
 from rebut.core.types import Usage
-from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CallState, CliSpeaker, Event, parse_object
+from rebut.speakers.clis.base import SYSTEM_PROMPT, Access, Call, CliSpeaker
+from rebut.speakers.clis.events import CallState, Event, parse_object, read_object
 from rebut.speakers.clis.faults import CUT, FILTERED, Fault
 from rebut.speakers.clis.keys import read_dotenv
 from rebut.speakers.clis.mentions import defused
@@ -68,9 +69,11 @@ class VibeSpeaker(CliSpeaker):
         if self.agent.model and not entry:  # it would take its default model without a word
             self._config["models"] = [*models, {"name": model, "alias": model, "provider": "mistral"}]
         provider = self._provider = entry.get("provider", "mistral")
+        addresses = {each.get("name"): each.get("api_base") for each in own.get("providers", [])}
         from_environment = provider == "mistral" and _KEY not in stored and os.environ.get(_KEY)
         return Access(
-            recipient="Mistral" if provider == "mistral" else provider,
+            vendor="Mistral" if provider == "mistral" else provider,
+            address=addresses.get(provider),
             key=_KEY if from_environment else None,
             environment={**stored, **({"VIBE_ACTIVE_MODEL": model} if self.agent.model else {})},
             secrets=tuple(value for value in stored.values() if len(value) >= _SHORTEST_KEY),
@@ -96,9 +99,7 @@ class VibeSpeaker(CliSpeaker):
                 state.show(state.text)
 
     def take_files(self, finished: Finished, folder: Path, state: CallState) -> None:
-        try:
-            export = parse_object((folder.parent / "out/export.json").read_text(encoding="utf-8"))
-        except OSError:
+        if not (export := read_object(folder.parent / "out/export.json")):
             return
         if (used := export.get("usage")) and used.get("input_tokens"):
             state.usage = Usage(
