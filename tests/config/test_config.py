@@ -1,9 +1,11 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import pytest
 
+import rebut
 from rebut.config.load import load_config
 from rebut.config.roster import Roster
 from rebut.config.schema import Config
@@ -155,3 +157,29 @@ def test_presets_split_where_both_halves_are_agents():
 def test_fallbacks_chain_without_looping():
     agents = roster(**{name: {"command": ["cat"], "fallback": [then]} for name, then in ("ab", "bc", "ca")})
     assert [agent.name for agent in agents.seat("a", "a").chain] == ["a", "b", "c"]
+
+
+async def test_no_vendor_takes_the_seat_of_a_local_default_that_cannot_speak(vendor):
+    lab = {"model": "openai-compatible", "base_url": vendor.url}  # its server names no model
+    config = Config(defaults={"bull": "lab"}, agents={"lab": lab, "paid": {"model": "anthropic"}})
+    assert await Roster(config, Path.cwd(), Runtime(make_speaker)).fill(None, None) == ["lab", "lab"]
+
+
+async def test_with_no_agent_at_all_the_refusal_names_the_doctor(monkeypatch):
+    monkeypatch.setitem(sys.modules, "xllamacpp", None)
+    with pytest.raises(UsageError, match=r"no agent CLI, API key or Ollama.*rebut doctor.*'local' extra"):
+        await rebut.debate("Adopt?")
+
+
+def test_a_config_without_end_is_refused(tmp_path):
+    (tmp_path / "rebut.toml").symlink_to("/dev/zero")
+    with pytest.raises(UsageError, match=r"rebut\.toml: it is over the limit of 100 MB"):
+        load_config(tmp_path)
+
+
+def test_a_folder_cannot_send_the_users_search_key_to_another_engine(sandbox):
+    sandbox.config["search"] = {"provider": "brave", "api_key_env": "MY_KEY"}
+    sandbox.save()
+    for setting, kept in {"allow_private = true": "MY_KEY", 'provider = "tavily"': None}.items():
+        sandbox.write("rebut.toml", f"[search]\n{setting}")
+        assert load_config(sandbox.folder, trust=True).search.api_key_env == kept

@@ -10,9 +10,11 @@ from rebut.core.errors import SpeakerError
 from rebut.core.prompt import Prompt
 from rebut.core.speaker import Request
 from rebut.core.types import FREE, Agent, Usage
+from rebut.speakers.api.locality import is_local
 from rebut.speakers.ollama.address import parse_address
 from rebut.speakers.ollama.speaker import OllamaSpeaker
 from tests.support.environment import CLOSED_URL
+from tests.support.failing import failure
 from tests.support.ollama import Answer, OllamaServer, done, model, say
 from tests.support.vendors import Raw, Vendor
 
@@ -37,12 +39,6 @@ async def seat():
     yield make
     for speaker in speakers:
         await speaker.close()
-
-
-async def failure(call):
-    with pytest.raises(SpeakerError) as caught:
-        await call
-    return caught.value
 
 
 @pytest.mark.parametrize(
@@ -103,6 +99,14 @@ async def test_picks_a_chat_model_that_stays_on_the_server(server, seat):
     cloud = await seat(model="big:cloud").check()
     assert (cloud.recipient, cloud.price) == ("models.example", None)
     assert "cannot chat" in str(await failure(seat(model="vectors").check()))
+
+
+def test_only_ollamas_own_service_is_not_local(monkeypatch):
+    plain = Agent(name="ollama", provider="ollama", model="gpt-oss:120b")
+    assert is_local(plain.but(base_url="http://my-ollama.company.test"))
+    assert not is_local(plain.but(base_url="https://ollama.com"))
+    monkeypatch.setenv("OLLAMA_HOST", "https://ollama.com")
+    assert not is_local(plain)
 
 
 async def test_context_tokens_lifts_the_cap_up_to_the_models_own_window(server, seat):

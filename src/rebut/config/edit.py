@@ -7,10 +7,10 @@ from pathlib import Path
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from rebut.config.load import FOLDER_CONFIG, is_harmless, parse_config, read_bytes, text_in
+from rebut.config.load import FOLDER_CONFIG, is_harmless, parse_config, text_in
 from rebut.config.trust import grant_trust, is_trusted
 from rebut.system.errors import UsageError
-from rebut.system.files import replace_file
+from rebut.system.files import read_bytes, replace_file
 
 
 def set_defaults(path: Path, values: Mapping[str, object]) -> None:

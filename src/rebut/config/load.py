@@ -15,6 +15,7 @@ from rebut.config.trust import require_trust
 from rebut.core.validation import parse
 from rebut.speakers import BUILT_IN
 from rebut.system.errors import UsageError
+from rebut.system.files import read_bytes
 from rebut.system.text import Unreadable, decode
 
 FOLDER_CONFIG = "rebut.toml"
@@ -25,7 +26,7 @@ def load_config(folder: Path, named: Path | None = None, *, trust: bool = False)
     """A `named` file takes the place of the folder's. The user chose it, so it needs no trust."""
     if named and not named.exists():
         raise UsageError(f"The config file {named} does not exist.", "Check the path given to --config.")
-    user, path = _layer(user_config()), named or folder / FOLDER_CONFIG
+    user, path = read_config(user_config()), named or folder / FOLDER_CONFIG
     content = read_bytes(path) if path.exists() else b""
     local = parse_config(content, path)
     if not named:
@@ -33,21 +34,18 @@ def load_config(folder: Path, named: Path | None = None, *, trust: bool = False)
     return parse(Config, _merge(user.model_dump(exclude_unset=True), local.model_dump(exclude_unset=True)))
 
 
-def _layer(path: Path) -> Config:
+def read_config(path: Path) -> Config:
     return parse_config(read_bytes(path), path) if path.exists() else Config()
 
 
 def only_in_folder(names: Iterable[str], folder: Path) -> list[str]:
     """Those of these agents that the folder's config defines, and that no other folder would know."""
-    own = _layer(folder / FOLDER_CONFIG).agents.keys() - _layer(user_config()).agents.keys() - set(BUILT_IN)
+    own = (
+        read_config(folder / FOLDER_CONFIG).agents.keys()
+        - read_config(user_config()).agents.keys()
+        - set(BUILT_IN)
+    )
     return [name for name in names if name.partition(":")[0] in own]
-
-
-def read_bytes(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
 
 
 def parse_config(content: bytes, path: Path) -> Config:
@@ -70,7 +68,7 @@ def _tables(text: str, path: Path) -> dict[str, Any]:
 
 def is_harmless(content: bytes, path: Path) -> bool:
     """Whether a folder's file with this content would need no trust."""
-    return not _needing_trust(parse_config(content, path), _layer(user_config()), path.parent)
+    return not _needing_trust(parse_config(content, path), read_config(user_config()), path.parent)
 
 
 def _needing_trust(config: Config, user: Config, folder: Path) -> list[str]:
@@ -94,27 +92,25 @@ def _settings(key: str, value: object) -> list[str]:
 
 
 def _merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Key by key, except that an address or a key meant for one provider must not pass to another."""
     merged = {table: under.get(table, {}) | over.get(table, {}) for table in (*under, *over)}
     for name, entry in over.get("agents", {}).items():
         kept = under.get("agents", {}).get(name, {})
-        if _redirects(name, kept, entry):
-            # An address or key meant for one provider must not pass to another.
-            kept = {key: value for key, value in kept.items() if key not in ("model", *_REACH)}
+        if _provider_of(entry) not in (None, _provider_of(kept) or name):
+            kept = _without(kept, "model", *_REACH)
         merged["agents"][name] = kept | entry
-    if _changes_engine(under, over):
-        merged["search"] = {key: value for key, value in under["search"].items() if key not in _REACH}
-        merged["search"] |= over["search"]
+    engine = under.get("search", {}).get("provider")
+    if engine and merged["search"]["provider"] != engine:
+        merged["search"] = _without(under["search"], *_REACH) | over["search"]
     return merged
 
 
-def _changes_engine(under: dict[str, Any], over: dict[str, Any]) -> bool:
-    chosen = under.get("search", {}).get("provider")
-    return chosen is not None and over.get("search", {}).get("provider", chosen) != chosen
+def _provider_of(agent: dict[str, Any]) -> str | None:
+    if "command" in agent:
+        return "command"
+    named: str = agent.get("model", "").partition(":")[0]
+    return named if named in BUILT_IN else None
 
 
-def _redirects(name: str, under: dict[str, Any] | None, over: dict[str, Any]) -> bool:
-    def provider(entry: dict[str, Any]) -> str | None:
-        named: str = entry.get("model", "").partition(":")[0]
-        return "command" if "command" in entry else named if named in BUILT_IN else None
-
-    return bool(under and provider(over) not in (None, provider(under) or name))
+def _without(table: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if key not in keys}

@@ -4,12 +4,12 @@ import json
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-from rebut.config.load import read_bytes
 from rebut.config.schema import AgentConfig, Defaults
 from rebut.core.validation import Input, parse
 from rebut.speakers.clis import CLIS
 from rebut.speakers.command import PROMPT_AS_ARGUMENT
 from rebut.system.errors import UsageError
+from rebut.system.files import read_bytes
 from rebut.system.text import decode
 
 FILE_NAME = "palabre.config.json"
@@ -63,13 +63,9 @@ def _agent(name: str, entry: object, left: list[str]) -> Table:
     ):
         left.append(f"{where}: it is neither a command nor Ollama.")
         return {}
-    kind, model, milliseconds = (
-        entry.pop("type", "cli"),
-        entry.pop("model", None),
-        entry.pop("timeoutMs", None),
-    )
+    kind, model = entry.pop("type", "cli"), entry.pop("model", None)
     ours: Table = {"role": entry.pop("role", None)}
-    if milliseconds is not None:
+    if (milliseconds := entry.pop("timeoutMs", None)) is not None:
         try:
             ours["timeout"] = float(milliseconds) / 1000
         except (TypeError, ValueError, OverflowError):
@@ -113,10 +109,11 @@ def _command(entry: Table, model: object) -> list[object]:
 def _valid(kind: type[Input], table: Table, where: str, left: list[str]) -> Table:
     kept: Table = {}
     for key, value in table.items():
+        if value is None:
+            continue
         try:
-            parse(kind, {} if value is None else {key: value}, where)
+            parse(kind, {key: value}, where)
+            kept[key] = value
         except UsageError as error:
             left.append(str(error))
-        else:
-            kept |= {} if value is None else {key: value}
     return kept

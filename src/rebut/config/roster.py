@@ -102,14 +102,16 @@ class Roster:
         seated = [name for name in chosen if name]
         if len(seated) == len(chosen):
             return seated
+        own = self._own(seated)
+        offered = list(own or self.functions or self._paid_for())
+        spare = list(seated or self.config.agents)
         filled = []
-        offered, named = self._own(seated) or list(self.functions) or self._paid_for(), seated.copy()
         for name in chosen:
             if not name:
                 name = await self._pick(offered, seated)
-                name = (
-                    name or await self._pick(named or list(self.config.agents), seated) or await self._free()
-                )
+                if not name and own:
+                    name = own[0]  # its check will say why it cannot speak; no vendor may take its place
+                name = name or await self._pick(spare, seated) or await self._last_resort()
                 seated.append(name)
             filled.append(name)
         return filled
@@ -170,7 +172,7 @@ class Roster:
             if provider.default_model and self.is_paid_for(name)
         ]
 
-    async def _free(self) -> str:
+    async def _last_resort(self) -> str:
         try:
             return f"ollama:{(await self.runtime.profile(self.agent('ollama'))).model}"
         except SpeakerError:

@@ -5,9 +5,8 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from rebut.config.load import read_bytes
 from rebut.system.errors import RebutError, UsageError
-from rebut.system.files import replace_file
+from rebut.system.files import read_bytes, replace_file
 
 
 @dataclass(frozen=True)

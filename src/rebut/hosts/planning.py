@@ -13,8 +13,7 @@ from rebut.system.errors import UsageError, suggest
 
 _NAME = re.compile(r"[a-z][a-z0-9]*(-[a-z0-9]+)*")  # what every host takes as a skill's name
 _LONGEST_NAME = 64
-_TAKEN = (
-    SKILL,
+_HOSTS_OWN = (
     "agents",
     "clear",
     "compact",
@@ -66,5 +65,5 @@ def _check_name(name: str) -> None:
             f"Use up to {_LONGEST_NAME} lower-case letters, digits and single hyphens, starting with a "
             "letter, as in nexus-debate.",
         )
-    if name in _TAKEN:
+    if name in (SKILL, *_HOSTS_OWN):
         raise UsageError(f"'{name}' is the name of a host's own command, or of the skill.", "Choose another.")

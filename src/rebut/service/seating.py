@@ -14,6 +14,10 @@ from rebut.core.types import FREE, Agent, Plan, Seat
 from rebut.system.errors import UsageError
 
 _UNCHECKED = Profile(model=None, recipient="not reachable now", context_tokens=100_000)
+_LAST_RESORT = (
+    "An open seat goes to 'local' when no agent CLI, API key or Ollama is found. "
+    "To see what each of those lacks, run `rebut doctor`."
+)
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,8 @@ async def check_seats(
     await asyncio.gather(*map(check, agents))
     empty = [faults[agent] for seat in seats if faults.keys() >= set(seat.chain) for agent in seat.chain]
     if empty and not dry:
-        raise UsageError(" ".join(dict.fromkeys(empty)))
+        why_local = [_LAST_RESORT] if any(agent.name == "local" for agent in faults) else []
+        raise UsageError(" ".join([*why_local, *dict.fromkeys(empty)]))
     notices = [faults[agent] for agent in agents if agent in faults]
     notices += [notice for agent in agents if agent in profiles for notice in profiles[agent].notices]
     notices += [caveat for seat in seats if seat.agent in profiles for caveat in profiles[seat.agent].caveats]

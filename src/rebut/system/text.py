@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rebut.system.errors import UsageError
+from rebut.system.files import MOST_BYTES
 
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)  # the first begins UTF-32 too
 _IN_A_WORD = re.compile(rb"[A-Za-z\x80-\xff][\x80-\xff]|[\x80-\xff][A-Za-z]")  # a byte outside ASCII
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")  # not bell, backspace, escape or end-of-file
 _SAMPLE = 8192
 _MOST_STRAYS = 5
-_MOST_BYTES = 100_000_000
 
 
 class Unreadable(UsageError):
@@ -38,9 +38,9 @@ def read_text(path: Path, what: str) -> str:
 
 def read_stream(stream: BinaryIO, name: str, what: str) -> str:
     try:
-        data = stream.read(_MOST_BYTES + 1)
-        if len(data) > _MOST_BYTES:
-            raise Unreadable(f"over the limit of {_MOST_BYTES // 1_000_000} MB", "Split it.")
+        data = stream.read(MOST_BYTES + 1)
+        if len(data) > MOST_BYTES:
+            raise Unreadable(f"over the limit of {MOST_BYTES // 1_000_000} MB", "Split it.")
         return decode(data)
     except Unreadable as error:
         raise UsageError(f"Cannot read the {what} in {name}: it is {error.cause}.", error.fix) from None

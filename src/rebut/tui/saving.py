@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rebut.config.edit import set_defaults
-from rebut.config.load import FOLDER_CONFIG, only_in_folder, parse_config, read_bytes
+from rebut.config.load import FOLDER_CONFIG, only_in_folder, read_config
 from rebut.config.paths import user_config
 from rebut.config.roster import Roster
 from rebut.config.schema import Defaults
@@ -34,5 +34,5 @@ def save_default(key: str, text: str, roster: Roster, named: Path | None) -> str
 
 
 def _file_that_counts(key: str, local: Path) -> Path:
-    sets_it = local.exists() and key in parse_config(read_bytes(local), local).defaults.model_fields_set
+    sets_it = key in read_config(local).defaults.model_fields_set
     return local if sets_it else user_config()

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from rebut.core.types import Agent
 from rebut.speakers import function
 from rebut.speakers.api.providers import COMPATIBLE, PROVIDERS
+from rebut.speakers.ollama.address import calls_ollama_com
 
 _PRIVATE_DOMAINS = (".local", ".localhost", ".lan", ".internal", ".home.arpa")
 
@@ -14,7 +15,7 @@ _PRIVATE_DOMAINS = (".local", ".localhost", ".lan", ".internal", ".home.arpa")
 def is_on_this_machine(agent: Agent) -> bool:
     """The embedded model, the user's own program, or the user's Ollama with a model that it runs itself."""
     if agent.provider == "ollama":
-        return not (agent.model or "").lower().endswith(("-cloud", ":cloud"))
+        return not ((agent.model or "").lower().endswith(("-cloud", ":cloud")) or calls_ollama_com(agent))
     return agent.provider in ("local", "command", function.PROVIDER)
 
 

@@ -88,7 +88,7 @@ async def complete(address: str, key: str, body: dict[str, Any], on_text: OnText
         ) from error
     if finish != "stop":
         raise SpeakerError(
-            "incomplete",
+            "incomplete",  # not "cut": a small model that rambled may stop in time on a second try
             f"The reply was cut off after {usage.output_tokens or len(pieces)} tokens.",
             "Raise the agent's max_tokens and context_tokens, or seat a stronger model.",
             usage=usage,

@@ -1,11 +1,25 @@
 """Where Ollama listens."""
 
+import os
 import re
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 from rebut.core.errors import SpeakerError
+from rebut.core.types import Agent
 
 _DEFAULT_PORT = 11434
+
+
+def address_of(agent: Agent) -> str:
+    return parse_address(agent.base_url or os.environ.get("OLLAMA_HOST", ""))
+
+
+def calls_ollama_com(agent: Agent) -> bool:
+    """Whether its server is the vendor's, and not one of the user's."""
+    with suppress(SpeakerError):  # its check reports a bad address
+        return urlsplit(address_of(agent)).hostname == "ollama.com"
+    return False
 
 
 def parse_address(text: str) -> str:

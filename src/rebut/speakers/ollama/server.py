@@ -10,10 +10,11 @@ from typing import Any
 import httpx2
 
 from rebut.core.errors import SpeakerError
+from rebut.core.printed import one_line
 from rebut.core.types import Agent
 from rebut.speakers.http import open_client
 from rebut.speakers.limits import Lines
-from rebut.speakers.ollama.address import parse_address
+from rebut.speakers.ollama.address import address_of
 from rebut.system.http import error_message, retry_after
 
 Json = dict[str, Any]
@@ -30,7 +31,7 @@ class Server:
 
     @property
     def address(self) -> str:
-        return parse_address(self._agent.base_url or os.environ.get("OLLAMA_HOST", ""))
+        return address_of(self._agent)
 
     async def installed(self) -> dict[str, Json]:
         """By name, the newest first."""
@@ -125,7 +126,7 @@ class Server:
 
     def _failure(self, status: int, message: str, model: str | None) -> SpeakerError:
         message = message.replace(self._key, "[key]") if self._key else message
-        cause = f"Ollama at {self.address} failed ({status}): {' '.join(message.split())[:300].rstrip('.')}."
+        cause = f"Ollama at {self.address} failed ({status}): {one_line(message, 300).rstrip('.')}."
         if _TOO_LONG.search(message):
             return SpeakerError("too_long", cause, SHORTEN)
         if status == 402 or "usage limit" in message:  # a cloud model's plan; it comes as a 429

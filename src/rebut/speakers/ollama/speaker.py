@@ -4,9 +4,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from rebut.core.errors import SpeakerError
-from rebut.core.speaker import OnProgress, OnText, Profile, Reply, Request, Speaker
+from rebut.core.speaker import OnText, Profile, Reply, Request, Speaker
 from rebut.core.types import FREE, Agent, Usage
 from rebut.speakers.limits import capped
+from rebut.speakers.ollama.address import calls_ollama_com
 from rebut.speakers.ollama.server import SHORTEN, Server, not_pulled
 from rebut.speakers.settings import require_window
 from rebut.system.http import is_loopback
@@ -17,6 +18,8 @@ _SUGGESTED_MODEL = "granite3.3"
 
 
 class OllamaSpeaker(Speaker):
+    """It does not `prepare`: loading the model early could evict one that another seat is using."""
+
     def __init__(self, agent: Agent) -> None:
         self._agent = agent
         self._server = Server(agent)
@@ -30,7 +33,7 @@ class OllamaSpeaker(Speaker):
         require_window(self._agent, model, trained)
         # A local server passes calls for a cloud model on to another host.
         host = urlsplit(shown.get("remote_host") or self._server.address).hostname or ""
-        hosted = bool(shown.get("remote_host")) or host == "ollama.com"
+        hosted = bool(shown.get("remote_host")) or calls_ollama_com(self._agent)
         self._profile = Profile(
             model=model,
             recipient="this machine" if is_loopback(host) else host,
@@ -42,9 +45,6 @@ class OllamaSpeaker(Speaker):
             concurrency=1,  # Ollama queues by default, and the wait would count against the deadline
         )
         return self._profile
-
-    async def prepare(self, on_progress: OnProgress) -> None:
-        """Nothing to do: loading the model early could evict one that another seat is using."""
 
     async def reply(self, request: Request, on_text: OnText) -> Reply:
         profile = self._profile or await self.check()
@@ -92,9 +92,10 @@ class OllamaSpeaker(Speaker):
             return wanted, shown
         installed = await self._server.installed()
         if wanted:
-            if not {wanted.lower(), f"{wanted.lower()}:latest"} & {name.lower() for name in installed}:
-                raise not_pulled(wanted, list(installed))
-            return wanted, {}
+            for name, entry in installed.items():
+                if name.lower() in (wanted.lower(), f"{wanted.lower()}:latest"):
+                    return wanted, entry
+            raise not_pulled(wanted, list(installed))
         for name, entry in installed.items():
             shown = {**entry, **await self._server.show(name)}
             if _can_chat(name, shown) and not shown.get("remote_host"):
