@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from rebut.core.secrets import Redactor
 from rebut.core.thinking import VisibleText, starts_in_thought, without_thinking
+from tests.support.sandbox import of_type
 
 THOUGHT, TURN = "Secret: the `</think>` and [/THINK] tags end this.", "Sell it.\nA < b [1]."
 HARMONY = "<|channel|>analysis<|message|>%s<|end|><|start|>assistant<|channel|>final<|message|>%s<|return|>"
@@ -80,3 +81,21 @@ def test_a_turn_about_the_tags_keeps_its_text(turn):
 def test_any_thought_is_dropped_however_it_is_split(form, thought, rest, size):
     reply, turn = form % (f"So{thought}", f"Yes{rest}"), f"Yes{rest}".strip()
     assert without_thinking(reply) == streamed(reply, size)[1] == turn
+
+
+def test_a_thought_that_no_tag_opened_is_streamed_once_at_most(sandbox):
+    """Nothing can tell the first from a turn, unless a name does. The finished turn then takes its place."""
+    thinks = "Secret.\n</think>\nSell."
+    sandbox.agent("one", thinks, "Hold.", thinks)
+    sandbox.agent("deepseek-r1", thinks)  # the name is among its command's arguments
+    texts = of_type(sandbox.events("one-deepseek-r1", "Sell?", "-t", "5", "--no-summary"), "text")
+    assert [event["text"] for event in texts if event["key"] != "turn.1"] == [
+        "Sell.",
+        "Hold.",
+        "Sell.",
+        "Sell.",
+    ]
+
+
+def test_a_thought_that_was_shown_is_not_continued_by_the_turn():
+    assert streamed("Secret.\n</think>\nSell.", 1)[1] == "Secret."

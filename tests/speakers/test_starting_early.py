@@ -11,10 +11,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from rebut import library
 from rebut.core.prompt import Prompt
 from rebut.core.slots import Slots
 from rebut.core.speaker import Request
 from rebut.speakers.clis import base
+from rebut.turns import starting_early
 from tests.support.clis import speaker_for
 from tests.support.sandbox import alive, wait_until
 
@@ -98,6 +100,18 @@ def test_a_waiting_cli_ends_with_the_run_and_is_asked_nothing(sandbox, gemini, e
     assert rebut.wait() != 0
     wait_until(lambda: not alive(pid))
     assert not gemini.noted("asked")
+
+
+async def test_a_broken_early_start_is_told_and_the_run_goes_on(sandbox, gemini, monkeypatch):
+    monkeypatch.chdir(sandbox.folder)
+    monkeypatch.setattr(starting_early, "rehearse", None)
+    events = []
+    ran = await library.debate(
+        "Adopt it?", agent_a="gemini", turns=1, no_summary=True, on_event=events.append
+    )
+    assert ran.status == "complete"
+    (told,) = (event.message for event in events if event.type == "notice" and event.kind == "info")
+    assert "could not be started early" in told and "TypeError" in told
 
 
 def test_a_summary_is_started_early_but_a_users_command_is_not(sandbox, gemini):

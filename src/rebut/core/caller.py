@@ -49,7 +49,7 @@ class Caller:
     at_once: int = 1  # lines of the protocol that are under way, and share the budget
     on_call: Callable[[str], None] = lambda _: None  # told the key of each call that has its slot
     _longest: dict[Agent, int] = field(default_factory=dict)  # each agent's longest reply so far
-    _starts_in_thought: dict[Agent, bool] = field(default_factory=dict)  # as each agent's last reply did
+    _starts_in_thought: dict[Agent, bool] = field(default_factory=dict)  # as any reply of each agent did
 
     def progress(self, doing: str, done: int, total: int) -> None:
         self.emit(Notice(run=self.run, kind="progress", message=doing, data={"done": done, "total": total}))
@@ -143,7 +143,7 @@ class Caller:
             thought = int((time.monotonic() - began) * _THOUGHT_PER_SECOND)
             return tariff.cost(cut_at or min(cap, written + thought))
 
-        in_thought = self._starts_in_thought.get(agent, may_start_in_thought(profile.model))
+        in_thought = self._starts_in_thought.get(agent, may_start_in_thought(profile.model, agent.command))
         withheld = Withheld(show)
         visible = VisibleText(withheld if is_step else show, self.redact, in_thought=in_thought)
         tariff = Tariff.of(profile, request)
@@ -168,7 +168,8 @@ class Caller:
                 raise
             attempt = self._charge(key, agent, reply.usage, cost(len(reply.text) // 4))
         visible.flush()
-        self._starts_in_thought[agent] = starts_in_thought(visible.received)
+        if not self._starts_in_thought.get(agent):
+            self._starts_in_thought[agent] = starts_in_thought(visible.received)
         self._longest[agent] = max(self._longest.get(agent, 0), reply.usage.output_tokens or 0)
         reply = Reply(self.redact(reply.text), reply.model or profile.model, attempt.usage or reply.usage)
         if is_step and not is_step(reply.text):

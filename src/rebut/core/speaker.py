@@ -91,13 +91,12 @@ class Request:
     # To be called once the model has read the prompt, by a speaker whose profile `caches`.
     on_begin: Callable[[], None] = field(default=lambda: None, compare=False)
     may_call: bool = False  # the reply may be a call to a tool, which does not fit the schema
+    standby: Standby | None = field(default=None, compare=False)  # from this speaker's `stand_by`
 
     @property
     def binding_schema(self) -> dict[str, Any] | None:
         """The schema, if the model may be held to it."""
         return None if self.may_call else self.schema
-
-    standby: Standby | None = field(default=None, compare=False)  # from this speaker's `stand_by`
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Keeps a model's thinking out of its turn, and out of the stream."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -82,8 +83,9 @@ def _without_later_thoughts(text: str) -> str:
     return "".join(kept) + text[start:]
 
 
-def may_start_in_thought(model: str | None) -> bool:
-    return bool(_OPENED_BY_TEMPLATE.search(model or ""))
+def may_start_in_thought(model: str | None, command: Iterable[str]) -> bool:
+    """A guess before any reply is seen. A command often names its model, as in `llama-cli -m qwq.gguf`."""
+    return any(map(_OPENED_BY_TEMPLATE.search, (model or "", *map(os.path.basename, command))))
 
 
 def starts_in_thought(reply: str) -> bool:
@@ -154,8 +156,10 @@ class VisibleText:
             self._pass_on(self._held)
             return
         turn, shown = self._redact(without_thinking(self.received)), "".join(self._shown)
-        if not shown.startswith(turn):
-            self._pass_on(turn[len(shown) :] if turn.startswith(shown) else f"\n\n{turn}")
+        if turn.startswith(
+            shown
+        ):  # else a thought was shown, and the views put the finished turn in its place
+            self._pass_on(turn[len(shown) :])
 
 
 def _unfinished_tag(text: str) -> int:

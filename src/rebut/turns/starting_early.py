@@ -5,14 +5,16 @@ from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from rebut.core.events import Notice
 from rebut.core.floor import Floor
 from rebut.core.slots import first_line
 from rebut.core.types import AUDITING, Agent
+from rebut.system.errors import explain
 from rebut.turns.auditor.seat import auditor_for
 from rebut.turns.rehearsal import Play, rehearse
 from rebut.turns.templates import PROMPTS
 
-_CALLS_ARE_OUT = 0.1  # seconds, for seats that speak together to take their slots first
+_HEAD_START = 0.1  # seconds, for seats that speak together to take their slots first
 
 
 @asynccontextmanager
@@ -20,8 +22,9 @@ async def starting_early(floor: Floor, play: Play) -> AsyncIterator[None]:
     runtime, called = floor.caller.runtime, asyncio.Event()
 
     async def follow() -> None:
-        while await called.wait():
-            await asyncio.sleep(_CALLS_ARE_OUT)
+        while True:
+            await called.wait()
+            await asyncio.sleep(_HEAD_START)
             called.clear()
             for (agent, start), count in (await _next_calls(floor, play)).items():
                 await runtime.stand_by(floor.run, agent, start, count)
@@ -41,8 +44,11 @@ async def starting_early(floor: Floor, play: Play) -> AsyncIterator[None]:
         yield
     finally:
         task.cancel()
-        # A failure to foresee costs only time, so it must not end a run.
-        await asyncio.shield(asyncio.gather(task, runtime.dismiss(floor.run), return_exceptions=True))
+        ends = await asyncio.shield(asyncio.gather(task, runtime.dismiss(floor.run), return_exceptions=True))
+        for end in ends:
+            if isinstance(end, Exception):  # it must not end the run
+                message = f"Agent CLIs could not be started early, which cost only time: {explain(end)}"
+                floor.caller.emit(Notice(run=floor.run, message=floor.redact(message)))
 
 
 async def _next_calls(floor: Floor, play: Play) -> Counter[tuple[Agent, str]]:
