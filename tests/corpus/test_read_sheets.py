@@ -238,10 +238,14 @@ def test_cells_follow_the_rules_of_other_text():
         sheet.write("C1", "Nearly white", look(font_color="#FEFEFE"))
         sheet.write("D1", "In the theme's blue", look(font_color=Color.theme(4, 0), bg_color="#4F81BD"))
         sheet.write("E1", "In its tint", look(font_color=Color.theme(4, 1), bg_color="#DCE6F1"))
+        sheet.write_rich_string("F1", "12", look(font_color="white"), "0", "4")
 
     reading = read_document("a.xlsx", xlsx(fill))
-    assert (text(reading), reading.gaps) == ("3 1/2% | [not read: a symbol]\n", ("not read: a symbol (S)",))
-    assert reading.hidden == ("invisible text in S!C1, S!D1, S!E1",)
+    assert (text(reading), reading.gaps) == (
+        "3 1/2% | [not read: a symbol] | 12 4\n",
+        ("not read: a symbol (S)",),
+    )
+    assert reading.hidden == ("invisible text in S!C1, S!D1, S!E1, S!F1",)
 
 
 def test_invisible_text_in_a_text_box_stays_home():
@@ -258,6 +262,15 @@ def test_invisible_text_in_a_text_box_stays_home():
     tiny = '<o:style o:family="text" o:name="T"><o:text-properties o:font-size="1pt"/></o:style>'
     reading = read_document("a.ods", ods(shapes, tiny))
     assert (text(reading), reading.hidden) == ("Seen\n", ("a hidden shape (Data)", "invisible text (Data)"))
+
+
+def test_a_file_in_an_opendocument_sheet_is_an_attachment():
+    frame = '<t:shapes><t:frame><t:object t:href="./terms.docx"/></t:frame></t:shapes>'
+    reading = read_document("a.ods", zipped({"terms.docx": b"words"}, ods(frame)))
+    assert (text(reading), reading.attachments) == (
+        "[embedded file: terms.docx]\n",
+        (("terms.docx", b"words"),),
+    )
 
 
 def test_an_opendocument_font_is_known_by_its_family():

@@ -12,7 +12,6 @@ from rebut.corpus.readers.office.drawings import Drawings, is_cropped, is_hidden
 from rebut.corpus.readers.office.package import Element, Package, attributes, link_id, tag
 from rebut.corpus.readers.office.shape_text import text_of
 from rebut.corpus.readers.omissions import ranges
-from rebut.corpus.readers.printed import pictures
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.standing import marked
 
@@ -43,13 +42,8 @@ def read(data: bytes, settings: Settings) -> Reading:
         limits.check_passages(len(passages))
         if not found:
             empty.append(number)
-    return Reading(
-        tuple(passages),
-        (*[f"no text on {ranges('slide', empty)}"] * bool(empty), *deck.gaps),
-        (*[ranges("slide", hidden)] * bool(hidden), *deck.hidden),
-        deck.attachments,
-        deck.scans,
-    )
+    gaps = [f"no text on {ranges('slide', empty)}"] if empty else []
+    return deck.reading(passages, gaps, [ranges("slide", hidden)] if hidden else [])
 
 
 class _Deck(Drawings):
@@ -73,7 +67,6 @@ class _Deck(Drawings):
         self._theme_of = cache(partial(paint.theme_of, package))
         self._shown: set[str] = set()
         self._pages: list[Element] = []  # this slide's pictures that may be all that it says
-        self.scans = 0
 
     def slide(self, slide: Element, part: str, place: Numbered) -> tuple[Passage, ...]:
         layouts = self._package.related(part, "slideLayout")[:1]
@@ -117,13 +110,10 @@ class _Deck(Drawings):
 
     def _recognise(self, flow: Flow, picture: Element, part: str) -> tuple[Passage, ...]:
         source = self._package.target(part, attributes(picture.find(".//{*}blip")).get("embed", ""))
-        found = Reading(())
-        if source and not source.endswith(_DRAWN) and not is_cropped(picture):
-            found = pictures.embedded(self._package.content(source), self._settings)
-        self.scans += found.scans
-        if not found.passages:
+        is_legible = source and not source.endswith(_DRAWN) and not is_cropped(picture)
+        if not (found := self.recognise(self._package.content(source)) if is_legible else ()):
             self.skip(flow, "a picture")
-        return found.passages
+        return found
 
     def add(self, flow: Flow, element: Element, part: str) -> None:
         is_shape = tag(element) in ("sp", "pic", "graphicFrame")

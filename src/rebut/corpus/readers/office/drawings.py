@@ -2,18 +2,18 @@
 
 import posixpath
 from collections import defaultdict
-from functools import cached_property
+from functools import cache, cached_property
 
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.office import paint
+from rebut.corpus.readers.office.asides import Asides
 from rebut.corpus.readers.office.charts import add_chart, is_hidden_series
 from rebut.corpus.readers.office.embedded import unwrapped
 from rebut.corpus.readers.office.looks import with_symbols_named
 from rebut.corpus.readers.office.package import YES, Element, Package, attributes, link_id, tag
 from rebut.corpus.readers.office.shape_text import text_of
-from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Settings
 from rebut.corpus.readers.tables import Cell
 
@@ -30,17 +30,13 @@ _UNREAD = {
 }
 
 
-class Drawings(Omissions):
-    """One for each file. Call `add` for each drawing, then take its gaps, hidden parts and attachments."""
+class Drawings(Asides):
+    """One for each file. Call `add` for each drawing, then take its `reading`."""
 
     def __init__(self, package: Package, settings: Settings) -> None:
         super().__init__(settings)
         self._package = package
-        self._embedded: dict[str, tuple[str, bytes] | None] = {}
-
-    @property
-    def attachments(self) -> tuple[tuple[str, bytes], ...]:
-        return tuple(filter(None, self._embedded.values()))
+        self._file = cache(lambda part: unwrapped(posixpath.basename(part), package.content(part)))
 
     @cached_property
     def theme(self) -> paint.Theme:
@@ -64,7 +60,7 @@ class Drawings(Omissions):
         elif name == "relIds":
             self._add_diagram(flow, self._package.target(part, attributes(element).get("dm", "")))
         elif name in _OBJECTS:
-            self.embed(flow, self._package.target(part, link_id(element)))
+            self.add_object(flow, self._package.target(part, link_id(element)))
         elif name in _UNREAD:
             self.skip(flow, _UNREAD[name])
         elif name == "graphicData" and not any(tag(c) in (*_KNOWN_GRAPHICS, *_OBJECTS) for c in element):
@@ -95,13 +91,8 @@ class Drawings(Omissions):
         """Its own colour. A shape with none may lie over anything."""
         return paint.colour_of(paint.fill_of(shape.find("{*}spPr")), self.theme)
 
-    def embed(self, flow: Flow, part: str) -> None:
-        if part and part not in self._embedded:
-            self._embedded[part] = unwrapped(posixpath.basename(part), self._package.content(part))
-        if file := self._embedded.get(part):
-            flow.paragraph(f"[embedded file: {file[0]}]")
-        else:
-            self.skip(flow, "an embedded object")
+    def add_object(self, flow: Flow, part: str) -> None:
+        flow.paragraph(self.embed(self._file(part) if part else None))
 
     def skip(self, flow: Flow, what: str) -> None:
         flow.paragraph(self.unread(what))

@@ -1,7 +1,7 @@
 """How a run of text looks, and what that makes of its words, in a document, a slide or a cell."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
@@ -67,6 +67,11 @@ def written(runs: Iterable[Run]) -> str:
         before = (before + text)[-80:]
         line.append(marked(text, "struck") if is_struck else text)
     return "".join(line)
+
+
+def without(runs: Iterable[Run], is_left_out: Callable[[Look], bool]) -> list[Run]:
+    """Each leaves a space, as it does on the page, so that the digits around it do not become one figure."""
+    return [(" ", Look()) if text.strip() and is_left_out(look) else (text, look) for text, look in runs]
 
 
 def with_symbols_named(text: str, omissions: Omissions) -> str:

@@ -31,14 +31,13 @@ def read_sheets(
 ) -> Reading:
     """`listed` has each sheet's name, its link's id and whether it is hidden. `fill` reads a sheet's own part."""
     drawings = Drawings(package, settings)
-    book, links = Workbook(settings, drawings), package.links(package.main())
+    book, links = Workbook(drawings), package.links(package.main())
     for name, link, is_hidden in listed:
         # An old module of macros is listed with no link.
         if link and (sheet := book.open(name, is_hidden=is_hidden)):
             fill(sheet, links[link].part)
             _add_parts(sheet, package, links[link].part, drawings)
             book.add(sheet)
-    book.attachments += drawings.attachments
     return book.reading()
 
 
@@ -62,7 +61,7 @@ def _add_parts(sheet: Sheet, package: Package, part: str, drawings: Drawings) ->
                 drawings.add(sheet.flow, anchor, drawing)
     for kind, other in package.links(part).values():
         if kind in ("oleObject", "package"):
-            drawings.embed(sheet.flow, other)
+            drawings.add_object(sheet.flow, other)
         elif kind not in (*_READ, *_WITHOUT_TEXT):
             sheet.skip("a form control" if "activeX" in other else "a part of an unknown kind")
 

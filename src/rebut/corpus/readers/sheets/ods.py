@@ -7,10 +7,10 @@ from datetime import datetime
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.numbers import dated
 from rebut.corpus.readers.office import opendocument
-from rebut.corpus.readers.office.looks import Look, Run, written
+from rebut.corpus.readers.office.asides import Asides
+from rebut.corpus.readers.office.looks import Look, Run, without, written
 from rebut.corpus.readers.office.opendocument import Facts
 from rebut.corpus.readers.office.package import Element, Package, attributes, tag
-from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.sheets.excel import area
 from rebut.corpus.readers.sheets.ods_styles import BOOLEAN, FORMATS, Styles
@@ -27,7 +27,7 @@ _DURATION = re.compile(r"(-?)PT(\d+)H(\d+)M([\d.]+)S")
 def read(data: bytes, settings: Settings) -> Reading:
     package = Package(data, limits.MAX_WORKBOOK_TAGS)
     package.check_unlocked("OpenDocument spreadsheet")
-    book, styles = Workbook(settings, Omissions(settings)), Styles()
+    book, styles = Workbook(Asides(settings)), Styles()
     pages: dict[str, Element] = {}
     if package.has("styles.xml"):
         root = package.xml("styles.xml")
@@ -41,19 +41,10 @@ def read(data: bytes, settings: Settings) -> Reading:
             continue
         outer = [element, *element.iterancestors("{*}table")][-1]
         if outer is not table:
-            table, facts = outer, attributes(outer)
-            look = styles.of("table", facts)
-            # A copy of another file's sheet, which is kept for the formulas that refer to it.
-            is_copy = re.match(r"'.*'#", facts.get("name", ""))
-            sheet = book.open(
-                facts.get("name", ""), is_hidden=look.get("display") == "false" or bool(is_copy)
-            )
+            table, sheet = outer, _open(book, attributes(outer), styles, pages)
             source = sheet and _Source(package, styles, sheet)
-            if sheet:
-                _add_margins(sheet, pages.get(look.get("master-page-name", ""), ()))
         if source and element is table:
             book.add(source.sheet)
-            book.attachments += source.attachments
         elif source and next(element.iterancestors("{*}table")) is table:
             source.add(element)
     return book.reading()
@@ -63,7 +54,6 @@ class _Source:
     def __init__(self, package: Package, styles: Styles, sheet: Sheet) -> None:
         self.sheet, self._package, self._styles = sheet, package, styles
         self._columns: list[str] = []  # each one's cell style
-        self.attachments: list[tuple[str, bytes]] = []
         self._controls: dict[str | None, Element] = {}
         self._row = 1
 
@@ -163,23 +153,20 @@ class _Source:
 
     def _add_shape(self, shape: Element, cell: tuple[int, int] | None, around: Look = _LOOSE) -> None:
         facts, name, sheet = attributes(shape), tag(shape), self.sheet
-        if facts.get("display") == "none" and sheet.omissions.hides("a hidden shape"):
+        if facts.get("display") == "none" and sheet.asides.hides("a hidden shape"):
             return
         if name == "control":
             self._add_control(self._controls.get(facts.get("control")), cell)
         elif (inner := next(shape.iterchildren("{*}object", "{*}object-ole"), None)) is not None:
             self._add_object(inner)
         elif next(shape.iterchildren("{*}image", "{*}plugin"), None) is not None:
-            sheet.flow.paragraph(sheet.omissions.picture(opendocument.square_inches(facts)))
+            sheet.flow.paragraph(sheet.asides.picture(opendocument.square_inches(facts)))
             for caption in shape.iterfind("{*}image/{*}p"):
                 self._add_shape(caption, cell)
         elif name in ("p", "h"):
-            runs = [
-                (text, look)
-                for text, look in self._runs(shape, self._styles.look(around, "paragraph", facts))
-                if not (look.is_invisible and text.strip() and sheet.omissions.hides("invisible text"))
-            ]
-            sheet.flow.paragraph(written(runs))
+            runs = self._runs(shape, self._styles.look(around, "paragraph", facts))
+            seen = without(runs, lambda look: look.is_invisible and sheet.asides.hides("invisible text"))
+            sheet.flow.paragraph(written(seen))
         else:
             for child in shape:
                 self._add_shape(child, cell, opendocument.filled(around, self._styles.of("graphic", facts)))
@@ -194,20 +181,24 @@ class _Source:
 
     def _add_object(self, element: Element) -> None:
         chart = opendocument.object_content(self._package, element).find(".//{*}chart/{*}chart")
-        if chart is not None:
-            if not opendocument.add_chart(self.sheet.flow, chart):
-                self.sheet.skip("a chart with no saved values")
-        elif file := opendocument.object_file(self._package, element):
-            self.attachments.append(file)
-            self.sheet.flow.paragraph(f"[embedded file: {file[0]}]")
-        else:
-            self.sheet.skip("an embedded object")
+        if chart is None:
+            self.sheet.flow.paragraph(
+                self.sheet.asides.embed(opendocument.object_file(self._package, element))
+            )
+        elif not opendocument.add_chart(self.sheet.flow, chart):
+            self.sheet.skip("a chart with no saved values")
 
 
-def _add_margins(sheet: Sheet, page: Element) -> None:
-    for part in page:
-        for line in part.iter("{*}p") if attributes(part).get("display") != "false" else ():
-            sheet.margin(_typed(line))
+def _open(book: Workbook, table: Facts, styles: Styles, pages: dict[str, Element]) -> Sheet | None:
+    """With its headers and footers."""
+    name, style = table.get("name", ""), styles.of("table", table)
+    # A copy of another file's sheet, which is kept for the formulas that refer to it.
+    is_copy = bool(re.match(r"'.*'#", name))
+    if sheet := book.open(name, is_hidden=is_copy or style.get("display") == "false"):
+        for margin in pages.get(style.get("master-page-name", ""), ()):
+            for line in margin.iter("{*}p") if attributes(margin).get("display") != "false" else ():
+                sheet.margin(_typed(line))
+    return sheet
 
 
 def _typed(element: Element) -> str:

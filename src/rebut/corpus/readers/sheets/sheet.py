@@ -12,9 +12,8 @@ from rebut.corpus.readers import limits, symbols
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
 from rebut.corpus.readers.numbers import is_blanked, shown
-from rebut.corpus.readers.office.looks import Look, box, with_symbols_named, written
-from rebut.corpus.readers.omissions import Omissions
-from rebut.corpus.readers.reading import Settings
+from rebut.corpus.readers.office.asides import Asides
+from rebut.corpus.readers.office.looks import Look, box, with_symbols_named, without, written
 from rebut.corpus.readers.standing import live
 from rebut.corpus.readers.tables import Row
 
@@ -53,10 +52,8 @@ EVERYWHERE = Area(0, 0, limits.MAX_ROWS, LAST_COLUMN)
 class Sheet:
     """Rows count from 1 and columns from 0."""
 
-    def __init__(
-        self, name: str, settings: Settings, omissions: Omissions, check_extent: Callable[[int, int], None]
-    ) -> None:
-        self.name, self.omissions = tidy(name), omissions
+    def __init__(self, name: str, asides: Asides, check_extent: Callable[[int, int], None]) -> None:
+        self.name, self.asides = tidy(name), asides
         self.flow = Flow()  # all that is not in a cell
         self.merged: list[Area] = []
         self.painted: list[Area] = []  # where a rule or a table's style may change the colours
@@ -64,7 +61,7 @@ class Sheet:
         self.comments: dict[tuple[int, int], list[str]] = {}
         self.uncached: list[tuple[int, int]] = []  # formulas with no saved value
         self.invisible: list[tuple[int, int]] = []  # cells with text that was left out
-        self._settings, self._check_extent = settings, check_extent
+        self._include_hidden, self._check_extent = asides.settings.include_hidden, check_extent
         self._cells: dict[int, dict[int, str]] = {}
         self._pale: dict[tuple[int, int], str] = {}  # the whole text, where some has the colour of its fill
         self._boxes: list[tuple[int, int, str]] = []
@@ -84,10 +81,10 @@ class Sheet:
                 return self._store(row, column, text)
             value = [(text, None)]
         runs = [(text, own._replace(fill=style.look.fill) if own else style.look) for text, own in value]
-        large = [(text, look) for text, look in runs if not (look.is_concealed and text.strip())]
-        runs = large if len(large) < len(runs) and self._hides(row, column) else runs
-        seen = [(text, look) for text, look in runs if not (look.is_invisible and text.strip())]
-        if len(seen) < len(runs) and not (self._settings.include_hidden or _COLOURED.search(style.code)):
+        large = without(runs, lambda look: look.is_concealed)
+        runs = large if large != runs and self._hides(row, column) else runs
+        seen = without(runs, lambda look: look.is_invisible)
+        if seen != runs and not (self._include_hidden or _COLOURED.search(style.code)):
             self._pale[row, column] = self._counted(row, column, tidy(written(runs)))
             runs = seen
         return self._store(row, column, tidy(written(runs)))
@@ -118,12 +115,12 @@ class Sheet:
         """A header or footer without its fields, such as `Unaudited draft`."""
         if words in self._margins or _PAGE_COUNT.fullmatch(words):
             return
-        if is_shown or not self.omissions.hides("a header or footer that no page shows"):
+        if is_shown or not self.asides.hides("a header or footer that no page shows"):
             self._margins.add(words)
             self.flow.paragraph(words)
 
     def skip(self, what: str) -> None:
-        self.flow.paragraph(self.omissions.unread(what))
+        self.flow.paragraph(self.asides.unread(what))
 
     def place(self, row: int, column: int) -> Cells:
         return Cells(self.name, (row, column), (row, column))
@@ -196,14 +193,14 @@ class Sheet:
                 yield from ((row, column) for column in inside)
 
     def _hides(self, row: int, column: int) -> bool:
-        if not self._settings.include_hidden:
+        if not self._include_hidden:
             self._counted(row, column, "")
             self.invisible.append((row, column))
-        return not self._settings.include_hidden
+        return not self._include_hidden
 
     def _store(self, row: int, column: int, text: str) -> None:
         if text:
-            text = with_symbols_named(text, self.omissions)
+            text = with_symbols_named(text, self.asides)
             self._cells.setdefault(row, {})[column] = self._counted(row, column, text)
 
     def _counted(self, row: int, column: int, text: str) -> str:

@@ -8,8 +8,8 @@ from rebut.corpus.readers import limits, tables
 from rebut.corpus.readers.blocks import Block, pack, tidy
 from rebut.corpus.readers.decimals import use_decimal_points
 from rebut.corpus.readers.headings import UNIT_LINE
-from rebut.corpus.readers.omissions import Omissions
-from rebut.corpus.readers.reading import Reading, Settings
+from rebut.corpus.readers.office.asides import Asides
+from rebut.corpus.readers.reading import Reading
 from rebut.corpus.readers.sheets.sheet import Sheet
 from rebut.corpus.readers.standing import marked
 from rebut.corpus.readers.tables import Row
@@ -33,9 +33,8 @@ class _Addresses:
 
 
 class Workbook:
-    def __init__(self, settings: Settings, omissions: Omissions) -> None:
-        self._settings, self._omissions = settings, omissions
-        self.attachments: list[tuple[str, bytes]] = []
+    def __init__(self, asides: Asides) -> None:
+        self._asides = asides
         self._passages: list[Passage] = []
         self._hidden: list[str] = []
         self._uncached, self._invisible = _Addresses(), _Addresses()
@@ -43,11 +42,11 @@ class Workbook:
 
     def open(self, name: str, *, is_hidden: bool) -> Sheet | None:
         """A sheet to fill and add, unless it is to be left out."""
-        if is_hidden and not self._settings.include_hidden:
+        if is_hidden and not self._asides.settings.include_hidden:
             self._hidden.append(f"the sheet '{tidy(name)}'")
             return None
-        self._omissions.where = tidy(name)
-        return Sheet(name, self._settings, self._omissions, self._check_extent)
+        self._asides.where = tidy(name)
+        return Sheet(name, self._asides, self._check_extent)
 
     def add(self, sheet: Sheet) -> None:
         rows = sheet.rows()
@@ -63,17 +62,12 @@ class Workbook:
         self._invisible.add(sheet, sheet.invisible)
 
     def reading(self) -> Reading:
-        uncached = f"formulas with no saved value in {self._uncached} (open the workbook and save it)"
-        return Reading(
-            tuple(self._passages),
-            (*[uncached] * bool(self._uncached.count), *self._omissions.gaps),
-            (
-                *self._hidden,
-                *[f"invisible text in {self._invisible}"] * bool(self._invisible.count),
-                *self._omissions.hidden,
-            ),
-            tuple(self.attachments),
-        )
+        gaps, hidden = [], list(self._hidden)
+        if self._uncached.count:
+            gaps.append(f"formulas with no saved value in {self._uncached} (open the workbook and save it)")
+        if self._invisible.count:
+            hidden.append(f"invisible text in {self._invisible}")
+        return self._asides.reading(self._passages, gaps, hidden)
 
     def _check_extent(self, rows: int, columns: int) -> None:
         limits.check_grid(self._rows + rows, self._cells + rows * columns, limits.MAX_WORKBOOK_CELLS)
@@ -100,8 +94,8 @@ class Workbook:
             for piece in pack([block]):
                 place = _range(sheet.name, table[piece.positions[0] : piece.positions[-1] + 1])
                 if sheet.may_be_struck(place.first[0], place.last[0]):
-                    self._omissions.where = str(place)
-                    piece.context = (self._omissions.unread(_RULE), *piece.context)
+                    self._asides.where = str(place)
+                    piece.context = (self._asides.unread(_RULE), *piece.context)
                 self._passages.append(piece.passage(place))
             limits.check_passages(len(self._passages))
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import xlrd
 
 from rebut.corpus.readers.numbers import dated
+from rebut.corpus.readers.office.asides import Asides
 from rebut.corpus.readers.office.looks import WHITE, Look, box
-from rebut.corpus.readers.omissions import Omissions
 from rebut.corpus.readers.reading import Reading, Settings, encrypted
 from rebut.corpus.readers.sheets.excel import BUILT_IN, ESCAPEMENTS, add_margins, runs_at
 from rebut.corpus.readers.sheets.sheet import PLAIN, Area, Sheet, Style
@@ -51,7 +51,7 @@ def read(data: bytes, settings: Settings) -> Reading:
     listed = [body for kind, body, _ in records if kind == _SHEET]
     of_sheets = [list(_records(source, source.base + _number(body[:4]))) for body in listed if not body[5]]
     _keep_rules_from_xlrd(source, of_sheets)
-    book = Workbook(settings, Omissions(settings))
+    book = Workbook(Asides(settings))
     for index, cells in enumerate(source):
         if sheet := book.open(cells.name, is_hidden=cells.visibility > 0):
             _fill(sheet, cells, styles, fonts)

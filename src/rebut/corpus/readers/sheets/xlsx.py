@@ -98,7 +98,7 @@ class _Source:
                 else:
                     has_formula |= child.tag.endswith("}f")
             if kind == "e" and cell.get("vm"):
-                sheet.put(number, column, sheet.omissions.unread("a picture or linked data in a cell"))
+                sheet.put(number, column, sheet.asides.unread("a picture or linked data in a cell"))
             elif saved:
                 sheet.put(number, column, self._value(saved, kind, style), style)
             elif has_formula and kind != "inlineStr" and (saved is None or kind != "str"):

@@ -10,9 +10,9 @@ from rebut.core.source import Passage
 from rebut.corpus.readers import limits, symbols
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.flow import Flow
+from rebut.corpus.readers.office.asides import Asides
 from rebut.corpus.readers.office.looks import Look, Run, with_symbols_named, written
-from rebut.corpus.readers.omissions import Omissions
-from rebut.corpus.readers.reading import Reading, Settings
+from rebut.corpus.readers.reading import Reading
 from rebut.corpus.readers.standing import marked
 from rebut.corpus.readers.tables import Cell
 
@@ -53,21 +53,19 @@ class Story(Flow):
 
 
 class Manuscript:
-    def __init__(self, settings: Settings, omissions: Omissions | None = None) -> None:
-        self.settings = settings
-        self.omissions = omissions or Omissions(settings)
+    def __init__(self, asides: Asides) -> None:
+        self.asides = asides
         self.body = Story()
-        self.attachments: list[tuple[str, bytes]] = []
         self._stories: dict[str, Story] = defaultdict(Story)
         self._margins: set[str] = set()
         self._pictures: dict[bytes, str] = {}  # by their hashes
         self._recognised: list[Passage] = []
-        self._size = self._scans = 0
+        self._size = 0
 
     def hides(self, look: Look) -> bool:
         """Whether to leave out what looks so. If so, it is named."""
         what = "hidden text" if look.is_concealed else "text in the colour of its background"
-        return look.is_invisible and self.omissions.hides(what)
+        return look.is_invisible and self.asides.hides(what)
 
     def count(self, text: str) -> str:
         """A few bytes can repeat a long text many times."""
@@ -90,24 +88,20 @@ class Manuscript:
     def picture(self, area: float, content: Callable[[], bytes], look: Look) -> str:
         """What stands for a picture of so many square inches. One as large as a scan is read, after the body."""
         if area < _PAGE_PICTURE or look.struck:
-            return self.omissions.picture(area)
-        from rebut.corpus.readers.printed import pictures
-
+            return self.asides.picture(area)
         if (key := sha256(data := content()).digest()) not in self._pictures:
             limits.check(len(self._pictures) + 1, limits.MAX_PAGES, "pages")
             name = f"picture {len(self._pictures) + 1}"
-            found = pictures.embedded(data, self.settings)
-            self._scans += found.scans
-            self._recognised += [one.but(place=Label(name)) for one in found.passages]
-            self._pictures[key] = f"[{name}]" if found.passages else ""
-        return self._pictures[key] or self.omissions.unread("a large picture")
+            found = self.asides.recognise(data)
+            self._recognised += [one.but(place=Label(name)) for one in found]
+            self._pictures[key] = f"[{name}]" if found else ""
+        return self._pictures[key] or self.asides.unread("a large picture")
 
     def reading(self) -> Reading:
         passages = (*self.body.write(Flow()).passages(), *self._recognised)
         for kind in _STORIES:
             passages += self._stories[kind].write(Flow()).passages(Label(kind))
-        left = self.omissions
-        return Reading(passages, left.gaps, left.hidden, tuple(self.attachments), self._scans)
+        return self.asides.reading(passages)
 
 
 class Line:
@@ -137,15 +131,12 @@ class Line:
 
     def skip(self, what: str, look: Look) -> None:
         if not self._script.hides(look):
-            self.add(f" {self._script.omissions.unread(what)} ", look.plain)
+            self.add(f" {self._script.asides.unread(what)} ", look.plain)
 
     def embed(self, file: tuple[str, bytes] | None, look: Look) -> None:
         """A file that was struck out is not read, since all its text would be live."""
-        if file is None or look.struck:
-            self.skip("an embedded object", look.plain)
-        elif not self._script.hides(look.plain):
-            self._script.attachments.append(file)
-            self.add(f" [embedded file: {file[0]}] ", look.plain)
+        if not self._script.hides(look.plain):
+            self.add(f" {self._script.asides.embed(None if look.struck else file)} ", look.plain)
 
     def note(self, kind: str, mark: str, note: Story, look: Look) -> None:
         if mark:
@@ -185,7 +176,7 @@ class Line:
     def end(self, story: Story, label: str = "", *, is_heading: bool = False) -> None:
         """`label` is its clause number or bullet."""
         runs = list(self._shown())
-        text = with_symbols_named(written(runs), self._script.omissions)
+        text = with_symbols_named(written(runs), self._script.asides)
         if label and (text.strip() or not self._runs):
             is_struck = bool(runs) and all(look.struck for words, look in runs if words.strip())
             text = self._script.count(marked(label, "struck") if is_struck else label) + f" {text}"

@@ -8,6 +8,7 @@ from rebut.corpus.readers import limits
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.readers.numbering import Count
 from rebut.corpus.readers.office import opendocument
+from rebut.corpus.readers.office.asides import Asides
 from rebut.corpus.readers.office.equations import mathml
 from rebut.corpus.readers.office.looks import UNFILLED, WHITE, Look, box
 from rebut.corpus.readers.office.opendocument import SPACES
@@ -34,7 +35,7 @@ def read(data: bytes, settings: Settings) -> Reading:
 
 class _Reader:
     def __init__(self, package: Package, settings: Settings) -> None:
-        self._package, self._script = package, Manuscript(settings)
+        self._package, self._script = package, Manuscript(Asides(settings))
         self._content = package.xml("content.xml")
         self._shared = package.xml("styles.xml") if package.has("styles.xml") else self._content
         self._styles = Styles(self._shared, self._content)

@@ -9,6 +9,7 @@ from lxml import etree
 from striprtf.striprtf import destinations, specialchars
 
 from rebut.corpus.readers.numbering import spelled
+from rebut.corpus.readers.office.asides import Asides
 from rebut.corpus.readers.office.embedded import unwrapped
 from rebut.corpus.readers.office.equations import omml
 from rebut.corpus.readers.office.looks import UNFILLED, Look, box
@@ -48,7 +49,7 @@ class _State:
 
 class _Reader:
     def __init__(self, document: Group, settings: Settings) -> None:
-        self._document, self._script = document, Manuscript(settings)
+        self._document, self._script = document, Manuscript(Asides(settings))
         self._fonts, self._colours, self._words = fonts(document), colours(document), document.numbers
         self._page, self._mentions = code_page(document), cache(document.mentions)
         self._headings = {
@@ -169,7 +170,7 @@ class _Reader:
         text = self._text
         is_heading = state.paragraph.get("s") in self._headings or state.paragraph.get("outlinelevel", 9) != 9
         if text.label is None and state.paragraph.get("ls") and not text.line.is_empty:
-            text.label = self._script.omissions.unread("a clause number or bullet")
+            text.label = self._script.asides.unread("a clause number or bullet")
         text.line.end(text.at(depth), text.label or "", is_heading=is_heading)
         text.line, text.label = Line(self._script), None
 
@@ -272,7 +273,7 @@ class _Reader:
 
     def _object(self, group: Group, look: Look) -> None:
         _, start, rest = _bytes_of(next(group.find("objdata"), Group())).partition(_COMPOUND)
-        file = unwrapped(f"object{len(self._script.attachments) + 1}.bin", start + rest) if start else None
+        file = unwrapped(f"object{len(self._script.asides.files) + 1}.bin", start + rest) if start else None
         self._text.line.embed(file, look)
 
     def _formula(self, group: Group, parent: Element, look: Look) -> Element:

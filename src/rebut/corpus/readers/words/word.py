@@ -39,7 +39,7 @@ class _Field:
 class _Reader:
     def __init__(self, package: Package, settings: Settings) -> None:
         self._package, self._drawings = package, Drawings(package, settings)
-        self._script = Manuscript(settings, self._drawings)
+        self._script = Manuscript(self._drawings)
         self._main = self._part = package.main()
         self._root = package.xml(self._main)
         self._settings = self._linked("settings")[1]
@@ -77,7 +77,6 @@ class _Reader:
             elif facts.get("type", "normal") == "normal":
                 line.note(f"{kind}s", "", self._story(part, note, Look(hidden=True)), Look())
             line.end(script.body)
-        script.attachments += self._drawings.attachments
         return script.reading()
 
     def _linked(self, kind: str) -> tuple[str, Element]:
@@ -116,7 +115,7 @@ class _Reader:
         look = filled(around, self._styles.inherited(style, "pPr") | own)
         end = self._styles.look(look, style, mark)
         is_gone = (
-            "del" in mark or "moveFrom" in mark or (end.hidden and not self._script.settings.include_hidden)
+            "del" in mark or "moveFrom" in mark or (end.hidden and not self._drawings.settings.include_hidden)
         )
         label = "" if is_gone else self._styles.label(own)
         self._has_backdrop &= not is_on(self._styles.inherited(style, "pPr") | own, "pageBreakBefore")
