@@ -129,6 +129,7 @@ def test_markdown_with_too_many_parts_is_plain_text(monkeypatch, limit, value):
     monkeypatch.setattr(markdown, limit, value)
     assert read("a.md", b"# A\n" * 3)[0].locator == "lines 1-3 (A)"
     assert read("a.md", b"# A\n" * 4)[0].locator == "lines 1-4"
+    assert read("a.md", b"# A\n" * 4 + b"<b hidden>Secret</b>")[0].text == "# A\n" * 4
 
 
 def test_a_files_size_limit_depends_on_its_kind(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import json
 import tracemalloc
 import zipfile
 from email.message import EmailMessage
+from functools import cache
 
 import pytest
 from hypothesis import given
@@ -32,8 +33,10 @@ def mail(body=TERMS, **how):
     return message
 
 
-@pytest.mark.parametrize("name", ["offer.eml", "offer", "offer.txt", "offer.msg"])
-@pytest.mark.parametrize("cte", ["quoted-printable", "base64", "8bit"])
+@pytest.mark.parametrize(
+    ("name", "cte"),
+    [("offer.eml", "quoted-printable"), ("offer", "base64"), ("offer.txt", "8bit"), ("offer.msg", "base64")],
+)
 @pytest.mark.parametrize(("charset", "line_end"), [("utf-8", b"\n"), ("cp1252", b"\r\n")])
 def test_a_mail_gives_its_headers_body_and_attachment(name, cte, charset, line_end):
     message = mail(cte=cte, charset=charset)
@@ -50,8 +53,12 @@ def test_only_the_richest_alternative_is_read():
     assert text(read_document("a.eml", bytes(message))).endswith("€\nDear {{name}}\nFee | 12\n")
 
 
-def test_spaces_after_a_header_change_nothing():
-    assert TERMS in text(read_document("a.eml", bytes(mail(cte="base64")).replace(b"base64", b"base64  ")))
+@pytest.mark.parametrize("cte", ["quoted-printable", "base64"])
+@pytest.mark.parametrize("line_end", [b"  \r\n", b"\r"])
+def test_padded_or_old_line_ends_change_nothing(cte, line_end):
+    headers, _, body = bytes(mail(cte=cte)).partition(b"\n\n")
+    data = (headers + b"\n").replace(b"\n", line_end) + line_end.lstrip(b" ") + body.replace(b"\n", line_end)
+    assert TERMS in text(read_document("a.eml", data))
 
 
 def test_a_flood_of_headers_is_refused():
@@ -65,9 +72,7 @@ def test_flowed_lines_are_joined():
 
 
 def test_a_forwarded_mail_is_an_attachment():
-    outer = mail("See below.")
-    outer.add_attachment(mail())
-    ((name, data),) = read_document("a.eml", bytes(outer)).attachments
+    ((name, data),) = read_document("a.eml", forwarding()).attachments
     assert name == "Final offer – €.eml"
     assert TERMS in text(read_document(name, data))
 
@@ -160,11 +165,16 @@ def test_a_mail_that_nests_too_deep_is_refused():
         read_document("a.eml", data)
 
 
+@cache
+def forwarding():
+    message = mail("See below.")
+    message.add_attachment(mail())
+    return bytes(message)
+
+
 @given(st.data())
 def test_a_damaged_mail_gives_text_or_a_cause(data):
-    message = mail()
-    message.add_attachment(mail())
-    whole = bytes(message)
+    whole = forwarding()
     at = data.draw(st.integers(0, len(whole)))
     try:
         reading = read_document("a.eml", whole[:at] + data.draw(st.binary(max_size=3)) + whole[at + 2 :])

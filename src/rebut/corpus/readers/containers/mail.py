@@ -20,6 +20,7 @@ from rebut.system.text import Unreadable, decode
 _HEADERS = ("From", "To", "Cc", "Bcc", "Date", "Subject")
 _WITHOUT_WORDS = re.compile(r".*/(?:x-)?javascript|.*font.*|.*/applefile")
 _CONTROL = re.compile(rb"[\x00-\x1a\x1c-\x1f]")  # not escape, with which Japanese is written
+_SOFT_BREAK = re.compile(r"=(?:[ \t]++(?:\r\n?|\n)|\r(?!\n))")  # the forms that Python does not join
 _ENCRYPTED = re.compile(r"multipart/encrypted|application/(?:x-)?pkcs7-mime")
 _LONGEST_HEADER = 20_000
 _MOST_HEADERS = 1_000
@@ -27,7 +28,7 @@ _MOST_LINES = 3_000_000
 
 
 class _Part(EmailMessage):
-    """Stops the parser as soon as a message passes a limit."""
+    """Stops the parser as soon as a message passes a limit, and takes off the spaces that gateways add."""
 
     depth = 0
     count: list[int] | None = None  # one for the whole message
@@ -45,6 +46,14 @@ class _Part(EmailMessage):
             limits.check(len(value), _LONGEST_HEADER, "letters in a header")
         limits.check(len(self) + 1, _MOST_HEADERS, "headers")
         super().set_raw(name, value.rstrip())
+
+    def set_payload(self, payload: Any, charset: Any = None) -> None:
+        if (
+            isinstance(payload, str)
+            and self.get("Content-Transfer-Encoding", "").lower() == "quoted-printable"
+        ):
+            payload = _SOFT_BREAK.sub("=\n", payload)
+        super().set_payload(payload, charset)
 
 
 # Writing a forwarded mail out again must leave its lines as they were.

@@ -15,6 +15,7 @@ from rebut.corpus.readers.plain import pipes
 from rebut.corpus.readers.reading import Reading, Settings
 from rebut.corpus.readers.standing import live, marked
 from rebut.corpus.readers.symbols import raised
+from rebut.corpus.readers.text import split
 
 _PARSER = MarkdownIt("commonmark").enable("table")
 # The parser is slow, and a token takes some 400 bytes. Past either, the file is read as plain text.
@@ -42,8 +43,6 @@ class _Tokens(list[Token]):
 
 
 def read(text: str, settings: Settings) -> Reading | None:
-    if text.count("\n") > _MOST_LINES:
-        return None
     try:
         starts, code = _starts(text)
         lines, omissions = text.removesuffix("\n").split("\n"), Omissions(settings)
@@ -52,7 +51,7 @@ def read(text: str, settings: Settings) -> Reading | None:
         if omissions.hidden:
             starts, code = _starts("\n".join(lines))
     except OverflowError:
-        return None
+        return _as_plain_text(text, settings)
     for start, end in zip([0, *code[1::2]], [*code[::2], len(lines)], strict=True):
         if start < end:
             lines[start:end] = _with_meaning("\n".join(lines[start:end]), settings).split("\n")
@@ -81,8 +80,19 @@ def read(text: str, settings: Settings) -> Reading | None:
     return Reading(tuple(passages), hidden=omissions.hidden)
 
 
+def _as_plain_text(text: str, settings: Settings) -> Reading | None:
+    """None if it hides nothing, since it is then read like any other text."""
+    if settings.as_code or "</" not in text:
+        return None
+    omissions = Omissions(settings)
+    seen = "\n".join(_without_hidden(text.split("\n"), [], omissions))
+    return Reading(split(seen), hidden=omissions.hidden) if omissions.hidden else None
+
+
 def _starts(text: str) -> tuple[dict[int, tuple[str, str]], list[int]]:
     """By its first line, each block's kind and any title; and the lines where code begins and ends."""
+    if text.count("\n") > _MOST_LINES:
+        raise OverflowError
     tokens = _Tokens()
     _PARSER.block.parse(text, _PARSER, {}, tokens)
     starts = {0: ("", "")}
