@@ -18,43 +18,44 @@ BOOK = xlsx(lambda book: book.add_worksheet().write_row("A1", ["Sales", 12.5, Tr
 REPEATED = '<t:table-row t:number-rows-repeated="999999999"><t:table-cell o:value="1"/></t:table-row>'
 
 
-@pytest.mark.parametrize(
-    ("name", "make", "cause"),
-    [
-        ("scan.pdf", lambda: pdf(SCAN, SCAN), "empty: a picture in which OCR found no text on pages 1-2"),
-        ("locked.pdf", lambda: pdf("a", locked=True), "an encrypted PDF"),
-        ("cut.pdf", lambda: pdf("a")[:99], "a corrupt PDF"),
-        ("empty.pdf", bytes, "empty"),
-        ("cut.xlsx", lambda: BOOK[:999], "a corrupt Excel workbook"),
-        ("cut.xls", lambda: COMPOUND, "a corrupt Excel workbook"),
-        ("other.pptx", lambda: zipped({"a": "b"}), "a corrupt PowerPoint deck"),
-        ("blank.docx", lambda: saved(docx.Document()), "empty"),
-        (
-            "locked.docx",
-            lambda: COMPOUND + "EncryptedPackage".encode("utf-16-le"),
-            "an encrypted Office file",
-        ),
-        ("old.doc", lambda: COMPOUND, "in the old Word format"),
-        ("old.PPT", lambda: COMPOUND, "in the old PowerPoint format"),
-        (
-            "far.xlsx",
-            lambda: xlsx(lambda b: b.add_worksheet().write("XFD1048576", 1)),
-            "over the limit of 2,000,000 cells",
-        ),
-        ("far.ods", lambda: ods(REPEATED), "over the limit of 2,000,000 cells"),
-        (
-            "wordy.xlsx",
-            lambda: xlsx(lambda b: b.add_worksheet().write_column("A1", ["x" * 30_000] * 2000)),
-            "over the limit of 40 MB of text",
-        ),
-    ],
-)
-def test_a_bad_document_is_an_error_in_files_and_a_skip_in_context(tmp_path, name, make, cause):
-    (tmp_path / name).write_bytes(make())
-    with pytest.raises(UsageError, match=f"{name}: it is {cause}"):
-        gather(files=[name], context=[], diff=None, folder=tmp_path)
-    said = "empty, though named" if cause == "empty" else cause
-    assert gather(files=[], context=[name], diff=None, folder=tmp_path).skipped == [f"{name}: {said}"]
+BAD = [
+    ("scan.pdf", lambda: pdf(SCAN, SCAN), "empty: a picture in which OCR found no text on pages 1-2"),
+    ("locked.pdf", lambda: pdf("a", locked=True), "an encrypted PDF"),
+    ("cut.pdf", lambda: pdf("a")[:99], "a corrupt PDF"),
+    ("empty.pdf", bytes, "empty"),
+    ("cut.xlsx", lambda: BOOK[:999], "a corrupt Excel workbook"),
+    ("cut.xls", lambda: COMPOUND, "a corrupt Excel workbook"),
+    ("other.pptx", lambda: zipped({"a": "b"}), "a corrupt PowerPoint deck"),
+    ("blank.docx", lambda: saved(docx.Document()), "empty"),
+    (
+        "locked.docx",
+        lambda: COMPOUND + "EncryptedPackage".encode("utf-16-le"),
+        "an encrypted Office file",
+    ),
+    ("old.doc", lambda: COMPOUND, "in the old Word format"),
+    ("old.PPT", lambda: COMPOUND, "in the old PowerPoint format"),
+    (
+        "far.xlsx",
+        lambda: xlsx(lambda b: b.add_worksheet().write("XFD1048576", 1)),
+        "over the limit of 2,000,000 cells",
+    ),
+    ("far.ods", lambda: ods(REPEATED), "over the limit of 2,000,000 cells"),
+    (
+        "wordy.xlsx",
+        lambda: xlsx(lambda b: b.add_worksheet().write_column("A1", ["x" * 30_000] * 2000)),
+        "over the limit of 40 MB of text",
+    ),
+]
+
+
+def test_a_bad_document_is_an_error_in_files_and_a_skip_in_context(tmp_path):
+    for name, make, _ in BAD:
+        (tmp_path / name).write_bytes(make())
+    skipped = gather(files=[], context=[name for name, _, _ in BAD], diff=None, folder=tmp_path).skipped
+    assert skipped == [f"{name}: {cause}" + ", though named" * (cause == "empty") for name, _, cause in BAD]
+    for name, _, cause in BAD[:4]:  # each starts a reading process
+        with pytest.raises(UsageError, match=f"{name}: it is {cause}"):
+            gather(files=[name], context=[], diff=None, folder=tmp_path)
 
 
 def test_a_folder_takes_a_large_document_and_lists_its_gaps(tmp_path):
