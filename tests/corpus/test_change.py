@@ -126,6 +126,9 @@ def test_a_review_follows_no_link_that_replaced_a_tracked_file(repo, tmp_path):
     (repo / "src/b.py").symlink_to(tmp_path / "outside/b.py")
     write(repo, {"a.py": "edited\n"})
     assert list(gathered(repo, for_review=True)[0]) == ["git diff main", "a.py"]
+    shutil.rmtree(repo / "src")
+    (repo / "src").symlink_to(tmp_path / "outside")
+    assert "private\n" not in gathered(repo, for_review=True)[0].values()
 
 
 def test_a_review_of_nothing_has_no_source_and_one_before_the_first_commit_has_all(repo, tmp_path):

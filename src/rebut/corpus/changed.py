@@ -76,8 +76,12 @@ class Changed:
         diff = self.diff
         files = [each for each in diff.every_file() if not is_document(each.path.name)]
         by_program = generated([each.path for each in files], diff.root, diff.base)
-        # On disk, a tracked file or its folder may have become a link that leads anywhere.
-        files = [each for each in files if diff.commit or Path(os.path.realpath(each.path)) == each.path]
+        if (
+            not diff.commit
+        ):  # on disk, a tracked file or its folder may have become a link that leads anywhere
+            folders = {each.path.parent for each in files}
+            real = {folder for folder in folders if Path(os.path.realpath(folder)) == folder}
+            files = [each for each in files if each.path.parent in real and not os.path.islink(each.path)]  # noqa: PTH114
         wanted = (each for each in files if each.path not in by_program and not self._barred(each.path))
         self._list(wanted, REPOSITORY)
 

@@ -41,9 +41,12 @@ def _near(path: Path, depth: int) -> Path | None:
 def load(path: Path, limit: int) -> bytes:
     """At most `limit` bytes."""
     try:
-        mode = path.stat().st_mode
-        if not (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)):
+        status = path.stat()
+        is_regular = stat.S_ISREG(status.st_mode)
+        if not (is_regular or stat.S_ISFIFO(status.st_mode)):
             raise Unreadable("not a regular file", "Name a file, a folder or a pipe.")
+        if is_regular and status.st_size:  # `read` first takes memory for all that is asked, which is slow
+            limit = min(limit, status.st_size)
         with path.open("rb") as file:
             return file.read(limit)
     except OSError as error:
