@@ -9,14 +9,31 @@ import pytest
 import tomlkit
 import yaml
 
+from rebut.ci import hook
+from rebut.system.errors import UsageError
 from tests.support.environment import FOR_PIP
 from tests.support.repository import commit, git, write
 from tests.support.reviewing import ROOT, SHOP, checker, finding, make_change, reviewer
 
-pytestmark = [pytest.mark.real, pytest.mark.timeout(900)]
 TOOLS = [shutil.which(name) for name in ("bash", "dirname")]
 
 
+@pytest.mark.parametrize("flag", [["--config=x.toml"], ["--config", "x.toml"], ["--trust-config"]])
+def test_the_hooks_arguments_cannot_bring_a_config(flag):
+    with pytest.raises(UsageError, match="takes neither"):
+        hook.main(["--fail-on", "high", *flag])
+
+
+@pytest.mark.parametrize("named", [["--agents", "openai"], ["--agents=openai"]])
+def test_the_hook_passes_if_the_named_agent_has_no_key(sandbox, monkeypatch, capsys, named):
+    sandbox.agent("one")
+    monkeypatch.chdir(sandbox.folder)
+    assert hook.main([*named, "--fail-on", "high"]) == 0
+    assert "no agent has a key" in capsys.readouterr().out
+
+
+@pytest.mark.real
+@pytest.mark.timeout(900)
 def test_the_hooks_gate_a_commit_and_a_push(sandbox, tmp_path, monkeypatch):
     hooks, folder = tmp_path / "hooks", sandbox.folder
     shutil.copytree(ROOT / "src", hooks / "src", ignore=shutil.ignore_patterns("__pycache__"))

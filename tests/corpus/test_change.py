@@ -180,3 +180,6 @@ def test_an_excluded_folder_outside_the_working_one_covers_its_changes(repo):
     texts, skipped = gathered(repo / "src", diff="HEAD^!", exclude=["../plans"])
     assert "Layoffs" not in "".join(texts.values())
     assert list(skipped.values()) == ["left out by --exclude"]
+    assert (
+        "a.py" in gathered(repo, diff="HEAD^!", exclude=[str(repo)])[0]
+    )  # a pattern from the working folder

@@ -150,14 +150,8 @@ def test_touched_html_and_json_are_read_as_code(repo):
 
 
 def test_a_tracked_report_is_left_out(repo):
-    commit(repo, {".rebut/old.debate.md": "An old verdict.\n"})
-    write(repo, {".rebut/old.debate.md": "A new verdict.\n", "a.py": "fine\n"})
-    texts, skipped = gathered(repo, diff="")
-    assert "verdict" not in "".join(texts.values()) and list(skipped) == [".rebut/old.debate.md"]
-
-
-def test_a_report_in_the_output_folder_is_left_out(repo):
-    commit(repo, {"docs/2025-01-01-x.ask.md": "An old verdict.\n"})
-    write(repo, {"docs/2025-01-01-x.ask.md": "A new verdict.\n", "a.py": "fine\n"})
-    texts, _ = gathered(repo, diff="", output_dir=repo / "docs")
-    assert "fine" in texts["a.py"] and "verdict" not in "".join(texts.values())
+    reports = [".rebut/old.debate.md", "docs/2025-01-01-x.ask.md"]
+    commit(repo, dict.fromkeys(reports, "An old verdict.\n"))
+    write(repo, dict.fromkeys(reports, "A new verdict.\n") | {"a.py": "fine\n"})
+    texts, skipped = gathered(repo, diff="", output_dir=repo / "docs")
+    assert "verdict" not in "".join(texts.values()) and list(skipped) == reports

@@ -95,7 +95,8 @@ def test_a_folder_lists_all_that_it_skips(tmp_path):
     write(root, kept)
     write(root, dict.fromkeys([".git/HEAD", ".rebut/a", "env/pyvenv.cfg", "node_modules/a/b.js"], "x"))
     write(root, {f"out/{report}": "x", "img/a.ico": bytes(9), "img/b/c.ico": bytes(9), "blank": ""})
-    write(root, {"big.txt": "x" * (MAX_PLAIN + 1)})
+    (root / "big.txt").touch()
+    os.truncate(root / "big.txt", MAX_PLAIN + 1)
     os.mkfifo(root / "fifo")
     for name, target in {"away": "../outside.txt", "up": ".", "self": "self", "twin": "Makefile"}.items():
         (root / name).symlink_to(target)
@@ -132,12 +133,12 @@ def test_an_empty_folder_is_listed(tmp_path):
 
 
 def test_what_passes_the_total_of_all_inputs_is_listed(tmp_path, monkeypatch):
-    monkeypatch.setattr("rebut.corpus.gather.MAX_TOTAL", 2_000_000)
-    write(tmp_path, dict.fromkeys(["a/1", "a/2", "a/3", "a/z/1", "a/z/2", "b/1"], "words\n" * 150_000))
+    monkeypatch.setattr("rebut.corpus.gather.MAX_TOTAL", 2_000)
+    write(tmp_path, dict.fromkeys(["a/1", "a/2", "a/3", "a/z/1", "a/z/2", "b/1"], "words\n" * 150))
     texts, skipped = gathered(tmp_path, context=["a", "b"])
     assert list(texts) == ["a/1", "a/2"]
     assert skipped == dict.fromkeys(
-        ["a/3", "a/z/1", "a/z/2", "b/1"], "past the limit of 2 MB of text for all inputs"
+        ["a/3", "a/z/1", "a/z/2", "b/1"], "past the limit of 0.002 MB of text for all inputs"
     )
 
 

@@ -269,8 +269,10 @@ def test_the_install_command_is_for_the_terminal_and_no_report_or_seat(sandbox, 
     monkeypatch.chdir(sandbox.folder)
     monkeypatch.setattr("rebut.system.extras._installed", lambda _: False)
     monkeypatch.setattr("rebut.system.extras._install_command", lambda _: ["/home/kim/bin/pip"])
-    monkeypatch.setattr("rebut.service.read_cache.ReadCache", lambda *_: Scanned(1))
-    monkeypatch.setattr(Scanned, "get", lambda _, jobs: [Reading(read("a", b"Text."), scans=1)] * len(jobs))
+    partly_scanned = Reading(read("a", b"Text."), scans=1)
+    monkeypatch.setattr(
+        "rebut.service.read_cache.ReadCache.get", lambda _, jobs: [partly_scanned] * len(jobs)
+    )
     write(sandbox.folder, {"room.pdf": "a"})
     sandbox.agent("one")
     assert dispatch(["ask", "Why?", "--agents", "one", "--files", "room.pdf"]) == 0

@@ -121,26 +121,30 @@ class Diff:
 def open_diff(asked: Request, folder: Path, read: Read) -> Iterator[Diff]:
     """One revision gives all work since the branch left it."""
     root = _root(folder)
-    ref = "" if asked.staged else default_branch(root) if asked.ref is None else asked.ref
-    name = f"git diff {'--staged' if asked.staged else ref or 'HEAD'}"
-    old, new = sides(ref, root)
-    compared = ["--cached", old] if asked.staged else [old, new] if new else [old]
+    new: str | None  # None is the working tree
+    if asked.staged:
+        ref, name = "", "git diff --staged"
+        old, new = sides(ref, root)[0], INDEX
+        compared = ["--cached", old]
+    else:
+        ref = default_branch(root) if asked.ref is None else asked.ref
+        name = f"git diff {ref or 'HEAD'}"
+        old, new = sides(ref, root)
+        compared = [old, new] if new else [old]
     with ExitStack() as stack:
         index: Mapping[str, str] = {}
         left_out: list[Path] = []
-        on_disk = not (new or asked.staged)
-        if on_disk and asked.for_review:
+        if not new and asked.for_review:
             index, left_out = stack.enter_context(index_with_new_files(root, partial(asked.barred, root)))
-        elif on_disk:
+        elif not new:
             left_out = untracked(root)
-        changes, made = _chosen(partial(_compare, root, name, index, compared), root, old, asked)
+        changes, by_program = _chosen(partial(_compare, root, name, index, compared), root, old, asked)
     if not changes and not asked.for_review:
-        raise _no_changes(name, asked, ref if not new else "", left_out)
+        raise _no_changes(name, asked, "" if new else ref, left_out)
     if len(changes) > MAX_CHANGES:
         raise _too_large(name, f"{MAX_CHANGES:,} files")
     with git.start(root, ["cat-file", "--batch"], subprocess.PIPE, subprocess.DEVNULL) as objects:
-        side = INDEX if asked.staged else new
-        yield _made_readable(Diff(name, root, old, side, changes, left_out, made, [], objects), read)
+        yield _made_readable(Diff(name, root, old, new, changes, left_out, by_program, [], objects), read)
 
 
 def _root(folder: Path) -> Path:

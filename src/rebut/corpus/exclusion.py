@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -40,7 +41,9 @@ class Exclusion:
         if not self._spec:
             return False
         bases = (base for base in (root, self._folder) if path.is_relative_to(base) and path != base)
-        named = [self._paths[each] for each in (path, *path.parents) if each in self._paths]
+        # Under /app, the pattern `/app` means a subfolder, and not all that is there.
+        above = takewhile(lambda parent: not self._folder.is_relative_to(parent), path.parents)
+        named = [self._paths[each] for each in (path, *above) if each in self._paths]
         for pattern in named:
             self._unused.pop(pattern, None)
         found = [self.matches(path.relative_to(base).as_posix() + "/" * is_folder) for base in bases]

@@ -177,7 +177,7 @@ def _read_within_limits(files: Sequence[Listed], reader: NestReader, hooks: Hook
             readings = [part.result for part in nest.parts.values() if isinstance(part.result, Reading)]
             size, count = size + sum(reading.size for reading in readings), count + len(readings)
             if size > MAX_TOTAL:
-                excess = f"past the limit of {MAX_TOTAL // MB} MB of text for all inputs"
+                excess = f"past the limit of {MAX_TOTAL / MB:g} MB of text for all inputs"
             elif count > MAX_FILES:
                 excess = f"past the limit of {MAX_FILES:,} files for all inputs"
         if excess:

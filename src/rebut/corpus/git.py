@@ -89,9 +89,8 @@ def start(
     folder: Path, arguments: Sequence[str], stdin: int, stderr: int, extra: Mapping[str, str] | None = None
 ) -> subprocess.Popen[bytes]:
     config = [word for setting in _CONFIG for word in ("-c", setting)]
-    environment = {name: value for name, value in os.environ.items() if name not in _UNWANTED} | dict(
-        extra or {}
-    )
+    environment = {name: value for name, value in os.environ.items() if name not in _UNWANTED}
+    environment.update(extra or {})
     try:
         return subprocess.Popen(
             ["git", *config, *arguments],

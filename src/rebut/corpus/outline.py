@@ -94,9 +94,8 @@ def _grouped(paths: Sequence[Sequence[str]], tokens: int) -> dict[str, list[int]
         _, folder, held = heapq.heappop(waiting)
         depth, inner = folder.count("/"), dict[str, list[int]]()
         for at in held:
-            inner.setdefault(f"{folder}{paths[at][depth]}/" if paths[at][depth + 1 :] else folder, []).append(
-                at
-            )
+            name, *below = paths[at][depth:]
+            inner.setdefault(f"{folder}{name}/" if below else folder, []).append(at)
         cost = sum(map(_line_cost, inner)) - _line_cost(folder)
         if cost > tokens and (groups or waiting):
             groups[folder] = held

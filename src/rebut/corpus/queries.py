@@ -44,6 +44,7 @@ DEFINES = (
 )
 _MOST_TERMS = 60
 _MOST_STRINGS = 6
+_LONGEST_LINE = 200  # characters
 _QUOTED = re.compile(r"\"([^\"\n]{1,300})\"|`([^`\n]{1,300})`|“([^”\n]{1,300})”|^'([^\n]{1,300})'$")
 # What tells code from a word: snake_case, camelCase, call( or index[, a.bc, a::b, a->b, --flag or @name.
 _CODE = re.compile(
@@ -78,13 +79,12 @@ def parse(query: str) -> Query:
         for word in bare
         if _CODE.search(word)
     ]
-    is_line = (
-        bare and "\n" not in query and (not words or (code and len(query.split()) > 1)) and len(query) < 200
-    )
-    strings = list(dict.fromkeys(filter(None, [*[query] * bool(is_line), *quoted, *code])))
-    return Query(
-        single, terms, strings[:_MOST_STRINGS], bool(strings) and (len(code) == len(bare) or not words)
-    )
+    # Signs alone, or several words with code among them, may be a line of code, to be found as it stands.
+    may_be_code = not words or (code and len(query.split()) > 1)
+    line = query if bare and may_be_code and "\n" not in query and len(query) < _LONGEST_LINE else ""
+    strings = list(dict.fromkeys(filter(None, [line, *quoted, *code])))
+    is_exact = bool(strings) and (len(code) == len(bare) or not words)
+    return Query(single, terms, strings[:_MOST_STRINGS], is_exact)
 
 
 def pattern_of(string: str) -> re.Pattern[str]:

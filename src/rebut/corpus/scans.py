@@ -8,7 +8,7 @@ from rebut.corpus.nests import Nest, NestReader
 from rebut.corpus.readers import Reading
 from rebut.system.extras import missing_extra
 
-UNASKED_PAGES = 50
+_UNASKED_PAGES = 50
 _SECONDS_A_PAGE = 4
 
 
@@ -26,7 +26,7 @@ def recognise(
     if missing := missing_extra("ocr", "Reading scans"):
         return missing
     cost = f"Reading {pages:,} scanned pages takes about {ceil(pages * _SECONDS_A_PAGE / 60):,} minutes."
-    if pages > UNASKED_PAGES and not agrees(cost):
+    if pages > _UNASKED_PAGES and not agrees(cost):
         return f"{cost} Add --yes to read them."
 
     def count() -> None:

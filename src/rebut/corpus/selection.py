@@ -72,12 +72,9 @@ def select(
             _Choice(search(), sizes, chosen, room).fill(waiting[0], queries)
         cut = [at for tier in waiting for at in tier if len(chosen.get(at, ())) < len(sources[at].passages)]
         cut.sort(key=lambda at: (sources[at].tier, -len(chosen.get(at, ()))))
-        text = outline_of([sources[at] for at in cut], max(for_outline, _LEAST_OUTLINE))
-        outline = (
-            [Material("outline", _NOT_SHOWN, text)]
-            if chosen and (has_outline or len(chosen) < len(sources))
-            else []
-        )
+        if chosen and (has_outline or len(chosen) < len(sources)):
+            text = outline_of([sources[at] for at in cut], max(for_outline, _LEAST_OUTLINE))
+            outline.append(Material("outline", _NOT_SHOWN, text))
     numbers = {at: sorted(chosen[at]) for at in sorted(chosen)}
     return Selection(
         (*(show(sources[at], own) for at, own in numbers.items()), *outline),

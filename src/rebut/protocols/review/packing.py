@@ -26,7 +26,7 @@ class Packing:
         self._for_diff = most = room_for_diff(self._for_view)
         pieces = [piece for patch in to_search for piece in patch.pieces(most)]
         self.parts = in_parts([piece for piece in pieces if piece.tokens <= most], most)
-        self.too_long = {piece.file for piece in pieces if piece.tokens > most}  # each has a line that is
+        self.too_long = {piece.file for piece in pieces if piece.tokens > most}  # one line fills a prompt
         self.found_in: dict[str, list[Patch]] = {}  # by a finding's id, the part that its finder read
         self._whole = [piece for patch in code.patches for piece in patch.pieces(most)]
         self._views: dict[tuple[str, ...], Selection] = {}
