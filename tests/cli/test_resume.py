@@ -168,3 +168,17 @@ def test_a_report_follows_a_folder_that_was_moved(sandbox):
     sandbox.run("resume", "last", "--replace", "three=one")
     assert not halfway.exists()
     assert not old.exists() and "one says point 2." in sandbox.report()
+
+
+def test_last_is_the_newest_run_of_this_folder_or_else_of_all(sandbox):
+    root, names = sandbox.folder, ("deal/notes", "dealer", os.fsdecode(b"caf\xe9"), "other")
+    for number, name in enumerate((*names, "empty")):
+        sandbox.folder = root / name
+        sandbox.folder.mkdir(parents=True)
+        if name in names:
+            sandbox.run("ask", f"Case {number}", "--agents", "one", "--no-summary")
+    for name, number in {"deal": 0, names[2]: 2, "empty": 3, "/": 3}.items():
+        sandbox.folder = root / name
+        assert sandbox.record("last")["subject"] == f"Case {number}"
+    sandbox.folder = root / "deal"
+    assert "Case 0" in sandbox.run("forget", "last", "--yes").stdout

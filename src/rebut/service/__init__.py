@@ -40,7 +40,7 @@ class Service:
     ) -> None:
         self.runtime = Runtime(partial(make_speaker, functions=functions))
         self.roster = Roster(config, folder, self.runtime, tuple(functions), self.load)
-        self.store = store or Store(data_folder())
+        self.store = store or Store(data_folder(), folder)
         self.writes_reports = True
         self.onlooker = onlooker
         self.read_recent = RecentDocuments(self.read)

@@ -1,6 +1,7 @@
 """Runs and their journals, in either database."""
 
 import json
+import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
@@ -91,8 +92,9 @@ class RunJournal:
 
 
 class Store:
-    def __init__(self, place: Path | Backend) -> None:
-        """A folder holds a SQLite file."""
+    def __init__(self, place: Path | Backend, project: Path | None = None) -> None:
+        """A `place` that is a folder holds a SQLite file. `project` is the folder in which the user is."""
+        self._project = project
         self.backend: Backend = Database(place) if isinstance(place, Path) else place
         self.documents = Documents(self.backend)
         self.fault: StoreError | None = None  # why it last failed to take a write
@@ -139,7 +141,9 @@ class Store:
     async def find(self, reference: str) -> str:
         """The id of the run that `reference` names: an id, a unique prefix, or `last`."""
         if reference == "last":
-            rows = await self.backend.select("SELECT id FROM runs ORDER BY number DESC LIMIT 1")
+            rows = await self._newest_of_project() or await self.backend.select(
+                "SELECT id FROM runs ORDER BY number DESC LIMIT 1"
+            )
         else:
             prefix = reference.lower().encode("ascii", "replace").decode() or "?"
             rows = await self.backend.select(
@@ -151,6 +155,18 @@ class Store:
             names = ", ".join(row[0] for row in rows)
             raise UsageError(f"Several runs begin with '{reference}': {names}.", "Give more of the id.")
         return str(rows[0][0])
+
+    async def _newest_of_project(self) -> list[tuple[str]]:
+        """Of the runs that began in it or below it. A damaged run may be one of them."""
+        if not self._project:
+            return []
+        return await self.backend.select(
+            """SELECT id FROM runs WHERE CASE WHEN json_valid(body)
+            THEN instr(json_extract(body, '$.plan.folder') || ?, json_extract(?, '$')) = 1 ELSE 1 END
+            ORDER BY number DESC LIMIT 1""",
+            os.sep,
+            json.dumps(str(self._project).rstrip(os.sep) + os.sep),  # its name need not be valid Unicode
+        )
 
     async def among(self, runs: Sequence[str]) -> set[str]:
         """Those of the ids that are stored."""
