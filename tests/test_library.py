@@ -1,4 +1,5 @@
 import asyncio
+import pydoc
 import re
 import shutil
 import signal
@@ -28,6 +29,11 @@ def test_the_examples_in_the_docs_run(sandbox, capsys):
     assert all(
         words in printed for words in ("complete two says point 2.", "answer.1 mine", "I read", "unsupported")
     )
+
+
+def test_help_and_completion_find_each_name():
+    assert set(rebut.__all__) <= set(dir(rebut))
+    assert "A bull, a bear and the market" in pydoc.render_doc(rebut)
 
 
 async def test_each_protocol_runs_and_sync_works_inside_a_running_loop(sandbox):

@@ -48,6 +48,9 @@ _HOMES = {"Event": "core.events", "RebutError": "system.errors", "UsageError": "
 
 if not TYPE_CHECKING:  # hidden from type checkers, so that they still catch a misspelt name
 
+    def __dir__() -> list[str]:
+        return [*globals(), *__all__]  # for help(), and for completion in a notebook
+
     def __getattr__(name: str) -> object:
         from importlib import import_module
 

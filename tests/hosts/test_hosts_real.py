@@ -87,3 +87,15 @@ def test_codex_expands_the_skill_and_offers_the_tools(sandbox, vendor, monkeypat
     arguments = ["exec", "--skip-git-repo-check", "-c", trust, "-c", wait, f"$nexus-debate {REQUEST}"]
     _, sent = start("codex", arguments, sandbox, vendor, monkeypatch)
     assert "mcp__rebut" in sent
+
+
+def test_claude_gets_the_verdict_of_a_long_debate(sandbox, vendor, monkeypatch):
+    for variable in ("MCP_CONNECT_TIMEOUT_MS", "MCP_TIMEOUT"):
+        monkeypatch.setenv(variable, "120000")
+    sandbox.agent("wordy", "The queue is slow, and the budget is thin. " * 900)
+    sandbox.agent("judge", "Weighed and weighed again. " * 100 + "Adopt it in March.")
+    seats = {"agents": ["wordy", "wordy"], "summary_agent": "judge"}
+    debate = ("mcp__rebut__debate", {"subject": "Adopt it?", "turns": 2, "wait": 300, **seats})
+    vendor.script(lambda _: "Done." if sandbox.calls() else Say("", tools=(debate,)))
+    arguments = ["-p", "/nexus-debate Adopt it?", "--allowedTools", debate[0]]
+    assert "Adopt it in March." in start("claude", arguments, sandbox, vendor, monkeypatch)[1]

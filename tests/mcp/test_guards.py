@@ -19,6 +19,7 @@ from rebut.mcp.tools import Tools
 from rebut.service import Service
 from tests.support.environment import CLOSED_URL
 from tests.support.mcp_host import answer, refusal
+from tests.support.reviewing import finding, make_change, reviewer
 
 
 @asynccontextmanager
@@ -130,6 +131,7 @@ async def test_a_diff_needs_its_whole_repository_under_the_roots(sandbox):
 
 async def test_another_projects_runs_are_not_shown(sandbox):
     here, there = (sandbox.write(f"{name}/plan.md", "A plan.").parent for name in ("here", "there"))
+    make_change(here)
     async with in_process(there) as client:
         run = await answer(client, "ask", subject="Private?", agents=["one"], no_summary=True)
     async with in_process(here) as client:
@@ -138,8 +140,18 @@ async def test_another_projects_runs_are_not_shown(sandbox):
             assert "No run matches" in await refusal(client, "get_run", run=reference)
             assert "No run matches" in await refusal(client, "say", run=reference, text="Hello")
             assert "No run matches" in await refusal(client, "continue_run", run=reference)
+            assert "No run matches" in await refusal(client, "review", since=reference)
         with pytest.raises(MCPError, match="No run matches"):
             await client.read_resource(run["resource"])
+
+
+async def test_a_review_builds_on_the_one_before(sandbox):
+    make_change(sandbox.folder)
+    reviewer(sandbox, finding())
+    async with in_process(sandbox.folder) as client:
+        first = await answer(client, "review")
+        second = await answer(client, "review", since="last")
+    assert [each["result"]["findings"][0]["state"] for each in (first, second)] == ["new", "open"]
 
 
 async def test_no_debate_inside_a_debate(sandbox, monkeypatch):

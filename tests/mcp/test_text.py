@@ -36,6 +36,7 @@ async def test_answers_lead_with_the_verdict_and_keep_their_warnings_however_lon
             text, fields = await call("ask", subject="Sell?", agents=["wordy"], **options)
             assert "Sell. 売り" in text and "Cut here" in text and fields["resource"] in text
             assert len(fields["turns"][0]["text"]) > 50_000
+            assert options == {} or list(fields)[-1] == "turns"  # where a host's cut costs least
 
         rows = [{"quote": SALES["quote"]}] * 300 + [{"id": "last", "quote": FORGED["quote"]}]
         text, fields = await call("check_citations", citations=rows, documents=[{"name": "m", "text": MEMO}])

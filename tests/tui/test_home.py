@@ -38,6 +38,8 @@ async def test_a_run_is_continued_and_rechecked_from_the_screen(sandbox):
         await user.pilot.press("ctrl+u")
         await user.enter("/debate Adopt it?")
         await user.sees_the_end("complete", "two says point 2")
+        await user.enter("Why?")  # a follow-up is a chat, and the debate stays the run to continue
+        await user.sees_the_end("complete", "two says point 4")
         await user.enter("/continue It's leased -- ask them --turns 1")
         await user.sees("one says point 3")
         await user.sees_the_end("complete", "It's leased -- ask them")

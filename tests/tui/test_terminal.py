@@ -158,6 +158,17 @@ def say(terminal, line, answer):
     terminal.expect(answer, seen)
 
 
+def test_a_command_in_the_live_view_of_one_run_reaches_no_seat(sandbox):
+    sandbox.agent("one", sandbox.hang)
+    with launch(sandbox, "-s", "Adopt?", "-t", "1") as terminal:
+        terminal.expect("thought")
+        say(terminal, "//tmp is full", "Sent.")
+        say(terminal, "/quit", "has no commands")
+        sandbox.release()
+        assert terminal.wait() == 0
+    assert [message["text"] for message in sandbox.record()["messages"]] == ["/tmp is full"]
+
+
 def test_chat_opens_the_live_view_and_leaves_its_replies_in_the_scrollback(sandbox):
     sandbox.agent("one", "Firstword")
     sandbox.agent("two", "Secondword")

@@ -13,8 +13,8 @@ from typing import Annotated, Any, TextIO
 
 from rebut.batch.jobs import read_jobs, run_id
 from rebut.batch.results import Ended, results_table
-from rebut.cli.batching import BatchFlags, open_batch_service, rehearse, run_jobs
 from rebut.cli.inputs import PIPED, read_input
+from rebut.cli.many_runs import BatchFlags, open_batch_service, rehearse, run_jobs
 from rebut.cli.parser import argument
 from rebut.cli.session import drive
 from rebut.core.events import Event

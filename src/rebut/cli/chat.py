@@ -9,7 +9,8 @@ from threading import Thread
 from typing import TYPE_CHECKING, Annotated
 
 from rebut.cli import home, session
-from rebut.cli.flags import Given, RunFlags, flags_of, read_options, subject_argument
+from rebut.cli.flags import Given, RunFlags, flags_of, subject_argument
+from rebut.cli.inputs import read_options
 from rebut.cli.parser import STDIN, flag
 from rebut.cli.plain import PlainView
 from rebut.core import events
@@ -44,7 +45,7 @@ def chat(
     service = flags.service()
 
     async def approve(preview: events.Preview) -> None:
-        session.confirm(preview, flags)
+        session.confirm(preview, yes=flags.yes)
 
     conversation = Conversation(service, agent=agent, earlier=earlier, options=options, approve=approve)
 

@@ -7,8 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
-from rebut.cli.flags import ConfigFlags, Given, SessionFlags, flags_of, names_stdin, read_documents_flags
-from rebut.cli.inputs import read_input
+from rebut.cli.flags import ConfigFlags, Given, HiddenConfigFlags, Yes, flags_of
+from rebut.cli.inputs import read_documents_flags, read_input, refuse_stdin_twice
 from rebut.cli.parser import STDIN, argument, flag
 from rebut.cli.reading import ReadingBar, agrees_to_scans
 from rebut.core.events import Preview
@@ -38,17 +38,15 @@ def check(
     given: Annotated[Given, flags_of(CheckOptions, without=["diff", "staged"])],
     ignore: Annotated[list[str] | None, flag("Keys to leave out.", metavar="KEY", values="+")] = None,
     json: Annotated[bool, flag("Print one JSON result a line, and nothing else.")] = False,
-    yes: Annotated[
-        bool, flag("Accept a download, a large estimate or many scans unasked.", "--yes", "-y")
-    ] = False,
-    flags: Annotated[ConfigFlags, flag(None)],
+    yes: Yes = False,
+    flags: HiddenConfigFlags,
 ) -> int:
     if citations is None:
         raise UsageError("There is no file of citations ahead of the flags.", _USAGE)
     if not given.keys() & {"files", "context"}:
         raise UsageError("There are no files to check the citations against.", _USAGE)
-    if citations == STDIN and names_stdin(given):
-        raise UsageError("Stdin cannot be both the citations and a file.", "Give one of them by name.")
+    if citations == STDIN:
+        refuse_stdin_twice("citations", given)
     text = _read(citations)
     options = parse(CheckOptions, read_documents_flags(given))
     checker = _checker(citations, options, yes=yes)
@@ -89,7 +87,7 @@ def _audit(
     service = flags.service()
 
     async def approve(preview: Preview) -> None:
-        if not confirm(preview, SessionFlags(yes=yes)):
+        if not confirm(preview, yes=yes):
             print(describe(preview), file=sys.stderr)
 
     async def work() -> int:

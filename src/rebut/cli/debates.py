@@ -1,11 +1,13 @@
 """The `run` command: a debate, whose agents may be named as A-B."""
 
+from functools import partial
 from typing import Annotated
 
 from rebut.cli.app import commands
-from rebut.cli.flags import Given, RunFlags, flags_of, read_options
+from rebut.cli.flags import Given, RunFlags, flags_of
+from rebut.cli.inputs import read_options
 from rebut.cli.parser import STDIN, argument
-from rebut.cli.session import start
+from rebut.cli.session import launch
 from rebut.config.roster import Roster
 from rebut.protocols.debate import Options
 from rebut.system.errors import UsageError, suggest
@@ -23,7 +25,8 @@ def run(
         del rest[0]
     if len(rest) > 1:
         raise UsageError(f"Unexpected argument '{rest[-1]}'.", "Give one subject, in quotes.")
-    return start(service, "debate", read_options(Options, rest[0] if rest else None, given), flags)
+    options = read_options(Options, rest[0] if rest else None, given)
+    return launch(service, partial(service.prepare, "debate", options), flags)
 
 
 def _preset(word: str, roster: Roster) -> tuple[str, str] | None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from rebut.batch.evaluation import question_jobs
-from rebut.cli.batching import BatchFlags, open_batch_service, rehearse, run_jobs
 from rebut.cli.flags import Given, flags_of
 from rebut.cli.inputs import read_input
+from rebut.cli.many_runs import BatchFlags, open_batch_service, rehearse, run_jobs
 from rebut.cli.parser import argument, flag
 from rebut.cli.session import drive
 from rebut.cli.signals import INTERRUPTED

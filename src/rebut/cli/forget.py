@@ -1,24 +1,19 @@
 """`rebut forget`."""
 
-import sys
-from pathlib import Path
 from typing import Annotated
 
-from rebut.cli.flags import ConfigFlags, DatabaseUrl
+from rebut.cli.flags import DatabaseUrl, HiddenConfigFlags, stored_runs
 from rebut.cli.parser import argument, flag
 from rebut.cli.reading import can_ask, says_yes
 from rebut.cli.runs import print_runs
 from rebut.cli.session import drive
 from rebut.config.schema import Config
 from rebut.core.printed import counted, one_line
-from rebut.service import Service
 from rebut.service.forgetting import plan_forgetting
-from rebut.service.stores import open_store
 from rebut.system.errors import UsageError
 
 
 def _confirm() -> None:
-    sys.stdout.flush()
     if not can_ask():
         raise UsageError("Nothing was forgotten, as there is nobody to ask.", "Add --yes.")
     if not says_yes("Delete these for good, with the documents that no other run uses?"):
@@ -33,12 +28,12 @@ def forget(
     yes: Annotated[bool, flag("Do not ask first.", "--yes", "-y")] = False,
     database_url: DatabaseUrl = None,
     output_dir: Annotated[str | None, flag("Look for their reports in this folder.", metavar="PATH")] = None,
-    flags: Annotated[ConfigFlags | None, flag(None)] = None,
+    flags: HiddenConfigFlags,
 ) -> int:
     # This machine's runs say where their reports are, so a broken config need not stand in the way.
-    config = (flags or ConfigFlags()).load() if database_url else Config()
+    config = flags.load() if database_url else Config()
     folder = config.defaults.output_folder(output_dir)
-    service = Service(config, Path.cwd(), store=open_store(database_url))
+    service = stored_runs(database_url)
 
     async def work() -> int:
         planned = await plan_forgetting(service.store, runs, before, folder, shared=bool(database_url))

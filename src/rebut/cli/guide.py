@@ -43,8 +43,8 @@ def new(*, flags: AttendedFlags) -> int:
         return code
     print(printable(f"Agents: {', '.join(roster.names)}"))
     named = " ".join(f'"{name}"' if " " in name else name for name in usual)
-    if choose("/agents", REGISTRY[mode].who, named) == named and mode == "stress":
-        choices.agents.clear()  # a seat that is named loses its fallbacks
+    if choose("/agents", REGISTRY[mode].who, named) == named:
+        choices.agents.clear()  # a default has its fallbacks, which a seat that is named would lose
     for name, option in declared(protocol_named(mode).Options).items():
         if option.previewed and option.kind is int:
             default = getattr(roster.config.defaults, name) if option.configured else option.default

@@ -1,7 +1,6 @@
 """The event stream as scrolling text: wrapped and lightly styled on a terminal, bare in a pipe."""
 
 import os
-import re
 import shutil
 import sys
 import textwrap
@@ -9,15 +8,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TextIO
 
+from rebut.cli.margin import Margin
 from rebut.core import events
 from rebut.core.citation import Audit, Citation
-from rebut.core.findings import claims_line, figures_line, workings
-from rebut.core.printed import one_line, printable
+from rebut.core.findings import workings
+from rebut.core.printed import one_line
 from rebut.core.record import Record
 from rebut.core.types import Turn, UserMessage
 from rebut.core.verdict import Verdict
 from rebut.protocols.verdicts import verdict_from, verdict_of
-from rebut.reports.citations import listing
+from rebut.reports.citations import checks_line, final_citations, listing
 from rebut.reports.marks import annotated
 from rebut.reports.outline import is_structured, marked_lines, spoken, verdict_lines
 from rebut.reports.preview import describe
@@ -26,6 +26,7 @@ from rebut.reports.wording import (
     looked_up,
     message_title,
     resume_command,
+    retrying,
     turn_footer,
     turn_title,
     usage_line,
@@ -38,38 +39,6 @@ _BOLD, _DIM, _WARN = "1", "2", "33"
 _QUOTE_WIDTH = 70
 
 
-class _Margin:
-    """Writes a reply behind a margin, so that nothing in it can pass for a line of ours."""
-
-    def __init__(self, out: TextIO, margin: str, width: int | None) -> None:
-        self._out, self._margin, self._width = out, margin, width
-        self._column: int | None = None
-        self._word = ""
-
-    def write(self, text: str) -> None:
-        pieces = re.findall(r"\n|[^\S\n]*\S{1,40}|[^\S\n]+", self._word + printable(text))
-        # A word is held until its end shows whether it fits on the line.
-        self._word = pieces.pop() if self._width and pieces and pieces[-1] != "\n" else ""
-        for piece in pieces:
-            self._put(piece)
-
-    def _put(self, piece: str) -> None:
-        if self._width and self._column and piece != "\n" and self._column + len(piece) > self._width:
-            self._put("\n")
-            piece = piece.lstrip()
-        if self._column is None:
-            self._out.write(self._margin)
-        self._out.write(piece)
-        self._column = None if piece == "\n" else (self._column or 0) + len(piece)
-
-    def end(self) -> None:
-        if self._word:
-            self._put(self._word)
-        if self._column is not None:
-            self._put("\n")
-        self._word = ""
-
-
 class PlainView:
     """One turn streams at a time. Others that speak meanwhile wait, and then catch up."""
 
@@ -79,13 +48,14 @@ class PlainView:
         terminal = out.isatty()
         self._styled = terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self._width = width = min(shutil.get_terminal_size().columns, 110) - 3 if terminal else None
-        self._reply = _Margin(out, self._style("│ ", _DIM) if terminal else "  ", width)
+        self._reply = Margin(out, self._style("│ ", _DIM) if terminal else "  ", width)
         self._streaming: str | None = None
         self._streamed = ""
         self._turns: dict[str, Turn] = {}
         self._audits: dict[str, Audit] = {}
-        self._listed: set[tuple[str, ...]] = set()
-        self._unreadable = self._structured = False  # JSON is being written
+        self._listed: set[tuple[str, ...]] = set()  # what has been said of each turn's checks
+        self._structured = False  # the streaming turn was asked for JSON
+        self._withheld = False  # its text is JSON, so only a count of it is shown
         self._received = 0
         self._terminal = terminal
         self._waiting: defaultdict[str, list[events.Event]] = defaultdict(list)
@@ -160,25 +130,23 @@ class PlainView:
                 self._said(event)
             case events.TurnStarted():
                 self._begin(event.key, event.seat, event.agent)
-                self._unreadable = self._structured = event.structured
-            case events.Text() if self._unreadable or (not self._streamed and is_structured(event.text)):
-                self._unreadable = True
+                self._withheld = self._structured = event.structured
+            case events.Text() if self._withheld or (not self._streamed and is_structured(event.text)):
+                self._withheld = True
                 self._tick(len(event.text))
             case events.Text():
                 self._reply.write(annotated(event.text))
                 self._streamed += event.text
             case events.TurnRetried():
-                void = " The text above is discarded." if self._streamed else ""
-                wait = f" in {event.wait:.1f} s" if event.wait else ""
-                self._line(one_line(f"{event.error}{void} Retrying with {event.agent}{wait}."), _WARN)
+                self._line(retrying(event, discarded=bool(self._streamed)), _WARN)
                 self._streamed = ""
             case events.ToolCalled():
                 self._wrapped(looked_up(event), _DIM)
-                self._streamed, self._unreadable = "", self._structured
+                self._streamed, self._withheld = "", self._structured
             case events.TurnFinished():
                 self._finish(event)
             case events.AuditStarted():
-                self._line("\n" + one_line(auditing(event.agent, event.claims)), _DIM)
+                self._line("\n" + auditing(event.agent, event.claims), _DIM)
             case events.AuditFinished():
                 self._audited(event)
             case events.TurnFailedEvent():
@@ -225,7 +193,7 @@ class PlainView:
             self._line("The text above is replaced by:", _WARN)
         if rewritten or not self._streamed:
             self._reply.write(spoken(turn, audit))
-        self._checks(turn, (audit and audit.claims) or turn.citations)
+        self._checks(turn, final_citations(turn, audit))
         self._line(prefix + one_line(turn_footer(turn)), _DIM)
         self._streaming = None
 
@@ -234,7 +202,7 @@ class PlainView:
         self._audits[audit.key] = audit
         if not (turn := self._turns.get(audit.key)):
             return
-        citations = audit.claims or audit.citations
+        citations = final_citations(turn, audit)
         if citations != turn.citations or audit.figures:
             self._checks(turn, citations, f"{turn_title(turn.key, turn.seat)}, audited · ")
         if lines := marked_lines(turn, audit):
@@ -244,7 +212,7 @@ class PlainView:
     def _checks(self, turn: Turn, citations: Sequence[Citation], title: str = "") -> None:
         """One line, and then only the citations of which there is something new to say, such as that one is cleared."""
         figures = self._audits.get(turn.key, Audit()).figures
-        if line := " · ".join(filter(None, (claims_line(citations), figures_line(figures)))):
+        if line := checks_line(citations, figures):
             self._wrapped(title + line, _DIM)
         accused = {(each.claim, each.quote) for each in turn.citations if each.status != "verified"}
         notable = [

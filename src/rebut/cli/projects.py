@@ -9,7 +9,7 @@ from typing import Annotated
 from rebut.agentfiles import scaffold
 from rebut.agentfiles.lint import lint as find_problems
 from rebut.agentfiles.project import load_project
-from rebut.cli.flags import ConfigFlags
+from rebut.cli.flags import HiddenConfigFlags
 from rebut.cli.parser import argument, flag
 from rebut.config.load import FOLDER_CONFIG, load_config
 from rebut.config.roster import Roster
@@ -41,7 +41,7 @@ def lint(
     *,
     project: ProjectFolder = None,
     json: Annotated[bool, flag("Print one JSON problem a line, and nothing else.")] = False,
-    flags: Annotated[ConfigFlags, flag(None)],
+    flags: HiddenConfigFlags,
 ) -> int:
     here = Path.cwd()
     loaded = load_project(project or here)

@@ -25,8 +25,7 @@ class ReadingBar:
             self.close()
             return
         self._since = self._since or monotonic()
-        is_slow = monotonic() - self._since > _UNSHOWN_SECONDS or not doing.startswith("Reading")
-        if is_slow and sys.stderr.isatty():
+        if monotonic() - self._since > _UNSHOWN_SECONDS and sys.stderr.isatty():
             from rebut.cli.progress import ProgressBar
 
             self._bar = self._bar or ProgressBar(sys.stderr, counts=True)
@@ -54,6 +53,7 @@ def can_ask() -> bool:
 
 
 def says_yes(question: str) -> bool:
+    sys.stdout.flush()  # it may hold what the question is about
     print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     # The event loop cannot answer Ctrl-C while this thread waits for a line.
     handlers = {number: signal.signal(number, _interrupt) for number in stop_signals()}

@@ -1,25 +1,28 @@
-"""The commands for stored runs: `history`, `show` and `resume`."""
+"""The commands for stored runs: `history`, `show`, `say` and `resume`."""
 
 import json as json_text
-from pathlib import Path
 from typing import Annotated
 
 from rebut.cli import session
-from rebut.cli.flags import ConfigFlags, DatabaseUrl, SessionFlags
-from rebut.cli.formats import OF_ANY_RUN, print_document
-from rebut.cli.parser import STDIN, argument, flag
-from rebut.config.schema import Config
+from rebut.cli.flags import DatabaseUrl, HiddenConfigFlags, SessionFlags, stored_runs
+from rebut.cli.inputs import text_or_stdin
+from rebut.cli.parser import argument, flag
 from rebut.core.printed import one_line
 from rebut.core.record import Run
 from rebut.protocols import REGISTRY
+from rebut.reports.formats import OF_ANY_RUN
 from rebut.reports.wording import after_parent
-from rebut.service import Service, saying
-from rebut.service.stores import open_store
+from rebut.service import saying
 from rebut.system.errors import UsageError
 
 Reference = Annotated[str, argument("RUN", "A run's id, a unique prefix of it, or last.")]
-# Reading the store needs no config, so a broken or untrusted one must not stand in the way.
-UnusedConfig = Annotated[ConfigFlags, flag(None)]
+Format = Annotated[
+    str,
+    flag(
+        "The report in Markdown, only its memo, a web page, the full record, or a format of the run's command.",
+        choices=(*OF_ANY_RUN, *dict.fromkeys(each for entry in REGISTRY.values() for each in entry.formats)),
+    ),
+]
 
 
 def history(
@@ -27,9 +30,9 @@ def history(
     json: Annotated[bool, flag("Print a JSON list.")] = False,
     limit: Annotated[int | None, flag("Show only this many.", "--limit", "-n", least=1)] = None,
     database_url: DatabaseUrl = None,
-    flags: UnusedConfig,
+    flags: HiddenConfigFlags,
 ) -> int:
-    service = Service(Config(), Path.cwd(), store=open_store(database_url))
+    service = stored_runs(database_url)
 
     async def work() -> int:
         runs = await service.store.history(limit)
@@ -56,21 +59,12 @@ def show(
     run: Reference = "last",
     /,
     *,
-    format: Annotated[
-        str,
-        flag(
-            "The report in Markdown, only its memo, a web page, the full record, or a format of the run's command.",
-            choices=(
-                *OF_ANY_RUN,
-                *dict.fromkeys(each for entry in REGISTRY.values() for each in entry.formats),
-            ),
-        ),
-    ] = "md",
+    format: Format = "md",
     json: Annotated[bool, flag("The same as --format json.")] = False,
     database_url: DatabaseUrl = None,
-    flags: UnusedConfig,
+    flags: HiddenConfigFlags,
 ) -> int:
-    service = Service(Config(), Path.cwd(), store=open_store(database_url))
+    service = stored_runs(database_url)
 
     async def work() -> int:
         try:
@@ -81,7 +75,7 @@ def show(
             raise UsageError(
                 f"In the shared database: {error}.", 'For this machine\'s runs, add --database-url ""'
             ) from None
-        print_document(record, "json" if json else format)
+        session.print_document(record, "json" if json else format)
         return 0
 
     return session.drive(service, work)
@@ -89,20 +83,14 @@ def show(
 
 def say(
     run: Reference,
-    text: Annotated[
-        str,
-        argument("TEXT", f"Up to {saying.LONGEST_MESSAGE:,} characters (- is stdin)."),
-    ],
+    text: Annotated[str, argument("TEXT", f"Up to {saying.LONGEST_MESSAGE:,} characters (- is stdin).")],
     /,
     *,
     database_url: DatabaseUrl = None,
-    flags: UnusedConfig,
+    flags: HiddenConfigFlags,
 ) -> int:
-    if text == STDIN:
-        from rebut.cli.inputs import read_input
-
-        text = read_input(STDIN, "message")[1]
-    service = Service(Config(), Path.cwd(), store=open_store(database_url))
+    text = text_or_stdin(text, "message", {})
+    service = stored_runs(database_url)
 
     async def work() -> int:
         print(await saying.say(service.store, run, text))
@@ -129,7 +117,5 @@ def resume(
             )
         changes[old] = new
     # The stored plan is enough, unless a new agent must be looked up or the user names a config.
-    service = (
-        flags.service() if changes or flags.config or flags.trust_config else Service(Config(), Path.cwd())
-    )
+    service = flags.service() if changes or flags.config or flags.trust_config else stored_runs(None)
     return session.resume(service, run, changes, flags)

@@ -4,18 +4,18 @@ from functools import partial
 from typing import Annotated
 
 from rebut.cli import session
-from rebut.cli.flags import Given, RunFlags, flags_of, names_stdin, read_documents_flags, recover_subject
-from rebut.cli.parser import STDIN, argument
+from rebut.cli.flags import Given, RunFlags, flags_of
+from rebut.cli.inputs import read_documents_flags, recover_subject, text_or_stdin
+from rebut.cli.parser import argument
 from rebut.cli.runs import Reference
 from rebut.core.option import declared
 from rebut.protocols.sequels import Continuing, Rechecking
-from rebut.system.errors import UsageError
 
 
 def continue_run(
     run: Reference,
     text: Annotated[
-        str | None, argument("TEXT", f"{declared(Continuing)['text'].help} (- is stdin).")
+        str | None, argument("[TEXT]", f"{declared(Continuing)['text'].help} (- is stdin).")
     ] = None,
     /,
     *,
@@ -24,13 +24,7 @@ def continue_run(
 ) -> int:
     if text is None:
         text = recover_subject(Continuing, given, "your steer")
-    if text == STDIN:
-        from rebut.cli.inputs import read_input
-
-        if names_stdin(given):
-            raise UsageError("Stdin cannot be both the steer and a file.", "Give one of them as an argument.")
-        text = read_input(STDIN, "steer")[1]
-    return _follow("continue", run, given | {"text": text}, flags)
+    return _follow("continue", run, given | {"text": text and text_or_stdin(text, "steer", given)}, flags)
 
 
 def recheck(run: Reference, /, *, given: Annotated[Given, flags_of(Rechecking)], flags: RunFlags) -> int:

@@ -6,10 +6,8 @@ import sys
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from rebut.cli.flags import RunFlags, SessionFlags
-from rebut.cli.formats import print_document
 from rebut.cli.home import has_screen
 from rebut.cli.plain import PlainView
 from rebut.cli.reading import can_ask, says_yes
@@ -21,6 +19,7 @@ from rebut.core.record import Record
 from rebut.core.types import Plan
 from rebut.protocols import protocol_named
 from rebut.protocols.verdicts import verdict_of
+from rebut.reports.formats import render
 from rebut.reports.preview import Declined, describe, needs_consent
 from rebut.service import Service
 from rebut.service.consent import refuse_large_bill
@@ -30,12 +29,6 @@ from rebut.system.errors import UsageError
 from rebut.system.tasks import cancel_once
 
 EXIT_CODES = {"complete": 0, "failed": 1, "partial": 3, "interrupted": INTERRUPTED}
-
-
-def start(
-    service: Service, protocol: str, options: Mapping[str, Any], flags: RunFlags, format: str | None = None
-) -> int:
-    return launch(service, partial(service.prepare, protocol, options), flags, format)
 
 
 def launch(
@@ -104,12 +97,18 @@ async def _print_only(
     format: str, preview: Preview, run: Callable[[OnEvent], Awaitable[Record]], flags: SessionFlags
 ) -> int:
     """Only a terminal is shown the run meanwhile: a CI runner would obey commands that a model's text holds."""
-    asked, watched = confirm(preview, flags), sys.stderr.isatty()
+    asked, watched = confirm(preview, yes=flags.yes), sys.stderr.isatty()
     record = await run(guarded(PlainView(sys.stderr, previewed=asked) if watched else lambda _: None))
     if not watched:
         print(f"rebut: Run {record.run.id}: {one_line(verdict_of(record).headline)}", file=sys.stderr)
     print_document(record, format)
     return exit_code(record)
+
+
+def print_document(record: Record, format: str) -> None:
+    # UTF-8, as a page declares, whatever the terminal's encoding is.
+    sys.stdout.buffer.write(f"{render(record, format).rstrip()}\n".encode(errors="replace"))
+    sys.stdout.flush()
 
 
 def recap(record: Record, finished: RunFinished, unsent: str = "") -> None:
@@ -130,7 +129,7 @@ def exit_code(record: Record) -> int:
 
 
 def _view(preview: Preview, flags: SessionFlags) -> OnEvent:
-    asked = confirm(preview, flags)
+    asked = confirm(preview, yes=flags.yes)
     return guarded(print_json if flags.json else PlainView(sys.stdout, previewed=asked))
 
 
@@ -154,13 +153,12 @@ def print_json(event: Event) -> None:
     print(json.dumps(event.to_json()), flush=True)
 
 
-def confirm(preview: Preview, flags: SessionFlags) -> bool:
+def confirm(preview: Preview, *, yes: bool) -> bool:
     """Whether the user was asked. Raises if the answer is no, or if a large bill has nobody to accept it."""
-    if flags.yes or not needs_consent(preview):
+    if yes or not needs_consent(preview):
         return False
     if not can_ask():
-        limited = flags.max_cost is not None or preview.max_cost is not None
-        refuse_large_bill(preview, limited=limited)
+        refuse_large_bill(preview)
         return False
     if not says_yes(f"{describe(preview)}\nGo ahead?"):
         raise Declined

@@ -1,11 +1,11 @@
 """The `init` command."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from rebut.cli.flags import ConfigFlags
 from rebut.cli.parser import flag
+from rebut.cli.reading import can_ask, says_yes
 from rebut.cli.session import drive
 from rebut.config import palabre
 from rebut.config.edit import add_missing
@@ -88,11 +88,8 @@ def _set_up_host(host: str, name: str, flags: ConfigFlags, *, dry_run: bool, yes
     if dry_run or not count:
         print("Nothing was written." if count else "Nothing to write.")
         return 0
-    if not yes and sys.stdin.isatty() and sys.stderr.isatty():
-        sys.stdout.flush()
-        print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise UsageError("Nothing was written.")
+    if not yes and can_ask() and not says_yes("Go ahead?"):
+        raise UsageError("Nothing was written.")
     apply(planned.changes)
     print(f"Wrote {counted(count, 'file')}. Start {host} here, and type: {planned.command} YOUR THESIS")
     return 0

@@ -15,11 +15,12 @@ from rebut.core.verdict import Digest
 from rebut.mcp.text import fitted, run_text, titled
 from rebut.protocols import protocol_named
 from rebut.protocols.verdicts import verdict_of
-from rebut.reports.citations import listing
+from rebut.reports.citations import final_citations, listing
 from rebut.reports.marks import annotated, marked
 from rebut.reports.outline import marked_lines
 
 RUNS_URI = "rebut://runs/"
+# A run's resources, with their media types. Each name ends in its format.
 VIEWS = {"report.md": "text/markdown", "report.html": "text/html", "record.json": "application/json"}
 
 
@@ -168,7 +169,7 @@ def next_step(run: str, status: Status, getter: str) -> str:
 def _said(turn: Turn, audit: Audit | None) -> Said:
     problems = [
         " ".join((f'{entry.citation.status}: "{entry.citation.quote}"', *entry.details))
-        for entry in listing((audit and audit.claims) or turn.citations)
+        for entry in listing(final_citations(turn, audit))
         if entry.finding.failed
     ]
     return Said(seat=turn.seat, agent=turn.agent, text=annotated(marked(turn.text, audit)), problems=problems)

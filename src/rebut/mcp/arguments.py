@@ -17,6 +17,7 @@ from rebut.service.saying import LONGEST_MESSAGE
 from rebut.system.errors import UsageError
 
 LONGEST_WAIT = 3600
+Reference = Annotated[Name, Field(description="A run's id, a unique prefix, or `last`.")]
 Base = TypeVar("Base", bound=Input)
 
 
@@ -141,7 +142,7 @@ CheckArguments = _with_options(Checking, CheckOptions, without=["diff", "staged"
 
 
 class GetArguments(Waiting):
-    run: Name = Field(description="A run's id, a unique prefix, or `last`.")
+    run: Reference
     resume: bool | None = _about(
         "true goes on with a failed, cancelled or over-budget run; false only looks. "
         "Default: go on only if a server's stop interrupted it."
@@ -149,7 +150,7 @@ class GetArguments(Waiting):
 
 
 class SayArguments(Input):
-    run: Name = Field(description="A run's id, a unique prefix, or `last`.")
+    run: Reference
     text: str = Field(description=f"The user's words, up to {LONGEST_MESSAGE:,} characters.")
 
 

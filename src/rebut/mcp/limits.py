@@ -1,13 +1,13 @@
 """What the server's owner allows its callers: paths, money, and how much at once."""
 
 import os
-import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from rebut.core.option import declared
+from rebut.corpus import git
 from rebut.corpus.secrecy import secret_by_name
 from rebut.protocols.options import Reading
 from rebut.system.errors import UsageError
@@ -73,15 +73,7 @@ class Limits:
 
     def check_repository(self) -> None:
         """A diff covers its whole repository, which may begin above the server's folder."""
-        try:
-            found = subprocess.run(
-                ["git", "rev-parse", "--show-toplevel"],
-                cwd=self.folder,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-            )
-        except OSError as error:
-            raise UsageError(f"`diff` could not run git: {error.strerror}.", _INLINE) from error
+        found = git.run(self.folder, "rev-parse", "--show-toplevel", check=False)
         if found.returncode:
             raise UsageError(f"`diff` needs a git repository, and {self.folder} is in none.", _INLINE)
         top = Path(os.fsdecode(found.stdout.removesuffix(b"\n"))).resolve()

@@ -12,6 +12,7 @@ from time import monotonic
 from rebut.core.events import Event, OnEvent
 from rebut.core.record import Record, Run
 from rebut.mcp.limits import Limits
+from rebut.reports.wording import auditing, looked_up
 from rebut.service import Service
 from rebut.service.planning import Prepared
 from rebut.system.errors import RebutError, UsageError
@@ -35,7 +36,8 @@ class _Live:
 
     def _hear(self, event: Event) -> None:
         self.opened = True
-        if line := _describe(event):
+        # A download reports its progress many times, under one message.
+        if (line := _describe(event)) and line not in self.news[-1:]:
             self.news.append(line)
             self.wake()
 
@@ -52,6 +54,10 @@ def _describe(event: Event) -> str | None:
             return f"{event.agent} speaks ({event.key})"
         case "turn_finished":
             return f"{event.agent} finished ({event.key})"
+        case "tool_called":
+            return f"{event.key}: {looked_up(event)}"
+        case "audit_started":
+            return auditing(event.agent, event.claims)
         case "turn_retried" | "turn_failed":
             return f"{event.key}: {event.error}"
         case "notice" if event.kind in ("info", "progress"):
@@ -146,11 +152,11 @@ class Runs:
             if live.task.done() and not live.task.cancelled():
                 return live.task.result()
             if live.task.done():
-                return await self._load(run)
+                return await self._stored(run)
         while await self._is_running(run) and monotonic() < began + seconds:
             await tell("another process runs it")
             await asyncio.sleep(_POLL)
-        return await self._load(run)
+        return await self._stored(run)
 
     async def cancel(self, run: str) -> Record | None:
         """None if it had not begun."""
@@ -158,31 +164,35 @@ class Runs:
             live.cancelled = True
             cancel_once(live.task)
             await asyncio.wait([live.task])
-            return None if run in self._refused else await self._load(run)
+            return None if run in self._refused else await self._stored(run)
         if await self._is_running(run):
             raise UsageError(f"Run {run} is running in another process.", "Stop it there.")
         await self._mark_cancelled(run)
-        return await self._load(run)
+        return await self._stored(run)
 
     async def _is_running(self, run: str) -> bool:
         store = self._service.store
         return run not in self._refused and (await store.status(await store.find(run))).status == "running"
 
-    async def _load(self, run: str) -> Record:
+    async def _stored(self, run: str) -> Record:
         if run in self._refused:
             raise UsageError(self._refused[run])
         return await self._service.load(run)
 
     async def find(self, reference: str) -> str:
+        """The id of a run that callers may see."""
         if reference in self._live:
             return reference
         if reference == "last":
             found = await self.recent()
         else:
-            found = [run for run in [(await self._load(reference)).run] if self._is_ours(run)]
+            found = [run for run in [(await self._stored(reference)).run] if self._is_ours(run)]
         if not found:
             raise UsageError(f"No run matches '{reference}' among those started in this server's folders.")
         return found[0].id
+
+    async def load(self, reference: str) -> Record:
+        return await self._stored(await self.find(reference))
 
     async def recent(self) -> list[Run]:
         return [run for run in await self._service.store.history(_REMEMBERED) if self._is_ours(run)]

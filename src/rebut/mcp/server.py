@@ -2,7 +2,6 @@
 
 import json
 import logging
-from collections.abc import Callable
 from functools import cached_property
 from itertools import count
 from typing import Any
@@ -13,30 +12,19 @@ from mcp.server.lowlevel import Server
 
 from rebut import __version__
 from rebut.core.printed import encodable, one_line
-from rebut.core.record import Record
 from rebut.core.validation import parse
+from rebut.core.value import Value
 from rebut.mcp.answers import RUNS_URI, VIEWS, RunAnswer
 from rebut.mcp.schemas import input_schema
 from rebut.mcp.tools import Tools
-from rebut.reports.markdown import render_markdown
+from rebut.reports.formats import render
 from rebut.system.errors import RebutError, UsageError, suggest
 
 Context = ServerRequestContext[Any]
 _PROMPT = "stress_test"
 _LINKS_SINCE = "2025-06-18"  # a client of an older protocol refuses a result that has one
-
-
-def _html(record: Record) -> str:
-    from rebut.reports.html import render_html
-
-    return render_html(record)
-
-
-_RENDER: dict[str, Callable[[Record], str]] = {
-    "report.md": render_markdown,
-    "report.html": _html,
-    "record.json": lambda record: json.dumps(record.to_json()),
-}
+# Claude Code gives its model the structured content in place of the text, and above 50 KB only the first 2 KB.
+_WHOLE_ANSWERS = {"anthropic/maxResultSizeChars": 200_000}
 
 
 def build_server(tools: Tools) -> Server[Any]:
@@ -70,6 +58,12 @@ def _text(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=encodable(text))
 
 
+def _structured(answer: Value) -> Any:
+    """The shortest fields come first, so a host that cuts the end loses the transcript and not the verdict."""
+    fields = sorted(answer.model_dump(mode="json").items(), key=lambda field: len(str(field[1])))
+    return json.loads(encodable(json.dumps(dict(fields), ensure_ascii=False)))
+
+
 def _link(uri: str) -> types.ResourceLink:
     view = uri.rpartition("/")[2]
     return types.ResourceLink(type="resource_link", uri=uri, name=view, mime_type=VIEWS[view])
@@ -89,6 +83,7 @@ class _Handlers:
                 description=tool.description,
                 input_schema=self.schemas[name],
                 output_schema=tool.answer.model_json_schema(),
+                _meta=_WHOLE_ANSWERS,
                 annotations=types.ToolAnnotations(
                     read_only_hint=False, destructive_hint=False, open_world_hint=tool.calls_models
                 ),
@@ -116,11 +111,10 @@ class _Handlers:
             logging.getLogger(__name__).exception("%s failed", call.name)
             cause = f"rebut itself failed ({type(error).__name__}). The server's stderr has the details."
             return types.CallToolResult(content=[_text(cause)], is_error=True)
-        fields = encodable(json.dumps(answer.model_dump(mode="json"), ensure_ascii=False))
         links = answer.links if context.protocol_version >= _LINKS_SINCE else []
         return types.CallToolResult(
             content=[_text(answer.text), *map(_link, links)],
-            structured_content=json.loads(fields),
+            structured_content=_structured(answer),
             is_error=tool.calls_models and isinstance(answer, RunAnswer) and answer.status == "failed",
         )
 
@@ -154,15 +148,12 @@ class _Handlers:
                     f"There is no resource {read.uri!r:.200}.",
                     f"Read {RUNS_URI}RUN/ and one of: {', '.join(VIEWS)}.",
                 )
-            record = await self._tools.service.load(await self._tools.runs.find(reference))
+            record = await self._tools.runs.load(reference)
         except RebutError as error:
             raise MCPError(types.INVALID_PARAMS, encodable(str(error))) from None
-        kind, render = VIEWS[view], _RENDER[view]
-        return types.ReadResourceResult(
-            contents=[
-                types.TextResourceContents(uri=read.uri, mime_type=kind, text=encodable(render(record)))
-            ]
-        )
+        text = encodable(render(record, view.rpartition(".")[2]))
+        contents = types.TextResourceContents(uri=read.uri, mime_type=VIEWS[view], text=text)
+        return types.ReadResourceResult(contents=[contents])
 
     async def list_prompts(self, _: Context, __: object) -> types.ListPromptsResult:
         prompt = types.Prompt(

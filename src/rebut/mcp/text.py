@@ -7,7 +7,7 @@ from rebut.core.record import Record
 from rebut.core.tokens import fair_shares
 from rebut.protocols.verdicts import verdict_of
 from rebut.reports import document
-from rebut.reports.citations import listing
+from rebut.reports.citations import final_citations, listing
 from rebut.reports.escaping import bullets
 from rebut.reports.markdown import citation_list, render_sections
 
@@ -41,9 +41,7 @@ def run_text(record: Record, next_step: str | None, links: Sequence[str]) -> str
     cited = [
         entry.citation
         for turn in journal.transcript
-        for entry in listing(
-            (turn.key in journal.audits and journal.audits[turn.key].claims) or turn.citations
-        )
+        for entry in listing(final_citations(turn, journal.audits.get(turn.key)))
         if entry.finding.failed
     ]
     return fitted(

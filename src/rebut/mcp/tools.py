@@ -50,9 +50,10 @@ class Tool:
 
 class Tools:
     def __init__(self, service: Service, limits: Limits, prefix: str) -> None:
-        service.roster = ServedRoster(service.roster.config, service.roster.folder, service.runtime)
         self.service, self.limits, self.prefix = service, limits, prefix
         self.runs = Runs(service, limits)
+        config, folder = service.roster.config, service.roster.folder
+        service.roster = ServedRoster(config, folder, service.runtime, load_run=self.runs.load)
         self._getter = f"{prefix}get_run"
         self._checks = asyncio.Semaphore(_CHECKS_AT_ONCE)
         self.named = {prefix + name: tool for name, tool in self._table().items()}

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rebut.core.citation import Citation
-from rebut.core.findings import Finding, finding_of, status_of, workings
+from rebut.core.citation import Audit, Citation, Trace
+from rebut.core.findings import Finding, claims_line, figures_line, finding_of, status_of, workings
 from rebut.core.printed import one_line
+from rebut.core.types import Turn
 
 _WIDTH = 400
 _WORD = re.compile(r"\w+")
@@ -22,6 +23,15 @@ class Listed(NamedTuple):
     @property
     def headline(self) -> str:
         return " · ".join(filter(None, (self.status, self.rest)))
+
+
+def final_citations(turn: Turn, audit: Audit | None) -> Sequence[Citation]:
+    """As the turn's audit left them, if it has had one."""
+    return (audit.claims or audit.citations) if audit else turn.citations
+
+
+def checks_line(citations: Sequence[Citation], figures: Sequence[Trace]) -> str:
+    return " · ".join(filter(None, (claims_line(citations), figures_line(figures))))
 
 
 def place(citation: Citation) -> str:

@@ -20,27 +20,39 @@ def needs_consent(preview: Preview) -> bool:
 
 
 def describe(preview: Preview) -> str:
-    lines = [f"{preview.protocol.capitalize()}: {one_line(preview.subject, 200)}"]
+    title = f"{preview.protocol.capitalize()}: {one_line(preview.subject, 200)}"
+    return printable("\n".join([title, *seat_lines(preview), estimate_line(preview), *note_lines(preview)]))
+
+
+def seat_lines(preview: Preview) -> list[str]:
+    """Who speaks, and which documents they get."""
+    lines = []
     for seat in preview.seats:
         role = f", as {one_line(seat.role, 40)}" if seat.role and seat.seat != "summary" else ""
         fallbacks = f"; then {', '.join(seat.fallbacks)}" if seat.fallbacks else ""
-        lines.append(
-            f"  {seat_name(seat.seat)}: {agent_and_model(seat.agent, seat.model)}{role} → {seat.recipient}{fallbacks}"
-        )
+        sent = f" → {seat.recipient}{fallbacks}" if seat.recipient else ""
+        lines.append(f"  {seat_name(seat.seat)}: {agent_and_model(seat.agent, seat.model)}{role}{sent}")
     if names := preview.documents:
         more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
         lines.append(one_line(f"Documents, for every seat above: {', '.join(names[:_MOST_NAMES])}{more}"))
+    return lines
+
+
+def estimate_line(preview: Preview) -> str:
     partly = " and an unknown part" if preview.unpriced and preview.estimated_cost_usd is not None else ""
     cached = preview.at_risk - (preview.estimated_cost_usd or 0) >= 0.01
     missed = f" ({dollars(preview.at_risk)} if the vendors' caches miss)" if cached else ""
-    lines.append(f"Estimated cost: {dollars(preview.estimated_cost_usd)}{missed}{partly}")
-    lines += [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
+    return f"Estimated cost: {dollars(preview.estimated_cost_usd)}{missed}{partly}"
+
+
+def note_lines(preview: Preview) -> list[str]:
+    lines = [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
     skips = [notice for notice in preview.notices if notice.startswith(("Not read: ", "Read ", "Left out "))]
     unshown = set(skips[_MOST_SKIPS:])
     lines += [f"Note: {one_line(notice)}" for notice in preview.notices if notice not in unshown]
     if unshown:
         lines.append(f"Note: {len(unshown)} more were skipped or left out; the report lists them all.")
-    return printable("\n".join(lines))
+    return lines
 
 
 def _size(size: int | None) -> str:

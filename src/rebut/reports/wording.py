@@ -1,5 +1,6 @@
 """How turns and usage are put in every view."""
 
+from rebut.core.events import TurnRetried
 from rebut.core.printed import counted, one_line
 from rebut.core.types import PREPARATION, Lookup, Plan, Status, Turn, Usage, UserMessage
 
@@ -75,8 +76,14 @@ def looked_up(lookup: Lookup) -> str:
     return one_line(f"{did}: " + (counted(found, "new passage") if found else "nothing new"))
 
 
+def retrying(event: TurnRetried, *, discarded: bool = False) -> str:
+    void = " The text above is discarded." if discarded else ""
+    wait = f" in {event.wait:.1f} s" if event.wait else ""
+    return one_line(f"{event.error}{void} Retrying with {event.agent}{wait}.")
+
+
 def auditing(agent: str, claims: int) -> str:
-    return f"Auditing: {agent} is reading {counted(claims, 'cited claim')}…"
+    return one_line(f"Auditing: {agent} is reading {counted(claims, 'cited claim')}…")
 
 
 def resume_command(run: str, status: Status, error: str | None) -> str:

@@ -5,10 +5,8 @@ from rebut.core.events import Preview
 from rebut.system.errors import UsageError
 
 
-def refuse_large_bill(
-    preview: Preview, *, limited: bool, fix: str = "Add --yes to accept that, or set --max-cost."
-) -> None:
-    if not limited and preview.at_risk > UNASKED_USD:
+def refuse_large_bill(preview: Preview, fix: str = "Add --yes to accept that, or set --max-cost.") -> None:
+    if preview.max_cost is None and preview.at_risk > UNASKED_USD:
         likely = preview.estimated_cost_usd or 0
         cost = f"${likely:,.2f}"
         if preview.at_risk - likely >= 0.01:

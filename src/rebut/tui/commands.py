@@ -45,6 +45,11 @@ _ACTIONS = {
 ALIASES = {"/debat": "/debate", "/exit": "/quit", "/context": "/files"}
 
 
+def is_command(text: str) -> bool:
+    """Two slashes begin a text that begins with one."""
+    return text.startswith("/") and not text.startswith("//")
+
+
 def tagline(mode: str) -> str:
     return REGISTRY[mode].tagline or REGISTRY[mode].summary.removesuffix(".")
 

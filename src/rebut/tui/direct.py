@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 
 from rebut.core.events import OnEvent, Preview, RunFinished
 from rebut.reports.preview import Declined
-from rebut.system.errors import RebutError, explain
-from rebut.tui.commands import Suggestion
+from rebut.system.errors import RebutError, UsageError, explain
+from rebut.tui.commands import Suggestion, is_command
 from rebut.tui.composer import Prompt
 from rebut.tui.consent import ask_consent
 from rebut.tui.live.screen import RunScreen, Say
@@ -35,12 +35,16 @@ class RunApp(Shell):
             self.exit()
 
     def suggest(self, text: str) -> list[Suggestion]:
-        return []  # this view has no commands
+        return []
 
     async def on_prompt_submitted(self, message: Prompt.Submitted) -> None:
         try:
+            if is_command(message.text):  # or the seats would hear /quit as the user's words
+                raise UsageError(
+                    "This view has no commands, and esc stops the run.", "To send a slash first, type two."
+                )
             if message.text:
-                await self.live.step_in(message.text)
+                await self.live.step_in(message.text.removeprefix("/"))
         except RebutError as error:
             self.live.composer.tell(explain(error), problem=True)
             self.live.composer.prompt.put(message.text)

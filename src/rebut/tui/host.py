@@ -13,7 +13,7 @@ from rebut.service import Service
 from rebut.system.errors import RebutError, UsageError, explain, suggest
 from rebut.tui.arguments import first_word, split
 from rebut.tui.choices import Choices, takes_prose
-from rebut.tui.commands import ALIASES, Suggestion, complete_command
+from rebut.tui.commands import ALIASES, Suggestion, complete_command, is_command
 from rebut.tui.completion import complete_argument
 from rebut.tui.help import HelpScreen
 from rebut.tui.history import HistoryScreen
@@ -74,7 +74,7 @@ class Host:
         self._app.composer.tell("")
         line = _as_command(text)
         try:
-            if line.startswith("/") and not line.startswith("//"):
+            if is_command(line):
                 await self._command(line)
             elif (screen := self._runs.on_screen) and screen.listening:
                 await screen.step_in(text.removeprefix("/"))

@@ -20,7 +20,7 @@ def overview(choices: Choices, cast: Sequence[Seat]) -> dict[str, list[str]]:
     has_roles, has_summary = options_set_by("/roles", mode), options_set_by("/summary", mode)
     seats = [seat for seat in cast if not (has_summary and seat.name == "summary")]
     agents = [seat.agent.name for seat in seats]
-    if mode == "debate" and agents:
+    if agents and len(options_set_by("/agents", mode)) == 2:  # one for each side
         agents = [" vs ".join(agents)]
     elif not has_roles:  # then a seat's name says what it does
         agents = [f"{seat.name}: {seat.agent.name}" for seat in seats]

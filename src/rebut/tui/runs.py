@@ -1,7 +1,7 @@
 """Starts, opens and resumes runs from the home screen, and carries on the conversation under them."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from rebut.reports.preview import Declined
 from rebut.service import Service
 from rebut.service.chat import Conversation
 from rebut.service.documents import Onlooker
+from rebut.service.planning import Prepared
 from rebut.service.saying import say
 from rebut.system.errors import RebutError, UsageError
 from rebut.tui.arguments import with_flags
@@ -22,9 +23,9 @@ from rebut.tui.consent import ask_about_scans, ask_consent
 from rebut.tui.home_shell import ChatLaunch, HomeShell
 from rebut.tui.live.screen import Queued, RunScreen
 from rebut.tui.live.stored import stored_events
+from rebut.tui.text import bar
 
 _CHAT_HELP = "/use AGENT changes agent · /consult AGENT gets a second opinion · /end stops"
-_BAR = 24  # columns
 
 
 class Runs:
@@ -52,29 +53,34 @@ class Runs:
         mode, options = self._choices.mode, self._choices.options()
         if mode == "chat":
             return await self._chat(subject, options)
-        with self._preparing():
-            prepared = await self._service.prepare(mode, options | ({"subject": subject} if subject else {}))
-            await self._approve(prepared.preview)
-        async with self._screen_for_a_run():
-            return await self._follow(partial(self._service.start, prepared))
+        options |= {"subject": subject} if subject else {}
+        return await self._launch(partial(self._service.prepare, mode, options))
 
     async def build_on(self, sequel: str, typed: str) -> None:
         """On the run on screen, or the last. It takes the settings that every mode shares, and typed flags."""
-        run = (self.on_screen and self.on_screen.run) or "last"
+        run = (self.on_screen and self.on_screen.first_run) or "last"
         options = {key: value for key, value in self._choices.options().items() if key in Shared.model_fields}
         model = OPTIONS[sequel]
         options |= with_flags(typed, declared(model), first=model.positional)
-        with self._preparing():
-            prepared = await self._service.follow(sequel, run, options)
+        await self._launch(partial(self._service.follow, sequel, run, options))
+
+    async def _launch(self, prepare: Callable[[], Awaitable[Prepared]]) -> None:
+        composer = self._app.composer
+        composer.tell("Reading the documents and checking the agents…")
+        try:
+            prepared = await prepare()
             await self._approve(prepared.preview)
+        finally:
+            if self._app.is_running:
+                composer.tell("")
         async with self._screen_for_a_run():
-            await self._follow(partial(self._service.start, prepared))
+            await self._show(partial(self._service.start, prepared))
 
     async def open(self, run: str) -> None:
         record = await self._service.load(run)
         async with self._screen_for_a_run():
             for event in stored_events(record):
-                self._shown().receive(event)
+                self._require_screen().receive(event)
         self._advise()
 
     async def resume(self, run: str | None, replace: Mapping[str, str]) -> None:
@@ -94,7 +100,7 @@ class Runs:
                 if conversation and conversation.run == record.run.id:
                     self._conversation = conversation
                 said = unanswered[0].text if unanswered else None
-                await self._follow(partial(self._service.resume, record, prepared), said)
+                await self._show(partial(self._service.resume, record, prepared), said)
 
     async def _chat(self, message: str, options: Mapping[str, Any]) -> None:
         async with self._screen_for_a_run(chat=True):
@@ -108,7 +114,7 @@ class Runs:
             await self.open(chat.earlier)
         else:
             await self._new_screen(chat=True)
-        earlier = self._shown().run
+        earlier = self._require_screen().run
         self._app.chat = self._conversation = Conversation(
             self._service, agent=chat.agent, earlier=earlier, options=chat.options, approve=self._approve
         )
@@ -116,7 +122,7 @@ class Runs:
 
     async def open_with(self, message: str) -> None:
         """What is wrong with the command line cannot be put right on the screen."""
-        conversation = self._talking()
+        conversation = self._conversation_on_screen()
         try:
             await self.follow_up(message)
         except RebutError as error:
@@ -125,25 +131,25 @@ class Runs:
             self._app.give_up(error)
 
     async def follow_up(self, message: str) -> None:
-        await self._follow(partial(self._talking().say, message), said=message)
+        await self._show(partial(self._conversation_on_screen().say, message), said=message)
 
     async def consult(self, agent: str, question: str | None) -> None:
         said = question or f"A second opinion from {agent}"
-        await self._follow(partial(self._talking().consult, agent, question=question), said=said)
+        await self._show(partial(self._conversation_on_screen().consult, agent, question=question), said=said)
 
     def use(self, agent: str) -> None:
-        self._talking().use(agent)
+        self._conversation_on_screen().use(agent)
         self._app.composer.tell(f"{agent} answers from now on.")
 
-    def _shown(self) -> RunScreen:
+    def _require_screen(self) -> RunScreen:
         if not (screen := self.on_screen):
             raise UsageError(
                 "There is no conversation yet.", "Start one with /chat, or open a run in /history."
             )
         return screen
 
-    def _talking(self) -> Conversation:
-        screen = self._shown()
+    def _conversation_on_screen(self) -> Conversation:
+        screen = self._require_screen()
         # The run on screen lends its own sources.
         options = {key: value for key, value in self._choices.shared.items() if key not in ("diff", "staged")}
         self._conversation = self._conversation or Conversation(
@@ -151,8 +157,8 @@ class Runs:
         )
         return self._conversation
 
-    async def _follow(self, run: Callable[[OnEvent], Awaitable[object]], said: str | None = None) -> None:
-        screen = self._shown()
+    async def _show(self, run: Callable[[OnEvent], Awaitable[object]], said: str | None = None) -> None:
+        screen = self._require_screen()
 
         def on_event(event: Event) -> None:
             batch: list[Queued] = [event]
@@ -194,19 +200,7 @@ class Runs:
 
     def _show_reading(self, doing: str, done: int, total: int) -> None:
         if self._app.is_running:
-            filled = _BAR * done // (total or 1)
-            bar = f"{doing} {'━' * filled}{'·' * (_BAR - filled)} {done:,}/{total:,}"
-            self._app.composer.tell(bar if total else "")
-
-    @contextmanager
-    def _preparing(self) -> Iterator[None]:
-        composer = self._app.composer
-        composer.tell("Reading the documents and checking the agents…")
-        try:
-            yield
-        finally:
-            if self._app.is_running:
-                composer.tell("")
+            self._app.composer.tell(f"{doing} {bar(done, total)} {done:,}/{total:,}" if total else "")
 
 
 def _way_on(end: RunFinished | None) -> str:

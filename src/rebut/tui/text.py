@@ -4,6 +4,7 @@ from pathlib import Path
 
 from textual.content import Content
 
+_BAR = 24  # columns
 NO_CONTROLS = r"[^\x00-\x1f\x7f-\x9f]*"  # what a one-line field accepts
 # What the audit left in a verdict: a note on a figure, and a warning on a claim.
 MARK_STYLES = {r"⟦\w[^⟧]*⟧": "italic #8fa8c8", r"⟦\W[^⟧]*⟧": "bold #f0a35e"}
@@ -26,6 +27,10 @@ def labelled(lines: str) -> Content:
     for pattern, style in MARK_STYLES.items():
         content = content.highlight_regex(pattern, style=style)
     return content
+
+
+def bar(done: int, total: int) -> str:
+    return ("━" * min(_BAR, _BAR * done // total)).ljust(_BAR, "─")
 
 
 def short_path(path: Path) -> str:

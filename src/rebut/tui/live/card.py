@@ -11,9 +11,10 @@ from rebut.core import events
 from rebut.core.citation import Audit
 from rebut.core.printed import one_line, printable
 from rebut.core.types import Lookup, Turn
+from rebut.reports.citations import final_citations
 from rebut.reports.marks import annotated
 from rebut.reports.outline import is_structured, outline, spoken
-from rebut.reports.wording import looked_up, turn_footer, turn_title
+from rebut.reports.wording import looked_up, retrying, turn_footer, turn_title
 from rebut.tui.live.checks import Checks
 from rebut.tui.live.growing import GrowingGroup
 from rebut.tui.live.prose import Prose
@@ -76,11 +77,7 @@ class Card(GrowingGroup):
         await self._void()
         self._agent = event.agent
         self._head("…", "$text-muted")
-        wait = f" in {event.wait:.1f} s" if event.wait else ""
-        said = Static(
-            Content(one_line(f"{event.error} Retrying with {event.agent}{wait}.")), classes="warning"
-        )
-        await self._body.mount(said, before=self._prose)
+        await self._body.mount(Static(Content(retrying(event)), classes="warning"), before=self._prose)
 
     async def look_up(self, lookup: Lookup) -> None:
         await self._void()
@@ -105,8 +102,7 @@ class Card(GrowingGroup):
             self._prose.clear()
             self._prose.write(text)
         await (self._show_outline(labelled(said)) if turn.data else self._drop_outline())
-        citations = (audit.claims or audit.citations) if audit else turn.citations
-        self.checks.fill(citations, audit.figures if audit else (), spoken(turn))
+        self.checks.fill(final_citations(turn, audit), audit.figures if audit else (), spoken(turn))
 
     async def fail(self, error: str) -> None:
         self.error = error

@@ -6,9 +6,9 @@ from textual.content import Content
 from textual.widgets import Static
 
 from rebut.core.citation import Citation, Trace
-from rebut.core.findings import Level, claim_findings, claims_line, figures_line, workings
+from rebut.core.findings import Level, claim_findings, workings
 from rebut.core.printed import one_line
-from rebut.reports.citations import listing
+from rebut.reports.citations import checks_line, listing
 
 _STYLES: dict[Level, str] = {
     "passed": "$success",
@@ -30,7 +30,7 @@ class Checks(Static):
     def fill(self, citations: Sequence[Citation], figures: Sequence[Trace], shown: str) -> None:
         """`shown` is the turn's text, whose quotes are not given again."""
         worst = next(iter(claim_findings(citations)), None)
-        line = " · ".join(filter(None, (claims_line(citations), figures_line(figures))))
+        line = checks_line(citations, figures)
         self._line = Content.styled(line, _STYLES[worst.level if worst else "noted"])
         self._details = [
             Content.assemble(

@@ -44,7 +44,8 @@ class RunScreen(Screen[None]):
 
     def __init__(self, say: Say, *, chat: bool = False) -> None:
         super().__init__()
-        self.run: str | None = None
+        self.run: str | None = None  # the latest: a follow-up is a run of its own
+        self.first_run: str | None = None
         self.finished: events.RunFinished | None = None
         self._titled = False
         self._queue: list[Queued] = []
@@ -65,7 +66,7 @@ class RunScreen(Screen[None]):
 
     def receive(self, event: Queued) -> None:
         if not isinstance(event, str):
-            self.run = event.run
+            self.run, self.first_run = event.run, self.first_run or event.run
         match event:
             case events.RunStarted():  # a chat's one reply has begun, so it could hear nothing
                 self._listen(not presentation_of(event.protocol).conversation)

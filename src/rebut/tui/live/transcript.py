@@ -1,5 +1,6 @@
 """Turns the event stream into a page that grows."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
@@ -17,16 +18,15 @@ from rebut.core.types import Turn
 from rebut.core.verdict import Verdict
 from rebut.protocols.verdicts import presentation_of, verdict_from
 from rebut.reports.outline import verdict_lines
-from rebut.reports.preview import describe
+from rebut.reports.preview import estimate_line, note_lines, seat_lines
 from rebut.reports.wording import auditing, message_title
 from rebut.tui.live.card import Card
 from rebut.tui.live.growing import Growing, GrowingGroup
 from rebut.tui.live.ledger import Ledger
 from rebut.tui.live.round import Round
-from rebut.tui.text import labelled, short_path
+from rebut.tui.text import bar, labelled, short_path
 
 _TONES = 4
-_BAR = 24
 _TITLE_ROOM = 60  # columns of the subject that the header is sure to show
 _MOST_SUBJECT = 2000
 _MOST_EARLIER = 40  # turns; each adds to the time of every layout
@@ -43,7 +43,7 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
         self._rounds: list[Round] = []
         self._protocol = ""
         self._seats: list[str] = []
-        self._previewed: set[str] = set()
+        self._noted: set[str] = set()
         self._ledger: Ledger | None = None  # while it is set, it stays below the turns
         self._progress: Static | None = None
 
@@ -92,9 +92,7 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
             case events.TurnFinished() if card:
                 await card.finish(event, self._audits.get((event.run, event.key)))
             case events.AuditStarted():
-                self._progress = Static(
-                    Content(one_line(auditing(event.agent, event.claims))), classes="note"
-                )
+                self._progress = Static(Content(auditing(event.agent, event.claims)), classes="note")
                 await self._add(self._progress)
             case events.AuditFinished():
                 self._audits[event.run, event.key] = event
@@ -105,7 +103,7 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
             case events.Notice(kind="ledger"):
                 await self._show_live(verdict_from(self._protocol, event.data))
             case events.Notice(kind="info"):
-                await self._add(Static(Content(f"Note: {one_line(event.message)}"), classes="note"))
+                await self._note(f"Note: {one_line(event.message)}")
             case events.RunFinished():
                 await self._close(event)
         return self._rounds[-1].fit(self.size) if self._rounds else None
@@ -113,32 +111,34 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
     async def _add(self, widget: Widget) -> None:
         await self._page.mount(widget, before=self._ledger)
 
-    async def _open(self, event: events.RunStarted) -> None:
-        first, self._protocol = not self._previewed, event.protocol
-        self._audits |= {(event.run, audit.key): audit for audit in event.audits}
-        # The title is in the header. Of a chat's later messages, only what has changed is said.
-        lines = [line.strip() for line in describe(event).splitlines()[1:]]
-        if not any(seat.recipient for seat in event.seats):  # a stored run, for which nothing is sent
-            lines = [line.removesuffix(" →") for line in lines if not line.startswith("Estimated cost")]
-        fresh = [
-            line
-            for line in lines
-            if line not in self._previewed and (first or not line.startswith("Estimated"))
-        ]
-        self._previewed.update(lines)
-        if (
-            first
-            and not presentation_of(event.protocol).conversation
-            and cell_len(event.subject) > _TITLE_ROOM
-        ):
+    async def _note(self, text: str) -> None:
+        await self._add(Static(Content(text), classes="note"))
+
+    async def _note_once(self, lines: Iterable[str]) -> None:
+        """Each message of a chat is a run, and only what has changed is said of the later ones."""
+        if fresh := [line for line in map(one_line, lines) if line not in self._noted]:
+            self._noted.update(fresh)
+            await self._note("\n".join(fresh))
+
+    async def _introduce(self, event: events.RunStarted) -> None:
+        first = not self._protocol
+        too_long = cell_len(event.subject) > _TITLE_ROOM
+        if first and too_long and not presentation_of(event.protocol).conversation:
             subject = printable(clipped(event.subject, _MOST_SUBJECT))
             await self._add(Static(Content(subject), classes="said"))
-        if fresh:
-            await self._add(Static(Content("\n".join(fresh)), classes="note"))
+        stored = not any(seat.recipient for seat in event.seats)  # so nothing is sent, or paid
+        estimate = [estimate_line(event)] if first and not stored else []
+        await self._note_once([*seat_lines(event), *estimate, *note_lines(event)])
+
+    async def _open(self, event: events.RunStarted) -> None:
+        await self._introduce(event)
+        self._protocol = event.protocol
+        self._audits |= {(event.run, audit.key): audit for audit in event.audits}
         unseen = [turn for turn in event.finished if (event.run, turn.key) not in self._cards]
         if (left_out := len(unseen) - _MOST_EARLIER) > 0:
-            said = f"The first {left_out} turns are left out here. See all with: rebut show {event.run}"
-            await self._add(Static(Content(said), classes="note"))
+            await self._note(
+                f"The first {left_out} turns are left out here. See all with: rebut show {event.run}"
+            )
         for _, turns in groupby(unseen[-_MOST_EARLIER:], _moment):
             for number, turn in enumerate(turns):
                 for message in event.messages:
@@ -173,9 +173,10 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
             self._progress = Static(classes="note")
             await self._add(self._progress)
         done, total = event.data["done"], event.data["total"]
-        share = min(1, done / total) if total else 0
-        bar = (("━" * int(share * _BAR), "$primary"), "─" * (_BAR - int(share * _BAR)), f" {share:4.0%}  ")
-        self._progress.update(Content.assemble(*(bar if total else ()), one_line(event.message)))
+        so_far = f"{bar(done, total)} {min(1, done / total):4.0%}  " if total else ""
+        self._progress.update(
+            Content(so_far + one_line(event.message)).highlight_regex("━+", style="$primary")
+        )
 
     async def _close(self, event: events.RunFinished) -> None:
         for card in self._cards.values():
@@ -196,10 +197,8 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
         if event.error and not (self._rounds and self._rounds[-1].cards[-1].error == event.error):
             await self._add(Static(Content(one_line(event.error)), classes="problem ending"))
         lines = [f"{verdict.presentation.early_stop.capitalize()}."] * event.stopped_early
-        lines += [f"Report: {one_line(short_path(Path(path)))}" for path in event.reports]
-        if fresh := [line for line in lines if line not in self._previewed]:
-            self._previewed.update(fresh)
-            await self._add(Static(Content("\n".join(fresh)), classes="note"))
+        lines += [f"Report: {short_path(Path(path))}" for path in event.reports]
+        await self._note_once(lines)
 
 
 def _moment(turn: Turn) -> object:

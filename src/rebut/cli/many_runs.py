@@ -1,6 +1,5 @@
 """Runs many jobs from the command line, for `batch` and `eval`."""
 
-import math
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import closing
@@ -13,13 +12,15 @@ from rebut.batch.jobs import BatchJob
 from rebut.batch.local import LocalBatch
 from rebut.batch.overview import Overview
 from rebut.batch.results import Ended
-from rebut.cli.flags import DatabaseUrl, Given, RunFlags, flags_of, names_stdin, read_documents_flags
+from rebut.cli.flags import DatabaseUrl, Given, RunFlags, flags_of
+from rebut.cli.inputs import names_stdin, read_documents_flags
 from rebut.cli.parser import flag
 from rebut.cli.reading import at_terminal
 from rebut.cli.session import confirm, show_prompt
 from rebut.cli.tally import Tally
 from rebut.core.budget import Budget
 from rebut.core.events import Event, OnEvent
+from rebut.core.validation import parse
 from rebut.protocols.options import Shared
 from rebut.reports.preview import describe
 from rebut.service import Service
@@ -50,17 +51,15 @@ class BatchFlags(RunFlags):
         return read_documents_flags(self.given)
 
     def terms(self) -> Terms:
-        if self.max_cost is not None and not 0 <= self.max_cost < math.inf:
-            raise UsageError(f"--max-cost cannot be {self.max_cost:g}.", "Give US dollars, 0 or more.")
-        if self.timeout is not None and not 0 < self.timeout < math.inf:
-            raise UsageError(f"--timeout cannot be {self.timeout:g}.", "Give seconds, more than 0.")
         return Terms(
             self.concurrency, self.max_cost, self.timeout, self.output_dir, self.trust_config, self.yes
         )
 
 
 def open_batch_service(flags: BatchFlags) -> Service:
-    flags.terms()
+    parse(
+        Shared, {"subject": "…", "max_cost": flags.max_cost, "timeout": flags.timeout}
+    )  # refuses a wrong one
     return Service(
         flags.load(), Path.cwd(), store=open_store(flags.database_url), onlooker=at_terminal(yes=flags.yes)
     )
@@ -98,7 +97,8 @@ async def run_jobs(
     batch = kind(service, jobs, flags.terms(), hear, end, tally.say)
     preview = await batch.survey()
     if batch.left:
-        if not confirm(preview, flags):
+        limit = preview.max_cost if flags.max_cost is None else flags.max_cost
+        if not confirm(preview.but(max_cost=limit), yes=flags.yes):
             print(describe(preview), file=sys.stderr)
         with closing(tally.start()):
             await batch.run()
