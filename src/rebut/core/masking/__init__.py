@@ -2,14 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from rebut.core.masking.settings import in_settings, in_tables
 from rebut.core.masking.shapes import by_shape
-from rebut.core.masking.values import REDACTED, Span
+from rebut.core.masking.values import NAME_END, REDACTED, Span
 from rebut.core.places import LONGEST_HEADING, Lines, masked_place
 from rebut.core.source import Passage
 
@@ -29,17 +28,25 @@ class Masked(NamedTuple):
 
 def find(text: str, name: str = "") -> list[Span]:
     """The secrets' spans, sorted and merged. The file's `name` shows if it is code, where a bare word is a variable."""
-    files = [(0, name), *((found.start(), found[1]) for found in _FILE_IN_PATCH.finditer("\n" + text))]
-    ends = [start for start, _ in files[1:]] + [len(text)]
-    spans = list(by_shape(text))
-    for (offset, file), limit in zip(files, ends, strict=True):
-        part = text[offset:limit]
-        spans += [
-            (offset + start, offset + end) for start, end in (*in_settings(part, file), *in_tables(part))
-        ]
+    spans = (*by_shape(text), *_by_name(text, name))
     return _merged(
         (start, rest.end() if (rest := _CUT_WORD.match(text, end)) else end) for start, end in spans
     )
+
+
+def _by_name(text: str, name: str) -> Iterator[Span]:
+    """Each file of a patch is read under its own name."""
+    if not NAME_END.search(text.lower()):  # as for most subjects, which then need not wait for these imports
+        return
+    from rebut.core.masking.settings import in_settings
+    from rebut.core.masking.tables import in_tables
+
+    files = [(0, name), *((found.start(), found[1]) for found in _FILE_IN_PATCH.finditer("\n" + text))]
+    limits = [start for start, _ in files[1:]] + [len(text)]
+    for (offset, file), limit in zip(files, limits, strict=True):
+        part = text[offset:limit]
+        for start, end in (*in_settings(part, file), *in_tables(part)):
+            yield offset + start, offset + end
 
 
 def mask(text: str, name: str = "") -> str:

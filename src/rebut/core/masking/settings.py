@@ -1,15 +1,14 @@
-"""Finds secrets by the name beside or above them, such as `password`."""
+"""Finds secrets by the name beside them, such as `password`."""
 
 import re
 from collections.abc import Iterator
 
-from rebut.core.masking.values import Says, Span, is_generated, is_mixed, is_secret, says
+from rebut.core.masking.values import NAME_END, Says, Span, is_generated, is_mixed, is_secret, says
 
 _CODE = re.compile(
     r"\.(?:pyi?|[cm]?[jt]sx?|go|rs|rb|java|kts?|scala|swift|cs|c|cc|cpp|h|hpp|php|dart|lua|exs?|tf|vue)$"
 )
 _SETTINGS = re.compile(r"\.(?:ya?ml|ini|cfg|conf|cnf|properties|env|jsonl?|ndjson)\b")
-_NAME_END = re.compile(r"(?:pass|pw|psk|secret|token|key|credential|auth|cookie|kennwort)[\w-]{0,40}+")
 _NAME_START = re.compile(r"[\w.-]*")  # read backwards
 _QUOTED = re.compile(
     r"""[bruNL@]?(\\?["'`]|\"\"\"|''')(?!["'`]{2})((?:(?!\1)[^\\\n]|(?!\1)\\.|\1\1(?=\w)){0,4000}+)\1"""
@@ -54,7 +53,7 @@ def in_settings(text: str, file: str) -> Iterator[Span]:
     """As in `password: x`, `DB_PASS=x`, `Pwd=x;`, `<secret>x</secret>` or `--token x`."""
     file = file.lower()
     done = 0
-    for found in _NAME_END.finditer(text.encode("ascii", "replace").lower().decode()):
+    for found in NAME_END.finditer(text.encode("ascii", "replace").lower().decode()):
         if found.start() < done:
             continue
         before = text[max(found.start() - _REACH, 0) : found.start()].rpartition("\n")[2]
@@ -195,32 +194,3 @@ class _Setting:
 
 def _closes(text: str, quote: int) -> bool:
     return not text[quote + 1 : quote + 2].isalnum()
-
-
-def in_tables(text: str) -> Iterator[Span]:
-    """The column under a heading such as `Password`, or the one cell after it. Readers put ` | ` between cells."""
-    for table in (
-        re.finditer(r"^[^\n|]*+\|.*(?:\n[^\n|]*+\|.*)*", text, re.MULTILINE) if " | " in text else ()
-    ):
-        if not _NAME_END.search(table[0].lower()):
-            continue
-        columns: dict[int, Says] = {}
-        for number, row in enumerate(re.finditer(r".+", table[0])):
-            offset = table.start() + row.start()
-            cells = list(re.finditer(r"(?:^|(?<=\|))[ ]*+((?:[^|]|(?<! )\|(?! ))*)", row[0].strip("\r")))
-            values = [cell[1].rstrip() for cell in cells]
-            named = {n: said for n, value in enumerate(values) if (said := _heading(value))}
-            filled = [n for n, value in enumerate(values) if value]
-            is_pair = len(filled) == 2 and filled[0] in named
-            judged = {filled[1]: min(named[filled[0]], Says.MAYBE)} if is_pair else {}
-            for index, said in (judged | columns).items():
-                if index < len(cells) and index not in named and is_secret(values[index], said):
-                    yield offset + cells[index].start(1), offset + cells[index].start(1) + len(values[index])
-            if named and not columns and not (is_pair and number):
-                columns = {n: said if not number else min(said, Says.MAYBE) for n, said in named.items()}
-
-
-def _heading(cell: str) -> Says:
-    is_name = re.fullmatch(r"[A-Za-z_]{2,30}(?: [A-Za-z]{2,12})?:?", cell)
-    said = says(cell) if is_name and cell.lower() != "trade secret" else Says.NOTHING
-    return said if said > Says.KEY else Says.NOTHING

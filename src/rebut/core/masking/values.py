@@ -6,6 +6,8 @@ from functools import lru_cache
 
 REDACTED = "[redacted]"
 Span = tuple[int, int]
+# Every name of a secret holds this, in lower case.
+NAME_END = re.compile(r"(?:pass|pw|psk|secret|token|key|credential|auth|cookie|kennwort)[\w-]{0,40}+")
 
 
 class Says(IntEnum):
