@@ -324,6 +324,11 @@ def test_an_answer_in_json_or_with_code_is_not_held_back():
         assert streamed(reply)[0] == reply
 
 
+def test_a_call_after_an_object_is_held_back_and_one_inside_it_is_not():
+    answer = f'{{"example": {SEARCH}}}\n'
+    assert streamed(answer + SEARCH)[0] == answer
+
+
 def streamed(reply):
     """What is shown of it in pieces of any size, before and after it is known to be an answer."""
     draw, shown, at = random.Random(reply), [], 0

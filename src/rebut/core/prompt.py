@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ _PASSAGE = re.compile(r"^\[(S\d+\.\d+)\b.*?(?=\n+\[S\d+\.\d|\Z)", re.M | re.S)
 _SHORTEST_ENTRY = 80  # tokens; below this a turn says nothing, and is better dropped
 _DOCUMENTS_KEEP = 0.25  # of the room, when the transcript alone would fill it
 _STEPS = 5  # documents give way by a fifth of the window, so that later prompts begin alike
-_WHOLE_KEEP = 0.85
+_WHOLE_KEEP = 0.85  # of the room, for what is shortened only as a last resort
 WORTH_CACHING = 4096  # tokens; a shorter start saves about a cent, and some vendors cache none
 
 
@@ -36,6 +36,9 @@ class Material:
         tag = f"{self.kind}-{digest[:length]}"
         label = " ".join(self.label.translate({ord("<"): "(", ord(">"): ")"}).split())
         return f"<{tag} {label}>\n{self.text}\n</{tag}>"
+
+
+Materials = tuple[Material, ...]
 
 
 @dataclass(frozen=True)
@@ -60,9 +63,9 @@ class Block(NamedTuple):
 @dataclass(frozen=True)
 class Prompt:
     rules: str
-    documents: tuple[Material, ...] = ()
+    documents: Materials = ()
     subject: str = ""
-    transcript: tuple[Material, ...] = ()
+    transcript: Materials = ()
     task: str = ""
     appended: tuple[Material | str, ...] = ()  # tool steps, schemas and repairs
     once: bool = False  # no later prompt begins as it does, so a cache would only add to its price
@@ -116,27 +119,38 @@ class Prompt:
         steps = tuple(part for part in self.appended if isinstance(part, Material))
         fixed = tuple(part for part in self.appended if isinstance(part, str))
         room = tokens - replace(self, documents=(), transcript=(), appended=fixed).tokens
-        spoken = tokens_of(self.transcript) + tokens_of(steps)
-        uncut = _shorten(tuple(part for part in self.documents if part.whole), int(room * _WHOLE_KEEP))
-        others = tuple(part for part in self.documents if not part.whole)
-        free = max(room - spoken, int(room * _DOCUMENTS_KEEP)) - tokens_of(uncut)
-        step = max(tokens // _STEPS, 1)
-        stepped = (free - min(tokens_of(self._cited_beyond(())), step // 2)) // step * step
-        documents = uncut + _shorten(others, stepped if tokens_of(others) > free and stepped > 0 else free)
-        lost = _shorten(self._cited_beyond(documents), free + tokens_of(uncut) - tokens_of(documents))
-        room -= tokens_of(lost)
-        transcript_room, steps_room = fair_shares(
-            [tokens_of(self.transcript), tokens_of(steps)], room - tokens_of(documents)
+        spoken = [tokens_of(self.transcript), tokens_of(steps)]
+        documents, cited = self._fit_documents(
+            max(room - sum(spoken), int(room * _DOCUMENTS_KEEP)), room, tokens
         )
+        transcript_room, steps_room = fair_shares(spoken, room - tokens_of(documents + cited))
         transcript = _shorten_around_whole(self.transcript, transcript_room)
         kept_steps = _shorten(steps, steps_room)
-        shortened = iter([""] * (len(steps) - len(kept_steps)) + list(kept_steps))
-        appended = tuple(next(shortened) if isinstance(part, Material) else part for part in self.appended)
+        in_place = _in_place_of(steps, kept_steps)
+        appended = tuple(
+            (next(in_place) or "") if isinstance(part, Material) else part for part in self.appended
+        )
         whole = {*documents, *transcript, *kept_steps}
         cut = [part.label for part in (*self.documents, *self.transcript, *steps) if part not in whole]
-        return replace(self, documents=documents, transcript=transcript + lost, appended=appended), cut
+        return replace(self, documents=documents, transcript=transcript + cited, appended=appended), cut
 
-    def _cited_beyond(self, kept: tuple[Material, ...]) -> tuple[Material, ...]:
+    def _fit_documents(self, share: int, room: int, window: int) -> tuple[Materials, Materials]:
+        """The documents within their `share` of the `room`, and the cited passages that this cuts off.
+
+        One that must stay whole may take more than the share.
+        """
+        whole = _shorten(tuple(part for part in self.documents if part.whole), int(room * _WHOLE_KEEP))
+        others = tuple(part for part in self.documents if not part.whole)
+        free = most = share - tokens_of(whole)
+        if tokens_of(others) > free:
+            step = max(window // _STEPS, 1)
+            for_cited = min(tokens_of(self._cited_beyond(())), step // 2)
+            if free - for_cited >= step:
+                most = (free - for_cited) // step * step
+        others = _shorten(others, most)
+        return whole + others, _shorten(self._cited_beyond(whole + others), free - tokens_of(others))
+
+    def _cited_beyond(self, kept: Materials) -> Materials:
         """The passages that the transcript cites, and that a cut took away."""
         cited, left = {each for part in self.transcript for each in part.cites}, _join(*kept)
         passages = (found for part in self.documents for found in _PASSAGE.finditer(part.text))
@@ -152,16 +166,21 @@ def tokens_of(parts: Iterable[Material]) -> int:
     return sum(estimate_tokens(str(part)) + 2 for part in parts)
 
 
-def _shorten_around_whole(parts: tuple[Material, ...], room: int) -> tuple[Material, ...]:
+def _shorten_around_whole(parts: Materials, room: int) -> Materials:
     others = tuple(part for part in parts if not part.whole)
     if (spare := room - tokens_of(parts) + tokens_of(others)) < 0:
         return _shorten(tuple(part for part in parts if part.whole), room)
-    kept = _shorten(others, spare)
-    shortened = iter([None] * (len(others) - len(kept)) + list(kept))
-    return tuple(filter(None, (part if part.whole else next(shortened) for part in parts)))
+    in_place = _in_place_of(others, _shorten(others, spare))
+    return tuple(filter(None, (part if part.whole else next(in_place) for part in parts)))
 
 
-def _shorten(parts: tuple[Material, ...], room: int) -> tuple[Material, ...]:
+def _in_place_of(parts: Materials, kept: Materials) -> Iterator[Material | None]:
+    """What `_shorten` made of each part: None for the oldest, which it dropped."""
+    yield from [None] * (len(parts) - len(kept))
+    yield from kept
+
+
+def _shorten(parts: Materials, room: int) -> Materials:
     """Cut the longest parts to an equal length; if that leaves mere stubs, drop the oldest."""
     if tokens_of(parts) <= room:
         return parts

@@ -9,7 +9,7 @@ _CALL = re.compile(
     _LEAD + r"""\{\s*["']?(?:tool\w*|calls|function\w*|name|action|type|id|arg\w*s|search|read)["']?\s*:"""
 )
 _MAY_BECOME_ONE = re.compile(_LEAD + r"""(?:<\w*|\{\s*["']?\w*["']?\s*)?\Z""")
-_OPENING = re.compile(r"[`<\[{]")
+_SIGNS = re.compile(r"[`<\[{}]")  # with which a call may begin, or an object end
 _LONGEST_START = 80
 
 
@@ -23,23 +23,18 @@ class Withheld:
         if self._waits:
             return
         text, end = self._held, len(self._held)
-        for start in (found.start() for found in _OPENING.finditer(text)):
-            if self._depth + _opened(text[:start]) > 0:
-                continue
-            near = text[start : start + _LONGEST_START]
-            self._waits = bool(_CALL.match(near))
-            if self._waits or (len(near) < _LONGEST_START and _MAY_BECOME_ONE.match(near)):
-                end = start
-                break
+        for sign in _SIGNS.finditer(text):
+            if self._depth <= 0:
+                near = text[sign.start() : sign.start() + _LONGEST_START]
+                self._waits = bool(_CALL.match(near))
+                if self._waits or (len(near) < _LONGEST_START and _MAY_BECOME_ONE.match(near)):
+                    end = sign.start()
+                    break
+            self._depth += (sign[0] == "{") - (sign[0] == "}")
         self._held = text[end:]
-        self._depth += _opened(text[:end])
         if end:
             self._show(text[:end])
 
     def release(self) -> None:
         if self._held:
             self._show(self._held)
-
-
-def _opened(text: str) -> int:
-    return text.count("{") - text.count("}")
