@@ -26,7 +26,8 @@ QUICK = ("-t", "1", "--no-summary")
 
 
 def history(sandbox):
-    return json.loads(sandbox.run("history", "--json").stdout)
+    rows = select(sandbox.home, "SELECT body FROM runs ORDER BY number DESC")
+    return [Run.model_validate_json(body).listing() for (body,) in rows]
 
 
 def test_a_runs_text_leaves_every_file_and_a_shared_document_stays(sandbox):
@@ -103,15 +104,15 @@ def test_a_panels_workspace_goes_but_not_what_its_links_point_to(sandbox):
     assert list(workspaces.iterdir()) == [other.parent] and mine.exists()
 
 
-@pytest.mark.parametrize(("answer", "code", "left"), [(b"\n", 2, 1), (b"y\n", 0, 0)])
-def test_it_asks_first(sandbox, answer, code, left):
+def test_it_asks_first(sandbox):
     sandbox.run("-s", "Renew?", *QUICK)
     assert "--yes" in sandbox.run("forget", "last", code=2).stderr
     leader, follower = pty.openpty()
-    process = sandbox.spawn("forget", "last", stdin=follower, stderr=follower, start_new_session=True)
-    os.write(leader, answer)
-    assert "Renew?" in process.communicate(timeout=60)[0] and process.returncode == code
-    assert len(history(sandbox)) == len(list(sandbox.folder.glob(".rebut/*.md"))) == left
+    for answer, code, left in [(b"\n", 2, 1), (b"y\n", 0, 0)]:
+        process = sandbox.spawn("forget", "last", stdin=follower, stderr=follower, start_new_session=True)
+        os.write(leader, answer)
+        assert "Renew?" in process.communicate(timeout=60)[0] and process.returncode == code
+        assert len(history(sandbox)) == len(list(sandbox.folder.glob(".rebut/*.md"))) == left
     os.close(leader)
     os.close(follower)
 

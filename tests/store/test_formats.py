@@ -109,8 +109,11 @@ def test_every_run_is_listed_and_shown(rows, rebut):
     listed = {(run["protocol"], run["status"]) for run in json.loads(rebut("history", "--json"))}
     protocols = ("debate", "ask", "stress", "panel", "chat", "vote", "eval")
     assert listed >= {*((name, "complete") for name in protocols), ("debate", "interrupted")}
+    history = rebut("history")
     for run, entries in rows:
-        assert run["id"] in rebut("history")
+        memo = rebut("show", run["id"], "--format", "memo")
+        assert run["id"] in history and run["id"] in memo
+        assert "\n## " in memo and "## Seats and cost" not in memo
         for form in ("md", "html"):
             assert run["plan"]["subject"] in rebut("show", run["id"], "--format", form)
         shown = json.loads(rebut("show", run["id"], "--format", "json"))
@@ -173,9 +176,3 @@ def test_the_config_and_the_track_record_keep_their_meaning(version, tmp_path):
     config, learned = FORMATS[version] / "config.toml", FORMATS[version] / "track-record.json"
     assert within(tomllib.loads(config.read_text()), load_config(tmp_path, config).model_dump())
     assert within(json.loads(learned.read_text()), track_record.load(learned).model_dump())
-
-
-def test_every_stored_run_has_a_memo(rows, rebut):
-    for run, _ in rows:
-        memo = rebut("show", run["id"], "--format", "memo")
-        assert run["id"] in memo and "\n## " in memo and "## Seats and cost" not in memo

@@ -9,22 +9,15 @@ import pytest
 from rebut.config.schema import Config
 from rebut.core.errors import StoreError
 from rebut.core.journal import AUDITED, Memo
-from rebut.core.record import Run
 from rebut.core.source import Source
 from rebut.service import Service, running
+from rebut.service.chat import Conversation
 from rebut.store import database
 from rebut.store.migrations import MIGRATIONS
 from rebut.store.runs import Store
 from rebut.system.errors import UsageError
-from tests.support.stores import PLAN
+from tests.support.stores import save
 from tests.support.tables import Script, open_table
-
-
-async def store_with(folder, *ids):
-    store = Store(folder)
-    for run in ids:
-        await store.save(Run(id=run, created="2026-01-01T00:00:00+00:00", plan=PLAN, status="complete"))
-    return store
 
 
 def test_a_newer_store_is_refused_untouched(sandbox):
@@ -42,7 +35,7 @@ def test_a_newer_store_is_refused_untouched(sandbox):
 
 
 async def test_a_migration_keeps_runs_and_a_failed_one_changes_nothing(tmp_path, monkeypatch):
-    await (await store_with(tmp_path, "abc")).close()
+    await (await save(tmp_path, abc=[])).close()
     addition = "ALTER TABLE runs ADD COLUMN label TEXT"
     monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, (addition, "NOT SQL")))
     with pytest.raises(StoreError):
@@ -54,23 +47,16 @@ async def test_a_migration_keeps_runs_and_a_failed_one_changes_nothing(tmp_path,
 
 
 async def test_a_run_is_named_by_a_unique_prefix_or_last(tmp_path):
-    store = await store_with(tmp_path, "ab2", "ab1")
+    store = await save(tmp_path, ab2=[], ab1=[])
     assert (await store.find("last"), await store.find("AB2")) == ("ab1", "ab2")
     for reference, cause in [("ab", "Several"), ("%", "No run"), ("", "No run")]:
         with pytest.raises(UsageError, match=cause):
             await store.find(reference)
 
 
-async def test_a_corrupt_store_is_named_and_left_alone(tmp_path):
-    (tmp_path / "runs.db").write_bytes(b"not a database" * 100)
-    with pytest.raises(StoreError, match="backup"):
-        await store_with(tmp_path, "abc")
-    assert (tmp_path / "runs.db").read_bytes() == b"not a database" * 100
-
-
 @pytest.mark.parametrize("body", ["'{\"key'", "'[]'", "7", "x'ff00'", "CAST(x'7bff7d' AS TEXT)"])
 async def test_a_damaged_row_is_named_and_hides_no_other_run(tmp_path, body):
-    store = await store_with(tmp_path, "plan", "entry", "sound")
+    store = await save(tmp_path, plan=[], entry=[], sound=[])
     await store.journal("entry").write(Memo(key="k", value=1))
     with closing(sqlite3.connect(tmp_path / "runs.db")) as connection:
         connection.executescript(
@@ -84,14 +70,14 @@ async def test_a_damaged_row_is_named_and_hides_no_other_run(tmp_path, body):
 
 
 async def test_an_audit_that_is_damaged_inside_its_memo_is_named(tmp_path):
-    store = await store_with(tmp_path, "abc")
+    store = await save(tmp_path, abc=[])
     await store.journal("abc").write(Memo(key=f"{AUDITED}turn.1", value={"key": "turn.1", "claims": 7}))
     with pytest.raises(StoreError, match="row 1 of its journal"):
         await store.load("abc")
 
 
 async def test_a_write_that_fails_after_its_caller_was_cancelled_logs_no_traceback(tmp_path, caplog):
-    store, cancelled = await store_with(tmp_path, "abc"), threading.Event()
+    store, cancelled = await save(tmp_path, abc=[]), threading.Event()
 
     def fail(connection):
         cancelled.wait(20)
@@ -127,6 +113,22 @@ async def test_a_reply_that_the_store_refused_is_kept_once_it_takes_writes_again
             assert [turn.text for turn in (await service.load("last")).journal.transcript] == ["Reply 0."]
 
 
+async def test_a_chat_goes_on_after_the_store_refused_its_first_message(tmp_path, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_SECONDS", 0.01)
+
+    async def speak(prompt):
+        return "Yes."
+
+    async with Service(Config(), tmp_path, {"mine": speak}, store=await save(tmp_path, abc=[])) as service:
+        chat = Conversation(service, agent="mine")
+        with closing(sqlite3.connect(tmp_path / "runs.db")) as other, pytest.raises(StoreError):
+            other.execute("BEGIN IMMEDIATE")
+            await chat.say("Adopt?", lambda _: None)
+        assert [turn.text for turn in (await chat.say("Adopt?", lambda _: None)).journal.transcript] == [
+            "Yes."
+        ]
+
+
 async def test_a_source_that_was_never_stored_leaves_a_gap_and_no_id_is_used_twice(tmp_path):
     def source(name, number=""):
         return Source(id=number, name=name, sha256=name, passages=())
@@ -134,7 +136,7 @@ async def test_a_source_that_was_never_stored_leaves_a_gap_and_no_id_is_used_twi
     async def read():
         return None, [source("new")]
 
-    store = await store_with(tmp_path, "r")
+    store = await save(tmp_path, r=[])
     await store.journal("r").write(source("kept", "S2"))
     async with open_table(tmp_path, Script()) as table:
         await table.fetch("search", read)

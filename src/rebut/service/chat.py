@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 from rebut.config.roster import Roster
+from rebut.core.errors import StoreError
 from rebut.core.events import Notice, OnEvent, Preview
 from rebut.core.record import Record
 from rebut.core.secrets import Redactor
@@ -71,7 +72,11 @@ class Conversation:
             prepared = await self.prepare(text, agent)
             await self._seek_approval(prepared)
             self.run = service.new_id()
-            return await service.start(prepared, on_event, run_id=self.run)
+            try:
+                return await service.start(prepared, on_event, run_id=self.run)
+            except StoreError:  # nothing was stored, so the next message is the first
+                self.run = None
+                raise
         if not text.strip():
             raise UsageError("The message is empty.")
         async with service.store.own(self.run):
