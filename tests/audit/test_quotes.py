@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from rebut.audit.checker import Checker
 from rebut.audit.quotes import search
 from rebut.audit.quotes.document import Document
-from rebut.audit.quotes.letters import Letters, plain
+from rebut.audit.quotes.letters import Letters, key_of, plain
 from rebut.audit.types import Quote
 from rebut.core.places import Label, Numbered
 from rebut.core.source import Passage, Source
@@ -467,3 +467,17 @@ def test_a_large_room_is_searched_without_indexing_all_of_it(quote, status, monk
     )
     assert (citation.status, citation.source) == (status, None if status == "not_found" else "S27")
     assert len(opened) <= 5
+
+
+def test_a_misquote_is_compared_with_the_likest_of_many_alike_sentences():
+    form = "Net income at the {} depot increased {}% to ${} million compared to the year before. "
+    text = "".join(form.format(f"no. {n}", n + 0.5, 100 + n) for n in range(30))
+    citation = cite(form.format("no. 21", 21.5, 121).replace("million", "billion"), text)
+    assert citation.problems == ("The quote has “billion” where the source has “million”.",)
+
+
+@given(st.lists(st.text() | st.just("Plain words, and 1.5 figures, in a long run. ")).map("".join))
+def test_each_letter_is_placed_at_the_character_that_gave_it(text):
+    letters = Letters(plain(text))
+    each = [(letter, at) for at, char in enumerate(letters.text) for letter in key_of(char)]
+    assert list(zip(letters.key, letters.places, strict=True)) == each

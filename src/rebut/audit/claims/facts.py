@@ -79,11 +79,7 @@ def read_facts(excerpts: Sequence[Excerpt]) -> list[Fact]:
 
 @lru_cache(maxsize=512)
 def _facts(excerpt: Excerpt) -> list[Fact]:
-    nearest = _unit_line(excerpt.context) or _unit_line(excerpt.before) or excerpt.unit_line
-    facts = [
-        *_of_prose(excerpt, nearest),
-        *(f for cell in excerpt.cells for f in of_cell(cell, excerpt, nearest)),
-    ]
+    facts = [*_of_prose(excerpt), *(fact for cell in excerpt.cells for fact in of_cell(cell, excerpt))]
     sizes, seen = Counter(fact.row for fact in facts), Counter[object]()
     for index, fact in enumerate(facts):
         facts[index] = replace(fact, place=(seen[fact.row], sizes[fact.row]))
@@ -91,13 +87,13 @@ def _facts(excerpt: Excerpt) -> list[Fact]:
     return facts
 
 
-def of_cell(cell: Cell, excerpt: Excerpt, nearest: str = "") -> Iterator[Fact]:
+def of_cell(cell: Cell, excerpt: Excerpt) -> Iterator[Fact]:
     text = re.sub(r"^([-–]) (?=\d)", r"\1", without_markup(cell.text)[0])
     names = (cell.label, *cell.headings, cell.section)
     named = " ".join(_OWN_CURRENCY.findall(" | ".join((*names, ""))))
     unit_line = reduce(lambda unit, name: unit.replace(name, "", 1), names, cell.unit)
     own = " ".join((cell.label, *cell.headings))
-    stated = next((each for each in (f"{own} {cell.unit}", cell.title, nearest) if stated_scales(each)), "")
+    stated = next(filter(stated_scales, (f"{own} {cell.unit}", cell.title)), "") or _unit_line_of(excerpt)
     units = (words.UNITS.get(unit.lower()) for unit in _STATED_UNIT.findall(f"{own} {cell.title}"))
     measures = {unit for unit in units if unit and unit[0] not in ("percent", "points", "multiple", "money")}
     for figure in find_figures(text, decimal_comma=excerpt.decimal_comma):
@@ -105,7 +101,10 @@ def of_cell(cell: Cell, excerpt: Excerpt, nearest: str = "") -> Iterator[Fact]:
             yield Fact(figure, excerpt, text, _scales(figure, stated, in_row=False), figure.currency)
         else:
             yield Fact(
-                *(figure, excerpt, text, _scales(figure, stated, in_row=True)),
+                figure,
+                excerpt,
+                text,
+                _scales(figure, stated, in_row=True),
                 currency=figure.currency or _currency(named) or _currency(unit_line),
                 measure=min(measures) if len(measures) == 1 and figure.bare else None,
                 is_scaled=figure.digits >= 1000 and bool(stated_scales(f"{own} {cell.unit}")),
@@ -115,7 +114,7 @@ def of_cell(cell: Cell, excerpt: Excerpt, nearest: str = "") -> Iterator[Fact]:
             )
 
 
-def _of_prose(excerpt: Excerpt, nearest: str) -> Iterator[Fact]:
+def _of_prose(excerpt: Excerpt) -> Iterator[Fact]:
     text = without_markup(excerpt.text if excerpt.prose is None else excerpt.prose)[0]
     if excerpt.code:
         text = re.sub(r"[,(\[:]|(?<=[a-z])(?=\d+\b)(?<!0x)", lambda match: f"{match[0]} ", text)
@@ -125,18 +124,21 @@ def _of_prose(excerpt: Excerpt, nearest: str) -> Iterator[Fact]:
     whole = [figure for figure in joined if re.search(r"\d \d", figure.text)]
     sure = [figure for figure in whole if figure.noun or figure.factor > 1]
     for figure in (*(f for f in apart if not any(w.start <= f.start < w.end for w in sure)), *whole):
-        line = text.rfind("\n", 0, figure.start)
-        in_row = not excerpt.code and figure.factor == 1 and bool(_REST_OF_ROW.match(text, figure.end))
-        stated = _unit_line(text[max(0, figure.start - 2000) : figure.start]) or nearest
+        if excerpt.code or figure.factor != 1 or not _REST_OF_ROW.match(text, figure.end):
+            scales = _scales(figure, excerpt.unit_line, in_row=False)
+            yield Fact(figure, excerpt, text, scales, figure.currency, is_sure=not figure.bare)
+            continue
+        # It stands in a row of a table that no reader knew as one.
+        stated = _unit_line(text[max(0, figure.start - 2000) : figure.start]) or _unit_line_of(excerpt)
         yield Fact(
-            *(figure, excerpt, text, _scales(figure, stated if in_row else excerpt.unit_line, in_row=in_row)),
-            currency=figure.currency or (_currency(stated) if in_row else ""),
-            is_scaled=in_row
-            and figure.digits >= 1000
-            and bool(stated)
-            and stated in excerpt.context + excerpt.before,
-            is_sure=figure.factor != 1 or not (in_row or figure.bare),
-            row=(excerpt.passage, excerpt.text, line) if in_row else (),
+            figure,
+            excerpt,
+            text,
+            _scales(figure, stated, in_row=True),
+            currency=figure.currency or _currency(stated),
+            is_scaled=figure.digits >= 1000 and bool(stated) and stated in excerpt.context + excerpt.before,
+            is_sure=False,
+            row=(excerpt.passage, excerpt.text, text.rfind("\n", 0, figure.start)),
         )
 
 
@@ -155,6 +157,11 @@ def stated_scales(text: str) -> tuple[float, ...]:
     return tuple(dict.fromkeys(_SHORT_SCALES.get(word) or words.SCALES.get(word, 1.0) for word in found))
 
 
+def _unit_line_of(excerpt: Excerpt) -> str:
+    return _unit_line(excerpt.context) or _unit_line(excerpt.before) or excerpt.unit_line
+
+
+@lru_cache(maxsize=64)
 def _unit_line(text: str) -> str:
     """The last line that states a scale. One that opens a line may belong to a number on the line before."""
     found = [match.start() for match in _STATED_SCALE.finditer(text.replace("_", " "))]

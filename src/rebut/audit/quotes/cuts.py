@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rebut.audit.quotes.letters import SKIPPED, SOFT_HYPHEN, Span, is_unspaced, key_of
+from rebut.audit.quotes.letters import SKIPPED, SOFT_HYPHEN, Stretch, is_unspaced, key_of
 from rebut.audit.quotes.marks import CURRENCY, SCALE, Style, continues_number, is_row
 from rebut.audit.quotes.negation import following, governing, negation_in, sentence_starts
 
@@ -23,7 +23,7 @@ _CONNECTIVE = re.compile(
 _NEW_SUBJECT = re.compile(r"(?:;|\b(?:and|but|while|whereas)\b)\s+[^\W\d][^\d,;]*\Z", re.I)
 
 
-def cut_ends(quote: Span, source: Span, style: Style) -> Iterator[str]:
+def cut_ends(quote: Stretch, source: Stretch, style: Style) -> Iterator[str]:
     before, after, text = source.before(40), source.after(40), source.text
     if continues_number(source, 0, style):
         yield "The quote starts inside a number."
@@ -64,7 +64,7 @@ def _lost_prefix(kept: str, before: str, style: Style) -> str | None:
     return found[0] if found and found[0] not in kept.replace("<=", "≤<").replace(">=", "≥>") else None
 
 
-def dropped_negation(quote: Span, source: Span, style: Style, running: str) -> Iterator[str]:
+def dropped_negation(quote: Stretch, source: Stretch, style: Style, running: str) -> Iterator[str]:
     """`running` is the document's text without its page numbers and headers."""
     if style.code:
         found = re.search(r"(\bnot|\bnever|n't|(?<!\w)!)[ (]*\Z", source.before(12), re.I)
@@ -76,7 +76,7 @@ def dropped_negation(quote: Span, source: Span, style: Style, running: str) -> I
         yield f"The quote drops the “{word}” that governs it."
 
 
-def omission(left: Span, right: Span, style: Style) -> Iterator[str]:
+def omission(left: Stretch, right: Stretch, style: Style) -> Iterator[str]:
     """What is wrong with an ellipsis between the two."""
     skipped = right.first - left.first - left.size
     if not 0 <= skipped <= LONGEST_OMISSION:
@@ -97,12 +97,12 @@ def omission(left: Span, right: Span, style: Style) -> Iterator[str]:
             yield "The ellipsis puts one figure in the place of another."
 
 
-def _opens(part: Span) -> bool:
+def _opens(part: Stretch) -> bool:
     """A figure with no label of its own would take the label of the part before."""
     return not (part.text[0].isdigit() and is_row(part.lines()))
 
 
-def _moves_figure(omitted: str, right: Span) -> bool:
+def _moves_figure(omitted: str, right: Stretch) -> bool:
     prefix = omitted[len(omitted.rstrip("$€£¥₹( ")) :]
     words = prefix + right.text + right.after(8)
     kept = _FIGURE.search(words)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import pairwise
 
-from rebut.audit.quotes.letters import SKIPPED, Letters, Span, key_of, plain
+from rebut.audit.quotes.letters import SKIPPED, Letters, Stretch, key_of, plain
 from rebut.audit.quotes.marks import Style
 from rebut.core import standing
 from rebut.core.source import Source
@@ -121,7 +121,7 @@ class Document:
             standing.Span(max(s.start, start), min(s.end, end), s.standing) for s in near if s.end > start
         ]
 
-    def standing_of(self, found: Iterable[Span]) -> standing.Standing:
+    def standing_of(self, found: Iterable[Stretch]) -> standing.Standing:
         """The gravest of its letters'. Words that a view skips are not among them."""
         return standing.gravest(
             span.standing
@@ -149,12 +149,12 @@ class Document:
     def extent(self, index: int) -> Range:
         return self.starts[index], self.starts[index] + len(self.source.passages[index].text)
 
-    def find(self, key: str, passage: int | None = None) -> Iterator[Span]:
+    def find(self, key: str, passage: int | None = None) -> Iterator[Stretch]:
         """With a `passage`, counted from 0, only what touches it."""
         for view in self.views:
             if passage is None:
                 yield from view.find(key)
-            elif key in view.key:
+            else:
                 first, last = (bisect_left(view.places, place) for place in self.extent(passage))
                 yield from view.find(key, max(0, first - len(key) + 1), last + len(key) - 1)
 

@@ -1,6 +1,7 @@
 """Reduces text to its letters and digits, and records the offset of each in the text."""
 
 import re
+import string
 import unicodedata
 from array import array
 from bisect import bisect_left
@@ -27,6 +28,13 @@ _MARKS = {
 }
 _BOX = re.compile(r"\[(?<!\S\[)([ xX])\](?= [^\W\d])")
 _UNSPACED = re.compile("[\u0e00-\u109f\u1100-\u11ff\u1780-\u17ff\u3040-\ud7af]")
+# Most text is mostly ASCII, which is converted as bytes, many times faster than letter by letter.
+_MAY_NOT_BE_PLAIN = re.compile("[\x02\r\x80-\U0010ffff]+")
+_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
+_LONG_ASCII = re.compile("([\0-\x7f]{32,})")
+_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
+_NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
+_IS_LETTER = bytes(code not in _NO_LETTERS for code in range(256))
 
 
 class _Translation(dict[int, str]):
@@ -50,6 +58,7 @@ def _plain(char: str) -> str:
 
 
 def _fold(char: str) -> str:
+    char = _plain(char)
     if unicodedata.category(char)[0] not in "LNM" or "\ufe00" <= char <= "\ufe0f":
         return ""
     # A dot above is dropped so that the Turkish İ meets i.
@@ -62,12 +71,16 @@ _PLAIN, _FOLDED = _Translation(_plain), _Translation(_fold)
 
 def plain(text: str) -> str:
     """The same length, with one form of each digit, hyphen, apostrophe and check box."""
-    text = text.translate(_PLAIN)
+    text = _MAY_NOT_BE_PLAIN.sub(lambda run: run[0].translate(_PLAIN), text)
     return _BOX.sub(lambda box: " ☐ " if box[1] == " " else " ☒ ", text) if "] " in text else text
 
 
 def key_of(text: str) -> str:
-    return text.translate(_FOLDED)
+    """Its letters and digits, in lower case."""
+    kept = text.encode(errors="ignore").translate(_LOWER, _NO_LETTERS)
+    if not kept.isascii():
+        kept = _NOT_ASCII.sub(lambda run: run[0].decode().translate(_FOLDED).encode(), kept)
+    return kept.decode()
 
 
 def is_unspaced(char: str) -> bool:
@@ -84,11 +97,15 @@ class Letters:
 
     @cached_property
     def places(self) -> "array[int]":
-        widths = {char: len(_FOLDED[ord(char)]) for char in set(self.text)}
-        each = map(widths.__getitem__, self.text)
-        if max(widths.values(), default=0) <= 1:
-            return array("I", compress(count(), each))
-        return array("I", chain.from_iterable(map(repeat, count(), each)))
+        places, start = array("I"), 0
+        for piece in _LONG_ASCII.split(self.text):
+            if piece.isascii():
+                places.extend(compress(count(start), piece.encode().translate(_IS_LETTER)))
+            else:  # one character may give several letters, as a ligature does
+                widths = map(len, map(_FOLDED.__getitem__, map(ord, piece)))
+                places.extend(chain.from_iterable(map(repeat, count(start), widths)))
+            start += len(piece)
+        return places
 
     def blanked(self, ranges: Iterable[tuple[int, int]], blank: str = " ") -> "Letters":
         """With spaces in those ranges of the text. Slicing this index is far quicker than making another."""
@@ -104,17 +121,17 @@ class Letters:
         other.text, other.key = "".join(texts), "".join(keys)
         return other
 
-    def find(self, key: str, start: int = 0, end: int | None = None) -> Iterator["Span"]:
+    def find(self, key: str, start: int = 0, end: int | None = None) -> Iterator["Stretch"]:
         while key and (start := self.key.find(key, start, end)) >= 0:
-            yield Span(self, start, len(key))
+            yield Stretch(self, start, len(key))
             start += 1
 
-    def whole(self) -> "Span":
-        return Span(self, 0, len(self.key))
+    def whole(self) -> "Stretch":
+        return Stretch(self, 0, len(self.key))
 
 
 @dataclass(frozen=True)
-class Span:
+class Stretch:
     """`size` letters, from letter `first`. `start` and `end` are places in the text."""
 
     letters: Letters
@@ -136,8 +153,8 @@ class Span:
     def text(self) -> str:
         return self.letters.text[self.start : self.end]
 
-    def part(self, first: int, last: int) -> "Span":
-        return Span(self.letters, self.first + first, last - first)
+    def part(self, first: int, last: int) -> "Stretch":
+        return Stretch(self.letters, self.first + first, last - first)
 
     def before(self, reach: int) -> str:
         return self.letters.text[max(0, self.start - reach) : self.start].replace(SKIPPED, "")

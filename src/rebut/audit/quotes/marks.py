@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from rebut.audit.quotes.letters import SOFT_HYPHEN, THIN_SPACE, Span
+from rebut.audit.quotes.letters import SOFT_HYPHEN, THIN_SPACE, Stretch
 
 CURRENCY = "$¢£¤¥฿₠-⃀"  # for use inside a character class
 SCALE = (
@@ -44,14 +44,16 @@ def is_row(line: str) -> bool:
     return bool(_ROW.search(line))
 
 
-def differences(quote: Span, source: Span, style: Style, priced: Priced | None = None) -> Iterator[str]:
+def differences(quote: Stretch, source: Stretch, style: Style, priced: Priced | None = None) -> Iterator[str]:
     """The two hold the same letters and digits."""
     for kind, first, last in _faults(quote, source, style, priced):
         said, real = _shown(quote, first, last), _shown(source, first, last)
         yield f"The {kind} differs: the quote has “{said}”, the source “{real}”."
 
 
-def _faults(quote: Span, source: Span, style: Style, priced: Priced | None) -> Iterator[tuple[str, int, int]]:
+def _faults(
+    quote: Stretch, source: Stretch, style: Style, priced: Priced | None
+) -> Iterator[tuple[str, int, int]]:
     key = quote.letters.key[quote.first : quote.first + quote.size]
     for run in re.finditer(r"[0-9]+", key):
         cuts = [run.start()]
@@ -68,7 +70,8 @@ def _faults(quote: Span, source: Span, style: Style, priced: Priced | None) -> I
             elif not style.code and not _signs(said) & _signs(real):
                 yield "sign", first, last
     in_row = not style.code and ("|" in quote.text or is_row(source.lines()))
-    for at in range(quote.size + 1):
+    is_copied = quote.text.split() == source.text.split()  # then only its two ends can differ
+    for at in (0, quote.size) if is_copied else range(quote.size + 1):
         said_gap, real_gap = quote.gap(at), source.gap(at)
         if at == quote.size and not style.code and key[-1].isdigit():
             real_gap = real_gap.partition("\n")[0]  # a mark on the next line is not this figure's
@@ -89,7 +92,7 @@ def _faults(quote: Span, source: Span, style: Style, priced: Priced | None) -> I
             yield "order of columns", *around
 
 
-def _joint(span: Span, at: int, style: Style) -> set[str]:
+def _joint(span: Stretch, at: int, style: Style) -> set[str]:
     """What the gap between two digits may mean: one number, a decimal point, or two numbers."""
     gap = span.gap(at).replace(SOFT_HYPHEN, "")
     text, left, right = span.letters.text, span.place(at - 1) + 1, span.place(at)
@@ -125,7 +128,7 @@ def _joint(span: Span, at: int, style: Style) -> set[str]:
     return {"apart", "list"} if mark.startswith(",") else {"apart"}
 
 
-def _operation(span: Span, at: int) -> str:
+def _operation(span: Stretch, at: int) -> str:
     """What makes one value of the digits on either side of that gap."""
     is_whole_part = span.place(at - 1) != span.place(at) and not span.gap(at).endswith("/")
     return "/" if _is_fraction(span, at) and not is_whole_part else ""
@@ -136,7 +139,7 @@ def _kind_of(digit: str) -> str:
     return unicodedata.decomposition(digit).partition(" ")[0]
 
 
-def continues_number(span: Span, at: int, style: Style) -> bool:
+def continues_number(span: Stretch, at: int, style: Style) -> bool:
     """Whether letter `at` of the span, which may be just past it, is a further digit of one number."""
     pair = span.letters.key[max(0, span.first + at - 1) : span.first + at + 1]
     if not re.fullmatch("[0-9]{2}", pair):
@@ -150,7 +153,7 @@ def continues_number(span: Span, at: int, style: Style) -> bool:
     return bool(meanings & {"joined", "point"}) and not (style.code and "," in span.gap(at))
 
 
-def _is_fraction(span: Span, at: int) -> bool:
+def _is_fraction(span: Stretch, at: int) -> bool:
     """Whether the digits on either side of that gap are of one fraction, and not of a date or of two years."""
     text, right = span.letters.text, span.place(at)
     if _kind_of(text[right]) == "<fraction>":
@@ -161,11 +164,11 @@ def _is_fraction(span: Span, at: int) -> bool:
     )
 
 
-def _has_leading_point(figure: Span) -> bool:
+def _has_leading_point(figure: Stretch) -> bool:
     return bool(re.search(rf"(?:\A|[-\s({CURRENCY}])\.\Z", figure.before(2)))
 
 
-def _signs(figure: Span) -> set[str]:
+def _signs(figure: Stretch) -> set[str]:
     """A hyphen that is set close to the word before may be either."""
     before, after = figure.before(12), figure.after(16)
     if _MINUS.search(before):
@@ -178,7 +181,7 @@ def _signs(figure: Span) -> set[str]:
     return {"negative", "positive"} if _HYPHEN.search(before) and not _ends_range(figure) else {"positive"}
 
 
-def _ends_range(figure: Span) -> bool:
+def _ends_range(figure: Stretch) -> bool:
     """The second figure of a range, such as 5-7, is never negative."""
     return bool(re.search(r"[\d%]-\D{0,3}\Z", figure.before(6)))
 
@@ -200,7 +203,7 @@ def _nils(text: str) -> int:
     return len(_NIL.findall(text))
 
 
-def _shown(span: Span, first: int, last: int) -> str:
+def _shown(span: Stretch, first: int, last: int) -> str:
     part = span.part(first, last)
     head = re.search(r"(?:[^\w\s|]+ )?\S*\Z", part.before(20))
     tail = re.match(r"\S*", part.after(20))

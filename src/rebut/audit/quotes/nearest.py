@@ -1,7 +1,6 @@
 """Finds the words that a misquote was most likely made from, and says what differs."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import islice
@@ -13,9 +12,9 @@ from rebut.audit.quotes.search import Match
 _WORD = re.compile(r"[\u0e00-\u109f\u3040-\u9fff]|[^\s|\u0e00-\u109f\u3040-\u9fff]+")
 _ALIKE = 0.6  # the share of a quote that must stand in the source
 _PROBES = 16
-_COMMON = 40  # places; a probe that has more tells nothing
-_BAND = 40  # letters by which probes may disagree about where the quote begins
-_OUTVOTED = 4  # a place with so many times fewer votes than the best is not compared
+_COMMON = 40  # places that are tried for one probe
+_BAND = 40  # letters by which a probe may stand off its place in the quote
+_OUTVOTED = 2  # a place that holds so many times fewer probes than the best is not compared
 _MOST_WORDS = 400
 
 
@@ -29,19 +28,25 @@ def nearest(quote: Letters, documents: Sequence[Document]) -> Match | None:
     return match if likeness >= _ALIKE else None
 
 
-def _likely_starts(key: str, document: Document) -> Iterator[tuple[float, int]]:
-    """Short pieces of the quote vote for where it begins; a rare piece counts for more."""
+def _likely_starts(key: str, document: Document) -> Iterator[tuple[int, int]]:
+    """The places that hold the most probes, which are short pieces of the quote, and how many each holds."""
     view, size = document.views[0], max(3, min(12, len(key) // 3))
-    votes: Counter[int] = Counter()
-    starts: dict[int, int] = {}
-    for at in range(0, len(key) - size + 1, max(2, size // 2, len(key) // _PROBES)):
-        spans = list(islice(view.find(key[at : at + size]), _COMMON))
-        for span in spans:
+    offsets = range(0, len(key) - size + 1, max(2, size // 2, len(key) // _PROBES))
+    probes = {at: key[at : at + size] for at in offsets}
+    held: dict[int, set[int]] = {}  # by the letter at which the quote would begin
+    for at, probe in probes.items():
+        if at in max(held.values(), key=len, default=()):
+            continue  # a better place must hold a probe that the best lacks, so only those are sought
+        for span in islice(view.find(probe), _COMMON):
             start = max(0, span.first - at)
-            votes[start // _BAND] += 1 + _COMMON // len(spans) // 10
-            starts.setdefault(start // _BAND, start)
-    for band, count in votes.most_common(4):
-        yield count, view.places[starts[band]]
+            if all(abs(start - known) > _BAND for known in held):
+                held[start] = {
+                    offset
+                    for offset, piece in probes.items()
+                    if piece in view.key[max(0, start + offset - _BAND) : start + offset + size + _BAND]
+                }
+    for start in sorted(held, key=lambda start: -len(held[start]))[:4]:
+        yield len(held[start]), view.places[start]
 
 
 def _words(text: str, start: int, end: int) -> list[re.Match[str]]:

@@ -25,9 +25,13 @@ _LINK = re.compile(
     r"(?:\s+(?:assur|guarant|expect|believ|anticipat)\w*(?:\s+you)?(?:\s+(?:that|to))?)?\s+",
     re.I,
 )
+_AUXILIARY = re.compile(
+    r"\b(?:is|are|was|were|do|does|did|has|have|had|will|would|can|could|may|might|must|shall|should)\Z", re.I
+)
 _INITIAL = re.compile(r"\b[A-Z]\Z")
 _STOP = re.compile(r"[.!?][\"'”)*]*\s+|[。•]\s*|\n\s*")
 _SHORT_LINE = 60
+_REACH = 12  # words, from a negation to what it denies
 
 
 def sentence_starts(text: str) -> list[int]:
@@ -57,7 +61,8 @@ def governing(before: str, words: str) -> str | None:
     if close := _UNSPACED_BEFORE.search(before):
         return close[0]
     text = before + words[:200]
-    for found in _NEGATION.finditer(text):
+    out_of_reach = "".join(before.rsplit(maxsplit=_REACH)[:-_REACH])
+    for found in _NEGATION.finditer(text, len(out_of_reach), len(before) + 40):
         if found["word"] and _LINK.fullmatch(before, found.end()):
             is_parted = words[:1].isupper() and len(before) in sentence_starts(text)
             return None if is_parted else found["word"]
@@ -68,10 +73,7 @@ def following(words: str, after: str) -> str | None:
     """The negation that the very next word would have added, as in "we will | not"."""
     if ending := _UNSPACED_AFTER.match(after):
         return ending[0]
-    auxiliary = (
-        r"\b(?:is|are|was|were|do|does|did|has|have|had|will|would|can|could|may|might|must|shall|should)\Z"
-    )
     found = re.match(r"\s+(nicht|pas|niet)\b", after)
-    if re.search(auxiliary, words, re.I):
+    if _AUXILIARY.search(words[-10:]):
         found = re.match(r"\s+(not|never|no)\b(?! only)", after)
     return found[1] if found else None

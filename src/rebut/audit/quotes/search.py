@@ -9,7 +9,7 @@ from itertools import islice, pairwise
 
 from rebut.audit.quotes.cuts import LONGEST_OMISSION, cut_ends, dropped_negation, omission
 from rebut.audit.quotes.document import Document, Range
-from rebut.audit.quotes.letters import Letters, Span, is_unspaced, key_of, plain
+from rebut.audit.quotes.letters import Letters, Stretch, is_unspaced, key_of, plain
 from rebut.audit.quotes.marks import CURRENCY, Priced, Style, differences
 from rebut.core.printed import as_seen
 from rebut.core.standing import Standing, shown, without_marks
@@ -113,7 +113,7 @@ def search(wording: Wording, document: Document, passage: int | None = None) -> 
     yield from _under_headings(wording.whole, document, passage)
 
 
-def _judge(document: Document, parts: Sequence[Letters], spans: Sequence[Span]) -> Match:
+def _judge(document: Document, parts: Sequence[Letters], spans: Sequence[Stretch]) -> Match:
     style = document.style
     problems = [*dropped_negation(parts[0].whole(), spans[0], style, document.views[0].text)]
     is_cut = bool(problems)
@@ -138,12 +138,12 @@ def _is_priced(document: Document, at: int, sign: str) -> bool:
     return sign in re.sub("(?i)dollars|USD", "$", stated) and "%" not in "".join(cell.headings)
 
 
-def _faults(part: Letters, span: Span, style: Style, priced: Priced | None = None) -> list[str]:
+def _faults(part: Letters, span: Stretch, style: Style, priced: Priced | None = None) -> list[str]:
     quote = _as_cells(part, span).whole()
     return [*cut_ends(quote, span, style)] or [*differences(quote, span, style, priced)]
 
 
-def _as_cells(part: Letters, span: Span) -> Letters:
+def _as_cells(part: Letters, span: Stretch) -> Letters:
     """A row copied from a raw CSV has a comma or semicolon at every border of the source's cells."""
     if "|" not in span.text:
         return part
@@ -159,7 +159,7 @@ def _as_cells(part: Letters, span: Span) -> Letters:
     return Letters(text)
 
 
-def _with_marks(span: Span) -> Range:
+def _with_marks(span: Stretch) -> Range:
     """Takes in the sign, currency and closing marks that belong to the first and last words."""
     head = re.search(rf"(?:[-−(]?[{CURRENCY}] ?)?[-−(“\"!]*\Z", span.before(6))
     tail = re.match(rf"(?:\)?[^\S\n]?%|[^\S\n]?[{CURRENCY}](?!\s*[\d(]))?[)\]”\"]*[.。]?", span.after(6))
@@ -183,7 +183,7 @@ def _with_ellipses(
             yield _judge(document, parts, spans)
 
 
-def _beside(part: Letters, span: Span, style: Style, *, later: bool) -> Span | None:
+def _beside(part: Letters, span: Stretch, style: Style, *, later: bool) -> Stretch | None:
     """The nearest match for the next part that has no problem, or else the nearest of any kind, however far."""
     reach, end = LONGEST_OMISSION + len(part.key), span.first + span.size
     if later:
@@ -193,7 +193,7 @@ def _beside(part: Letters, span: Span, style: Style, *, later: bool) -> Span | N
     if not near:
         return next(span.letters.find(part.key), None) if len(part.key) >= 10 else None
 
-    def faults(other: Span) -> tuple[bool, bool]:
+    def faults(other: Stretch) -> tuple[bool, bool]:
         left, right = (span, other) if later else (other, span)
         return bool(_faults(part, other, style)), any(omission(left, right, style))
 
@@ -219,7 +219,7 @@ def _under_headings(quote: Letters, document: Document, passage: int | None) -> 
                 yield _judge(document, [row], [span])
 
 
-def _are_headings(words: str, document: Document, row: Span) -> bool:
+def _are_headings(words: str, document: Document, row: Stretch) -> bool:
     index = document.passage_at(row.start)
     # The passage that opens a table holds its headings in its own text.
     above = document.text[document.starts[index] : row.start]

@@ -1,20 +1,15 @@
 """Picks the few sources of a large room that may hold a quote, so that the others are never indexed."""
 
 import heapq
-import re
-import string
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from rebut.audit.quotes.letters import key_of, plain
+from rebut.audit.quotes.letters import key_of
 from rebut.core.source import Source
 
 _FEW = 8  # so many sources are all searched
 _NEAREST = 3
 _PROBES, _PROBE_SIZE = 8, 12
-_LOWER = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
-_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
-_NOT_ASCII = re.compile(rb"[\x80-\xff]+")
 
 
 class Sieve:
@@ -50,10 +45,7 @@ class Sieve:
         yield from heapq.nlargest(_NEAREST, alike, key=lambda number: sum(shares[number]))
 
     def _of(self, source: Source) -> bytes:
-        """Its `key_of`, made many times faster, and with no offsets."""
+        """Its letters, with no offsets. As bytes they take the least room."""
         if id(source) not in self._letters:
-            text = "".join(passage.text for passage in source.passages).encode(errors="ignore")
-            self._letters[id(source)] = _NOT_ASCII.sub(
-                lambda run: key_of(plain(run[0].decode())).encode(), text.translate(_LOWER, _MARKS)
-            )
+            self._letters[id(source)] = key_of("".join(each.text for each in source.passages)).encode()
         return self._letters[id(source)]
