@@ -60,7 +60,7 @@ def measure(data: Path | None) -> Iterator[Figure]:
         checker = _checker(filing.name, filing.read_bytes())
         for kind, draw in FIGURES.items():
             verdicts = (f"{chance.choice(SUBJECTS)} {draw(chance)}." for _ in range(TRIALS))
-            passed = sum(checker.trace_text(text)[0].trace.trace != "untraced" for text in verdicts)
+            passed = sum(checker.trace_texts([text])[0].trace != "untraced" for text in verdicts)
             yield Figure(
                 f"Random {kind} in a verdict is traced to {filing.name}",
                 100 * passed / TRIALS,

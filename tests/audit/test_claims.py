@@ -273,8 +273,8 @@ def test_a_verdict_is_traced_to_claims_and_then_to_sources_that_speak_of_the_sam
         'A **32.0%** margin is thin [S1: "up 99%"]. Capital expenditures of $312 million are 12.9% of revenue '
         "of $2.41 billion. Staff turnover is 8%. Research and development was $356 million in 2024."
     )
-    placed = REPORT.trace_text(text, cited)
-    assert [(text[each.start : each.end], each.trace.trace) for each in placed] == [
+    placed = REPORT.trace_texts([text], cited)
+    assert [(text[each.at : each.end], each.trace) for each in placed] == [
         ("32.0%", "derived"),
         ("$312 million", "quoted"),
         ("12.9%", "derived"),
@@ -283,7 +283,7 @@ def test_a_verdict_is_traced_to_claims_and_then_to_sources_that_speak_of_the_sam
         ("$356 million", "untraced"),
     ]
     rejected = [each.but(reading="contradicts").settled() for each in cited]
-    assert REPORT.trace_text(text, rejected)[0].trace.trace == "untraced"
+    assert REPORT.trace_texts([text], rejected)[0].trace == "untraced"
 
 
 @pytest.mark.parametrize(
@@ -298,15 +298,54 @@ def test_a_verdict_is_traced_to_claims_and_then_to_sources_that_speak_of_the_sam
 )
 def test_a_working_is_of_its_figures_own_kind(expression, label, true, false):
     cited, steps = check("", PROFIT, SALES, LOAN), [Calculation(expression, label)]
-    found = [REPORT.trace_text(f"It is {figure}.", cited, steps)[0].trace.trace for figure in (true, false)]
+    found = [REPORT.trace_texts([f"It is {figure}."], cited, steps)[0].trace for figure in (true, false)]
     assert found == ["derived", "untraced"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "unit", "trace"),
+    [
+        (["| Interest expense | 14 | 38 |"], "(In millions)", "untraced"),
+        (["| Sales | $900 | $800 |", "| Interest expense | $14 | $38 |"], "Costs", "untraced"),
+        (["| Sales | 100% | 100% |", "| Interest expense | 14 | 38 |"], "(In millions)", "quoted"),
+        (["| Interest expense (% of sales) | 14 | 38 |"], "(In millions)", "quoted"),
+        (["| Interest expense | 14 | 38 |"], "Ratios", "quoted"),
+    ],
+)
+def test_a_verdicts_percentage_is_not_traced_to_an_amount(rows, unit, trace):
+    assert table(*rows, unit=unit).trace_texts(["Interest expense was 14%."])[0].trace == trace
+
+
+@pytest.mark.parametrize(
+    ("given", "trace"),
+    [
+        ("Up to $55m", "assumed"),
+        ("0.055 billion", "assumed"),
+        ("In 55 months", "untraced"),
+        ("55%", "untraced"),
+    ],
+)
+def test_a_figure_is_the_users_own_only_with_its_size_and_kind(given, trace):
+    [figure] = Checker([]).trace_texts(["For 2 reasons, pay $55 million."], given=[given, "We have 2 bids."])
+    assert figure.trace == trace
+
+
+@pytest.mark.parametrize(
+    "citation", ['(S1.2: "up 99%")', '[S1.2, page 3: "up 99%"]', '[S1.1; S1.2: "up 99%"]', "[S1: `x = 99`]"]
+)
+def test_a_quotes_figures_are_not_the_verdicts_own(citation):
+    assert [each.figure for each in REPORT.trace_texts([f"It rose 77% {citation}."])] == ["77%"]
+
+
+def test_the_day_of_a_wrapped_date_is_no_figure():
+    assert [each.text for each in figures_in("As of June\n30, 2023, and in May\n45 staff left")] == ["45"]
 
 
 def test_a_verdicts_figure_is_quoted_before_it_is_worked_out():
     steps = [Calculation("2412.5 / 772.0 * 30.4", assumptions=(30.4,))]
     text = "A restore took 95 minutes. It is 95 minutes."
-    placed = REPORT.trace_text(text, check("", PROFIT, SALES), steps)
-    assert [each.trace.trace for each in placed] == ["quoted", "assumed"]
+    placed = REPORT.trace_texts([text], check("", PROFIT, SALES), steps)
+    assert [each.trace for each in placed] == ["quoted", "assumed"]
 
 
 @pytest.mark.parametrize(
@@ -356,8 +395,8 @@ def test_no_text_raises_and_a_verdict_keeps_its_offsets(claim, other):
     any_text = Checker([Source(id="S1", name="a.txt", sha256="", passages=(passage,))])
     cited = any_text.check(claim, [Quote("", "S1", 1)], [Calculation("1", value=other, assumptions=(other,))])
     any_text.redo(cited, [(claim, other)], [other])
-    for each in any_text.trace_text(claim, cited):
-        assert 0 <= each.start < each.end <= len(claim)
+    for each in any_text.trace_texts([claim], cited):
+        assert each.line in claim and 0 <= each.at < len(each.line) and each.at < each.end
     assert all(claim[each.start : each.end] == each.text for each in figures_in(claim))
 
 
@@ -415,6 +454,11 @@ def test_an_auditors_working_replaces_a_guessed_one():
     assert cited[0].traces[0].trace == "derived"
     redone = REPORT.redo(cited, [("32%", "772.0 / 2412.5 * 100")])
     assert traces(redone[0]) == {"32%": "772.0 / 2412.5 * 100"}
+
+
+def test_a_doubt_goes_with_the_guess_that_raised_it():
+    cited = check("Sales fell 21.8%.", SALES)
+    assert cited[0].doubts and not REPORT.redo(cited, [("21.8%", "2010.4 / 1650.0 - 1")])[0].doubts
 
 
 @pytest.mark.parametrize(

@@ -157,10 +157,9 @@ def test_any_grid_comes_back_as_it_was() -> None:
                     assert (found[text].label, found[text].headings) == (row[0], (heading,))
 
 
-def test_the_cells_that_a_range_touches() -> None:
+def test_a_list_of_json_objects_is_a_table() -> None:
     (passage,) = read("a.json", b'[{"plan": "Pro", "price": 40}, {"plan": "Max", "price": 90}]')
-    start = passage.text.index("ax | 9")
-    assert [(cell.text, cell.headings) for cell in passage.cells(start, start + 6)] == [
+    assert [(cell.text, cell.headings) for cell in passage.cells()[-2:]] == [
         ("Max", ("plan",)),
         ("90", ("price",)),
     ]

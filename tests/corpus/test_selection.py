@@ -38,7 +38,10 @@ def shown(facts):
 )
 def test_a_query_finds_its_passage(query, passage):
     facts = select([source(*FILLER, passage)], 400, [query])
-    assert f"[S1.61] page 61\n{passage}" in shown(facts) and "of the 61 passages of doc1" in facts.left_out[0]
+    assert (
+        f"[S1.61] page 61\n{passage}" in shown(facts)
+        and "of the 61 passages of doc1" in facts.left_out[0].text
+    )
 
 
 def test_every_query_gets_a_hit_before_any_gets_a_second():

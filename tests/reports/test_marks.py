@@ -8,6 +8,7 @@ import re
 import pytest
 
 import rebut
+from rebut.audit.checker import Checker
 from rebut.batch.jobs import BatchJob
 from rebut.batch.results import Ended, results_table
 from rebut.cli.plain import PlainView
@@ -196,6 +197,13 @@ def test_on_a_page_a_traced_figure_leads_to_its_source_or_working(record):
         (" warning", "✗ quote not found"),
     ]
     assert "The auditor: The rates float." in page and "⟦" not in page
+
+
+def test_a_figure_with_markup_inside_it_is_marked_whole():
+    text = "It costs **$977** million."
+    shown = marked(text, Audit(figures=Checker([]).trace_texts([text])))
+    assert annotated(shown) == "It costs **$977** million ⟦not from the documents⟧."
+    assert '<strong>$977</strong><span class="unsourced"> million</span>' in prose(shown)
 
 
 def test_a_short_line_is_not_marked_inside_other_figures():

@@ -5,7 +5,11 @@ import re
 
 import pytest
 
+from rebut.audit.checker import Checker
+from rebut.audit.prose import cited_claims
 from rebut.core.citation import Audit, Citation, PlacedTrace
+from rebut.core.journal import NOTICE, Memo, notice_memo
+from rebut.core.notes import Note
 from rebut.core.printed import one_line
 from rebut.reports.fitting import shortened
 from rebut.reports.markdown import render_markdown
@@ -61,11 +65,51 @@ def test_what_is_cut_is_whole_in_the_appendix():
     assert not re.search(r"\b[AR]\d\b(?! “)", memo)
 
 
-def test_a_long_summary_keeps_its_conclusion():
-    memo = memo_of(
-        sample.debate_record("## Consensus\n" + f"- {MORE}\n" * 300 + "## Conclusion\nDo not buy.")
-    )
+def test_a_long_summary_keeps_each_of_its_parts():
+    memo = memo_of(sample.debate_record("## Consensus\n" + f"- {MORE}\n" * 300 + "## Actions\nDo not buy."))
     assert "Do not buy." in memo and len(memo) < 10_000
+
+
+@pytest.mark.parametrize(
+    ("form", "written", "read"),
+    [
+        ("## {}", "Consensus Disagreements Actions Conclusion", "Conclusion Consensus Disagreements Actions"),
+        ("**{}**", "Konsens Streit Schritte Fazit", "Fazit Konsens Streit Schritte"),
+        ("### {}", "Consensus Actions Conclusion Notes", "Conclusion Consensus Actions Notes"),
+        ("## {}", "Konsens Streit Schritte", "Konsens Streit Schritte"),
+    ],
+)
+def test_a_debates_memo_opens_with_its_conclusion(form, written, read):
+    parts = (f"{form.format(name)}\nOn {name}." for name in written.split())
+    memo = memo_of(sample.debate_record("\n".join(["# Title", *parts])))
+    assert re.findall(r"> \W+(\w+)\W*\n> On \1", memo) == read.split()
+    assert "> # Title" in memo.partition(read.split()[0])[0]
+
+
+@pytest.mark.parametrize("key", ["turn.1", "summary"])
+def test_a_memo_marks_a_false_quote_of_a_turn_that_no_auditor_read(key):
+    text = 'Sales doubled [S1.1: "Revenue grew 95.0% to $120.0 million"].'
+    [(claim, quotes)] = cited_claims(text)
+    turn = sample.turn(key, "a", text, citations=Checker(sample.sources()).check(claim, quotes))
+    assert "⟦≠ quote altered⟧" in memo_of(sample.record("debate", None, [turn]))
+
+
+def test_a_memo_notes_the_place_of_a_bare_passage_and_of_a_quote_before_its_bracket():
+    text = f'It is a plan [S1.1]. It says "{sample.GROWTH}" [S1.1].'
+    checker = Checker(sample.sources())
+    cited = [each for claim, quotes in cited_claims(text) for each in checker.check(claim, quotes)]
+    memo = memo_of(sample.record("debate", None, [sample.turn("summary", "summary", text, citations=cited)]))
+    assert re.search(rf'a plan \[1\]\. It says "{re.escape(sample.GROWTH)}" \[\d\]\.', memo)
+
+
+def test_a_memo_repeats_the_notices_of_limits_whatever_their_words():
+    record = sample.debate_record("Buy.")
+    notes = [Note("Half was unseen.", "limit", "Pages 1 to 9."), Note("Left out of a joke.")]
+    old = Memo(key=f"{NOTICE}old", value="To fit the context of 'a', shortened or left out: turn 1.")
+    record.journal.add([*map(notice_memo, notes), old])
+    memo = memo_of(record)
+    assert "Half was unseen." in memo and old.value in memo and "Pages" not in memo and "joke" not in memo
+    assert record.notices == ["Half was unseen. Pages 1 to 9.", "Left out of a joke.", old.value]
 
 
 def test_a_memo_rounds_what_a_computer_got_wrong():

@@ -1,6 +1,8 @@
-"""Reads one bracket of citations. A quote may hold brackets and quotation marks of its own, as code does."""
+"""Reads the brackets of citations in a text. A quote may hold brackets and quotation marks of its own, as code does."""
 
 import re
+from collections.abc import Iterator
+from dataclasses import replace
 
 from rebut.audit.types import Quote
 
@@ -13,9 +15,10 @@ _MARKS = {'"': '"”', "“": '”"', "„": '“”"', "«": "»", "「": "」"
 _A_MARK = f"[{''.join(_MARKS)}]"
 _CLOSERS = {"[": "]", "(": ")", "【": "】"}
 _LONGEST_QUOTE = 8000
+_LONGEST_QUOTE_BEFORE = 1500
 _LONGEST_RANGE = 5
 
-OPENING = re.compile(rf"(?:\\(?=\[))?(?P<bracket>[\[(【]){_LEAD}(?={_AN_ID})", re.I)
+_OPENING = re.compile(rf"(?:\\(?=\[))?(?P<bracket>[\[(【]){_LEAD}(?={_AN_ID})", re.I)
 _HEAD = re.compile(
     r"[*`]{0,2}(?P<source>S[0-9]{1,6})(?:\.(?P<passage>\d{1,6}))?[*`]{0,2}"
     rf"(?:\s*+[-–]\s*+(?:S\d+\.)?(?P<last>\d{{1,6}}))?(?:,?\s*+{_PLACE})?",
@@ -29,10 +32,32 @@ _NEXT_WORDS = re.compile(rf"[\[(【]{_LEAD}{_HEAD.pattern}(?:{_QUOTED.pattern}|{
 _BARE_LIMIT = re.compile(r"\n|[\[【]S\d+\.\d")
 _FENCE = re.compile(r"\A`++(?:\w*\n)?(.*[^`])`+\Z", re.S)
 _SECOND_QUOTE = re.compile(r'["”]\s*(?:[,;]|and|, and)\s*["“]')
+# Models often put the quote first: "the quoted words" [S1.12]
+_QUOTE_BEFORE = re.compile(r'(?:(?<![^\s(*])"|“)((?:[^"“”\s]+ ){3,}[^"“”\s]+)["”][\s,.*]{0,3}$')
 _PHRASE = re.compile(r'[^"“”\s]+(?:\s+[^"“”\s]+)+')
 
 
-def read_bracket(text: str, opening: re.Match[str]) -> tuple[list[Quote], int]:
+def brackets_in(text: str) -> Iterator[tuple[int, int, list[Quote]]]:
+    """The start, end and citations of each. A bare source, such as (S3), cites nothing."""
+    done = 0
+    for opening in _OPENING.finditer(text):
+        if opening.start() < done:
+            continue
+        quotes, end = _read(text, opening)
+        if len(quotes) == 1 and not quotes[0].text:
+            before = text[max(done, opening.start() - _LONGEST_QUOTE_BEFORE) : opening.start()]
+            quotes = [replace(quotes[0], text=_quote_ending(before), leads=True)]
+        if quotes := [quote for quote in quotes if quote.text or quote.passage is not None]:
+            yield opening.start(), end, quotes
+            done = end
+
+
+def _quote_ending(text: str) -> str:
+    found = re.search('["”]', text[-4:]) and _QUOTE_BEFORE.search(text)  # the first spares most the second
+    return found[1] if found else ""
+
+
+def _read(text: str, opening: re.Match[str]) -> tuple[list[Quote], int]:
     """Its citations and its end, or no citations."""
     quotes, position = list[Quote](), opening.end()
     while head := _HEAD.match(text, position):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice, tee
 
-from rebut.audit.claims import verdicts
 from rebut.audit.claims.calculations import redo
 from rebut.audit.claims.tracer import Traced, trace_claim
 from rebut.audit.excerpts import Passages, excerpt
@@ -12,8 +11,9 @@ from rebut.audit.quotes.document import Document
 from rebut.audit.quotes.nearest import nearest
 from rebut.audit.quotes.search import Match, Wording, search
 from rebut.audit.quotes.sieve import Sieve
-from rebut.audit.types import Calculation, Excerpt, Placed, Quote
-from rebut.core.citation import Citation
+from rebut.audit.types import Calculation, Excerpt, Quote
+from rebut.audit.verdicts import VerdictTracer
+from rebut.core.citation import Citation, PlacedTrace
 from rebut.core.lines import Line, extent_of, file_and_line, is_code, lines_of, unnumbered
 from rebut.core.places import passage_id, source_and_index
 from rebut.core.printed import short_name
@@ -98,13 +98,17 @@ class Checker:
             for each in citations
         ]
 
-    def trace_text(
-        self, text: str, citations: Sequence[Citation] = (), calculations: Sequence[Calculation] = ()
-    ) -> list[Placed]:
-        """Each figure of a free text, such as a verdict, in order. Citation marks in it are passed over."""
+    def trace_texts(
+        self,
+        texts: Sequence[str],
+        citations: Sequence[Citation] = (),
+        calculations: Sequence[Calculation] = (),
+        given: Sequence[str] = (),
+    ) -> list[PlacedTrace]:
+        """Each figure of free texts, such as a verdict's. Those that the user has `given` are assumptions."""
         self._passages = self._passages or Passages([*map(self._document, range(len(self._sources)))])
-        sound = [each for each in citations if each.status in ("verified", "unsupported")]
-        return verdicts.trace_text(text, sound, self._cited(sound), calculations, self._passages)
+        tracer = VerdictTracer(citations, self._cited, calculations, given, self._passages)
+        return tracer.trace("\n\n".join(texts))
 
     def _cited(self, citations: Sequence[Citation]) -> list[Excerpt]:
         numbers = (source_and_index(each.passage)[1] + 1 if each.passage else None for each in citations)
@@ -218,14 +222,10 @@ def _lines(match: Match) -> tuple[Line, int]:
     start, end = start + len(words) - len(words.lstrip()), start + len(words.rstrip())
     first = document.passage_at(start)
     own = lines_of(document.source, range(first, document.passage_at(max(start, end - 1)) + 1))
-    lines = [
-        line
-        for number, each in own.items()
-        for line in each[
-            document.text.count("\n", document.starts[number], start) : 1
-            + document.text.count("\n", document.starts[number], end)
-        ]
-    ]
+    lines: list[Line] = []
+    for index, each in own.items():
+        top, bottom = (document.text.count("\n", document.starts[index], at) for at in (start, end))
+        lines += each[top : bottom + 1]
     return extent_of(lines or [Line(document.source.name, 0)])
 
 

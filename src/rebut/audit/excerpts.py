@@ -71,7 +71,7 @@ class Passages:
                     places.setdefault(word, []).append((document, index))
         return places
 
-    def __call__(self, words: frozenset[str], digits: str) -> list[Excerpt]:
+    def likeliest(self, words: frozenset[str], digits: str) -> list[Excerpt]:
         lead = int(digits[:3] or 0)
         rounded = (lead, lead - 1 or 9, digits[:3].rstrip("0"))
         holders = {place for each in rounded for place in self._places.get(f"#{each}", ())}

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -10,8 +10,7 @@ from itertools import groupby, pairwise
 from typing import TYPE_CHECKING, Any
 
 from rebut.audit.prose import sentences, without_citations
-from rebut.audit.types import Calculation
-from rebut.core.citation import FROM_FAILED_CLAIM, Citation, PlacedTrace
+from rebut.core.citation import Citation
 
 if TYPE_CHECKING:
     from rebut.audit.checker import Checker
@@ -118,36 +117,3 @@ def _terms(text: str) -> set[str]:
 def _figures(claim: Question) -> set[str]:
     terms = _terms(" ".join(trace.figure for each in claim.evidence for trace in each.traces))
     return {term for term in terms if term[0].isdigit()}
-
-
-def trace_figures(
-    checker: "Checker",
-    texts: Sequence[str],
-    citations: Sequence[Citation],
-    calculations: Sequence[Calculation],
-    given: Sequence[str],
-) -> Iterator[PlacedTrace]:
-    """Each figure of a verdict. Those that the user has `given` are taken as the user's assumptions."""
-    # An untraced figure does not spoil the others of a claim that the auditor supports.
-    sound = [each for each in citations if each.status == "verified" or each.reading == "supports"]
-    users = {_digits(each.trace.figure) for text in given for each in checker.trace_text(text)}
-    doubted = (trace for each in citations if each.status == "unsupported" for trace in each.traces)
-    failed = {_digits(trace.figure) for trace in doubted if trace.trace in ("quoted", "derived")}
-    text = "\n\n".join(texts)  # in one pass, since the citations are read again for each
-    for placed in checker.trace_text(text, sound, calculations):
-        if placed.trace.trace == "untraced" and re.fullmatch(r"\d", placed.trace.figure):
-            continue  # it counts the argument's own parts: turn 2, 3 reasons
-        start = text.rfind("\n", 0, placed.start) + 1
-        line = text[start:].partition("\n")[0]
-        figure = PlacedTrace(**dict(placed.trace), line=line, at=placed.start - start)
-        if figure.trace == "untraced" and _digits(figure.figure) in users:
-            figure = figure.but(trace="assumed", from_="your own words")
-        elif figure.trace == "untraced" and _digits(figure.figure) in failed:
-            figure = figure.but(from_=FROM_FAILED_CLAIM)
-        yield figure
-
-
-def _digits(figure: str) -> str:
-    """With the first letter of its scale, so that "$5m" is "$5 million" and not "5%"."""
-    found = re.search(r"(\d[\d.,]*?)(?:\.0+)?(?![\d.,])\s*(\S?)", figure)
-    return "".join(found.groups()).casefold() if found else figure.casefold()

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rebut.audit.abbreviations import is_abbreviated
-from rebut.audit.brackets import OPENING, read_bracket
+from rebut.audit.brackets import brackets_in
 from rebut.audit.types import Quote
 from rebut.core.printed import as_seen
 
-_LONGEST_QUOTE = 1500
-# Models often put the quote first: "the quoted words" [S1.12]
-_QUOTE_BEFORE = re.compile(r'(?:(?<![^\s(*])"|“)((?:[^"“”\s]+ ){3,}[^"“”\s]+)["”][\s,.*]{0,3}$')
 _HOLE = "\ue000"
 _SENTENCE_END = re.compile(
     rf"(?:[.!?][\"”’)*]*(?=\s+[^a-z\s]|\s*{_HOLE}|\s*$)|[。！？]|(?=\n))(?:\s{{0,40}}{_HOLE}\d+{_HOLE}(?! [a-z])[.,]?)*"
@@ -45,29 +42,17 @@ def without_citations(text: str) -> str:
 def _mark(text: str) -> tuple[str, list[list[Quote]]]:
     """The text with a numbered hole in place of each bracket of citations, and what each held."""
     groups: list[list[Quote]] = []
-    rest, end = [], 0
+    rest, done = [], 0
     text = as_seen(text).replace(_HOLE, "")
-    for opening in OPENING.finditer(text):
-        if opening.start() < end:
-            continue
-        quotes, close = read_bracket(text, opening)
-        if quotes:
-            before = text[max(end, opening.start() - _LONGEST_QUOTE) : opening.start()]
-            if len(quotes) == 1 and not quotes[0].text and (words := _quote_ending(before)):
-                quotes = [Quote(words, quotes[0].source, quotes[0].passage)]
-            if quotes := [quote for quote in quotes if quote.text or quote.passage is not None]:
-                rest.append(f"{text[end : opening.start()]}{_HOLE}{len(groups)}{_HOLE}")
-                groups.append(quotes)
-                end = close
-    return "".join(rest) + text[end:], groups
-
-
-def _quote_ending(text: str) -> str:
-    found = re.search('["”]', text[-4:]) and _QUOTE_BEFORE.search(text)  # the first spares most the second
-    return found[1] if found else ""
+    for start, end, quotes in brackets_in(text):
+        rest.append(f"{text[done:start]}{_HOLE}{len(groups)}{_HOLE}")
+        groups.append(quotes)
+        done = end
+    return "".join(rest) + text[done:], groups
 
 
 def sentences(text: str) -> Iterator[str]:
+    """They join to give the text again."""
     start = 0
     for end in _SENTENCE_END.finditer(text):
         numbers_a_list = end.end() - start < 40 and _LIST_NUMBER.fullmatch(text, start, end.end())

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from rebut.core.citation import Trace
 from rebut.core.grid import Cell
 
 
@@ -14,6 +13,7 @@ class Quote:
     source: str | None = None  # a source's id or name; None searches all of them
     passage: int | None = None  # counted from 1
     stands_at: int | None = field(default=None, compare=False)  # in prose, its offset in the claim
+    leads: bool = field(default=False, compare=False)  # in prose, it stands before its bracket
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,3 @@ class Claim:
     text: str
     quotes: tuple[Quote, ...]
     calculations: tuple[Calculation, ...] = ()
-
-
-@dataclass(frozen=True)
-class Placed:
-    """The trace of the figure at `text[start:end]`."""
-
-    start: int
-    end: int
-    trace: Trace

@@ -11,6 +11,7 @@ from rebut.core.budget import RAISE_IT, Budget
 from rebut.core.errors import BudgetExceeded, SpeakerError, TurnFailed
 from rebut.core.events import Notice, OnEvent, Text, TurnRetried
 from rebut.core.journal import Entry
+from rebut.core.notes import Note
 from rebut.core.prompt import Prompt
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
@@ -45,7 +46,7 @@ class Caller:
     redact: Redactor
     emit: OnEvent
     write: Callable[[Entry], Awaitable[None]]
-    notice: Callable[[str], Awaitable[None]]
+    notice: Callable[[Note], Awaitable[None]]
     at_once: int = 1  # lines of the protocol that are under way, and share the budget
     on_call: Callable[[str], None] = lambda _: None  # told the key of each call that has its slot
     _longest: dict[Agent, int] = field(default_factory=dict)  # each agent's longest reply so far
@@ -115,9 +116,8 @@ class Caller:
                 "Seat an agent with a larger context, or raise its context_tokens.",
             )
         if cut:
-            await self.notice(
-                f"To fit the context of '{agent.name}', shortened or left out: {'; '.join(cut)}."
-            )
+            said = f"To fit the context of '{agent.name}', shortened or left out: {'; '.join(cut)}."
+            await self.notice(Note(said, "limit"))
         return fitted
 
     async def _attempt(

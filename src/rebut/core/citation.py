@@ -97,6 +97,11 @@ class PlacedTrace(Trace):
 
     line: str = ""
     at: int = 0
+    width: int = 0  # of its words there, if markup among them, as in **$9** million, makes that more
+
+    @property
+    def end(self) -> int:
+        return self.at + (self.width or len(self.figure))
 
 
 class Audit(Value):

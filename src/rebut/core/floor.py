@@ -13,6 +13,7 @@ from rebut.core.caller import Caller, IsStep
 from rebut.core.errors import BudgetExceeded, StoreError, TurnFailed
 from rebut.core.events import Event, Notice, OnEvent, SourceAdded, TurnFailedEvent, TurnFinished, TurnStarted
 from rebut.core.journal import Entry, Journal, Memo, Replay, notice_memo
+from rebut.core.notes import Note
 from rebut.core.prompt import Prompt
 from rebut.core.runtime import Runtime
 from rebut.core.secrets import Redactor
@@ -172,11 +173,12 @@ class Floor:
         # Passing through JSON now gives the first run the very value that a resume will read.
         return Memo(key=key, value=self.redact.json(value))
 
-    async def notice(self, message: str) -> None:
+    async def notice(self, message: str | Note) -> None:
         """Tell the user once, and keep it for the report."""
-        memo = notice_memo(self.redact(message))
-        if memo.key not in self.replay.memos:
-            self.emit(Notice(run=self.run, message=memo.value))
+        text, kind, detail = Note(message) if isinstance(message, str) else message
+        note = Note(self.redact(text), kind, self.redact(detail))
+        if (memo := notice_memo(note)).key not in self.replay.memos:
+            self.emit(Notice(run=self.run, message=str(note)))
             await self.write(memo)
 
     async def read_messages(self) -> None:

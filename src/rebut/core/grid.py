@@ -85,8 +85,18 @@ def cells_of(text: str, tables: Sequence[Rows], spans: Sequence[Span]) -> Iterat
                 units = [*filter(_UNIT.search, (label, *reversed(headings), rows.section)), rows.unit]
                 unit = "; ".join(dict.fromkeys(filter(None, units)))
                 yield Cell(
-                    *(start, end, text[start:end], row, column, label, rows.section, headings, unit),
-                    *(rows.title, rows.is_heading, column < rows.labels),
+                    start=start,
+                    end=end,
+                    text=text[start:end],
+                    row=row,
+                    column=column,
+                    label=label,
+                    section=rows.section,
+                    headings=headings,
+                    unit=unit,
+                    title=rows.title,
+                    is_heading=rows.is_heading,
+                    is_label=column < rows.labels,
                 )
 
 

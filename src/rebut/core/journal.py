@@ -6,6 +6,7 @@ from hashlib import sha256
 from typing import Any, Protocol
 
 from rebut.core.citation import Audit
+from rebut.core.notes import Note
 from rebut.core.source import Source
 from rebut.core.types import AUDITING, STEP, Attempt, Turn, Usage, UserMessage, is_part_of
 from rebut.core.value import Value
@@ -112,8 +113,12 @@ class Replay:
         return {key: cause for turn in self.turns.values() for key, cause in turn.without.items()}
 
     @property
+    def notes(self) -> list[Note]:
+        return [Note.stored(value) for key, value in self.memos.items() if key.startswith(NOTICE)]
+
+    @property
     def notices(self) -> list[str]:
-        return [value for key, value in self.memos.items() if key.startswith(NOTICE)]
+        return list(map(str, self.notes))
 
     @property
     def charged(self) -> float:
@@ -136,5 +141,5 @@ def _reported(usage: Usage) -> Usage:
     return filled.but(cost_usd=usage.cost_usd) if usage.input_tokens or usage.output_tokens else filled
 
 
-def notice_memo(message: str) -> Memo:
-    return Memo(key=NOTICE + sha256(message.encode()).hexdigest()[:16], value=message)
+def notice_memo(note: Note) -> Memo:
+    return Memo(key=NOTICE + sha256(str(note).encode()).hexdigest()[:16], value=note._asdict())

@@ -21,11 +21,9 @@ class Passage(Value):
     spans: tuple[Span, ...] = ()  # the parts of `text` that are not live
     tables: tuple[Rows, ...] = ()
 
-    def cells(self, start: int = 0, end: int | None = None) -> list[Cell]:
-        """The cells that are not blank, row by row. With offsets in `text`, those that the range touches."""
-        end = len(self.text) if end is None else end
-        every = cells_of(self.text, self.tables, self.spans)
-        return [cell for cell in every if cell.start < end and start < cell.end]
+    def cells(self) -> list[Cell]:
+        """The cells that are not blank, row by row."""
+        return list(cells_of(self.text, self.tables, self.spans))
 
     @property
     def locator(self) -> str:

@@ -76,6 +76,10 @@ class Verdict(Value):
         """The part of the record's `result` that an MCP answer holds."""
         return result
 
+    def for_reports(self, conclusion: str) -> str:
+        """The text of the concluding turn, with its lines in the order that a reader wants."""
+        return conclusion
+
     def failed_checks(self) -> list[str]:
         return []
 

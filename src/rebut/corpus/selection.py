@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from rebut.core.citation import Citation
 from rebut.core.lines import is_code
+from rebut.core.notes import Note
 from rebut.core.places import passage_id
 from rebut.core.prompt import Material
 from rebut.core.source import Passage, Source
@@ -33,7 +34,7 @@ Chosen = dict[int, set[int]]  # the passages of each source, by its position
 @dataclass(frozen=True)
 class Selection:
     documents: tuple[Material, ...] = ()
-    left_out: tuple[str, ...] = ()
+    left_out: tuple[Note, ...] = ()
     passages: Mapping[str, Passage] = field(default_factory=dict)  # those of the documents, by id
 
 
@@ -160,7 +161,7 @@ def _from_the_start(sources: Sequence[Source], positions: list[int]) -> Iterator
         number += 1
 
 
-def _left_out(sources: Sequence[Source], chosen: Mapping[int, list[int]]) -> tuple[str, ...]:
+def _left_out(sources: Sequence[Source], chosen: Mapping[int, list[int]]) -> tuple[Note, ...]:
     cut = {
         at: chosen.get(at, [])
         for at, each in enumerate(sources)
@@ -169,20 +170,21 @@ def _left_out(sources: Sequence[Source], chosen: Mapping[int, list[int]]) -> tup
     if len(cut) <= _MOST_PLACES:
         return tuple(_what_was_left_out(sources[at], numbers) for at, numbers in cut.items())
     total = sum(len(sources[at].passages) for at in cut)
-    return (
-        (
-            f"Left out {total - sum(map(len, cut.values())):,} of the {total:,} passages of {len(cut):,} documents, "
-            f"to fit the context. The seats see parts of {sum(map(bool, cut.values())):,} of them."
-        ),
-    )
+    unseen, in_part = total - sum(map(len, cut.values())), sum(map(bool, cut.values()))
+    said = f"Left out {unseen:,} of the {total:,} passages of {len(cut):,} documents, to fit the context."
+    return (Note(said, "limit", f"The seats see parts of {in_part:,} of them."),)
 
 
-def _what_was_left_out(source: Source, numbers: Sequence[int]) -> str:
+def _what_was_left_out(source: Source, numbers: Sequence[int]) -> Note:
     if not numbers:
-        return f"Left out {source.name}: other passages matched better, and filled the context."
+        return Note(
+            f"Left out {source.name}: other passages matched better, and filled the context.", "limit"
+        )
     places = list(dict.fromkeys(source.passages[number].locator for number in numbers))
     more = f" and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
-    return (
-        f"Left out {len(source.passages) - len(numbers)} of the {len(source.passages)} passages of {source.name}, "
-        f"to fit the context. The seats see parts of: {', '.join(places[:_MOST_PLACES])}{more}."
+    total = len(source.passages)
+    return Note(
+        f"Left out {total - len(numbers)} of the {total} passages of {source.name}, to fit the context.",
+        "limit",
+        f"The seats see parts of: {', '.join(places[:_MOST_PLACES])}{more}.",
     )

@@ -56,7 +56,8 @@ def lead_and_body(record: Record) -> tuple[list[Section], list[Section]]:
     body = [section for section in own if "body" in section.places]
     field, last = verdict.presentation.conclusion, verdict.concluding_turn(turns)
     if text := getattr(verdict, field, None) or (last and last.text):
-        said = _said(text, last, audits.get(last.key)) if last else Prose(text, "markdown")
+        text = verdict.for_reports(text)
+        said = _said(text, last, _findings(record, last)) if last else Prose(text, "markdown")
         lead = {field: Section(field, field.capitalize(), [said], ["lead"], vital=True)} | lead
     figures, unchecked = (lead[each].blocks if each in lead else () for each in (KEY_FIGURES, UNCHECKED))
     if verdict.presentation.lists_figures:
@@ -86,9 +87,13 @@ def last_word(record: Record) -> Iterator[Section]:
         verdict.concluding_turn(turns) or any("lead" in each.places for each in verdict.sections())
     ):
         note = Prose("This run has no summary, so here is its last turn.", "note")
-        yield Section(
-            "last", "The last word", [note, *_spoken(turns[-1], record.journal.audits.get(turns[-1].key))]
-        )
+        yield Section("last", "The last word", [note, *_spoken(turns[-1], _findings(record, turns[-1]))])
+
+
+def _findings(record: Record, turn: Turn) -> Audit:
+    """A memo lists no citations, so it marks the failed ones, even of a turn that was not audited as a verdict."""
+    audit = record.journal.audits.get(turn.key, Audit())
+    return audit.but(claims=audit.claims or turn.citations)
 
 
 def _said(text: str, turn: Turn, audit: Audit | None) -> Prose:

@@ -30,21 +30,10 @@ def score_rows(evaluation: Evaluation) -> list[tuple[str, ...]]:
     rows: list[tuple[str, ...]] = [(*headings, "Calls", "Tokens in", "Tokens out", "Cost")]
     for method, score in evaluation.scores.items():
         (low, high), error, usage = score.interval, score.calibration_error, score.usage
-        rows.append(
-            (
-                *(
-                    title(method),
-                    count(score.right),
-                    f"{score.accuracy:.1%}",
-                    f"{100 * low:.1f} to {100 * high:.1f}",
-                ),
-                *(count(score.unanswered), "" if error is None else f"{100 * error:.1f}"),
-                *(
-                    *map(count, (score.calls, usage.input_tokens, usage.output_tokens)),
-                    dollars(usage.cost_usd),
-                ),
-            )
-        )
+        accuracy = (count(score.right), f"{score.accuracy:.1%}", f"{100 * low:.1f} to {100 * high:.1f}")
+        misses = (count(score.unanswered), "" if error is None else f"{100 * error:.1f}")
+        spent = map(count, (score.calls, usage.input_tokens, usage.output_tokens))
+        rows.append((title(method), *accuracy, *misses, *spent, dollars(usage.cost_usd)))
     known = [column for column in zip(*rows, strict=True) if set(column[1:]) != {"unknown"}]
     return list(zip(*known, strict=True))
 

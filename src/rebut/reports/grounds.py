@@ -11,7 +11,6 @@ from rebut.corpus.skipped import is_unread, line_of, name_and_cause, noteworthy,
 from rebut.system.extras import without_command
 
 _MOST_FIGURES = 4
-_LIMITS = ("Left out ", "To fit the context", "The auditor")  # how the notices begin that tell of one
 
 
 def checked_figures(record: Record) -> Iterator[Block]:
@@ -44,8 +43,7 @@ def not_checked(record: Record) -> Iterator[Block]:
         yield listed(
             [*lines, *["Each is listed under Notices."] * (len(lines) < len(skipped))], "Files not read"
         )
-    # The notice in the appendix lists the pages.
-    limits = [each.partition(" The seats see")[0] for each in journal.notices if each.startswith(_LIMITS)]
+    limits = [without_command(note.text) for note in journal.notes if note.kind == "limit"]
     for source in journal.sources.values() if limits else ():
         limits = [each.replace(source.name, short_name(source.name)) for each in limits]
     if heard := [message.source or "" for message in journal.said if message.before]:

@@ -70,8 +70,9 @@ def prose(text: str) -> Markup:
     secret = sha256(printable(text).encode()).hexdigest()[:16]
 
     def stand_in(words: str, mark: Mark) -> str:
-        marks.append((words, mark))
-        return f"⟦{secret}{len(marks) - 1}⟧"
+        markup = max(map(words.rfind, "*_")) + 1  # the parser must see the end of **$9** million
+        marks.append((words[markup:], mark))
+        return f"{unmarked(words[:markup])}⟦{secret}{len(marks) - 1}⟧"
 
     def restored(found: re.Match[str]) -> str:
         if found[1]:

@@ -58,8 +58,8 @@ def _on_figures(text: str, audit: Audit) -> Iterator[Mark]:
                 continue
             taken.append(range(*found.span(1)))
             for figure in (figure for figure in audit.figures if figure.line == line):
-                start = found.start(1) - line.index(words) + figure.at
-                yield Mark(start, start + len(figure.figure), note_on(figure), figure)
+                offset = found.start(1) - line.index(words)
+                yield Mark(offset + figure.at, offset + figure.end, note_on(figure), figure)
 
 
 def _on_claims(text: str, audit: Audit) -> Iterator[Mark]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from rebut.audit.brackets import OPENING, read_bracket
+from rebut.audit.brackets import brackets_in
+from rebut.audit.types import Quote
 from rebut.core.citation import Citation
 from rebut.core.findings import places_of
 from rebut.core.printed import one_line
@@ -78,14 +79,19 @@ def _readable(text: str, names: Mapping[str, str], cited: Sequence[Citation], pl
 
 def _noted(text: str, cited: Sequence[Citation], places: list[str]) -> Iterator[Edit]:
     """The words stay, since the sentence may need them. A new place is added to `places`."""
-    for opening in OPENING.finditer(text):
-        quotes, end = read_bracket(text, opening)
-        found = [next((each for each in cited if each.quote == quote.text != ""), None) for quote in quotes]
+    for start, end, quotes in brackets_in(text):
+        found = [next((each for each in cited if _answers(each, quote)), None) for quote in quotes]
         if (real := [each for each in found if each and each.source]) and len(real) == len(found):
             if (place := places_of(real, worked=False)) not in places:
                 places.append(place)
-            words = ", ".join(f"“{each.quote}”" for each in real)
-            yield Edit(opening.start(), end, f"{words} [{places.index(place) + 1}]")
+            own = (quote.text for quote in quotes if quote.text and not quote.leads)
+            words = ", ".join(f"“{quote}”" for quote in own)
+            yield Edit(start, end, f"{words} [{places.index(place) + 1}]".lstrip())
+
+
+def _answers(citation: Citation, quote: Quote) -> bool:
+    passage = f"{quote.source}.{quote.passage}"
+    return citation.quote == quote.text and bool(quote.text or citation.passage == passage)
 
 
 def _named(text: str, names: Mapping[str, str]) -> Iterator[Edit]:

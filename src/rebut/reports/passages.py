@@ -21,10 +21,6 @@ class MarkedPassage:
     context: str
     url: str | None
 
-    @property
-    def is_marked(self) -> bool:
-        return any(kind == "quoted" for kind, _ in self.pieces)
-
 
 def marked_passage(citation: Citation, sources: Mapping[str, Source]) -> MarkedPassage | None:
     return passage_with(

@@ -16,6 +16,7 @@ from rebut.config.schema import Config
 from rebut.core.budget import Budget
 from rebut.core.events import OnEvent
 from rebut.core.journal import Entry, Replay, notice_memo
+from rebut.core.notes import Note
 from rebut.core.record import Record, Run
 from rebut.core.runtime import Runtime
 from rebut.protocols.options import Reading
@@ -90,7 +91,7 @@ class Service:
     async def _begin(self, run_id: str, prepared: Prepared, on_event: OnEvent) -> Record:
         run = Run(id=run_id, created=datetime.now(UTC).isoformat(timespec="seconds"), plan=prepared.plan)
         entries: list[Entry] = [*prepared.sources, *prepared.entries]
-        entries += map(notice_memo, prepared.preview.notices)
+        entries += (notice_memo(Note(each)) for each in prepared.preview.notices)
         await self.store.save(run, *entries)
         return await self._conduct(Record(run, Replay().add(entries)), prepared, on_event, resumed=False)
 

@@ -148,8 +148,8 @@ class LiveTable(Table):
             key = SHOWN + sha256(" ".join(ids).encode()).hexdigest()[:12]
             if key not in self.journal.memos:
                 await self._floor.write(Memo(key=key, value=ids))
-        for notice in selection.left_out:
-            await self.notice(notice)
+        for note in selection.left_out:
+            await self._floor.notice(note)
         return self._brief
 
     async def notice(self, message: str) -> None:

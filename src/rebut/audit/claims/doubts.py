@@ -67,7 +67,7 @@ class Said:
 
 
 def doubt(said: Said, working: Working) -> str:
-    """Empty if there is none. A quoted figure is a working with one operand."""
+    """It begins with the figure, or is empty. A quoted figure is a working with one operand."""
     return _column(said, working) or _row(said, working) or _direction(said, working)
 
 
@@ -174,7 +174,7 @@ def _direction(said: Said, working: Working) -> str:
         return ""
     moves = _moves(said, working, link)
     if moves and claimed not in moves:
-        return f"The source has a {'fall' if claimed > 0 else 'rise'} where the claim has {said.figure.text} the other way."
+        return f"{said.figure.text} goes the other way: the source has a {'fall' if claimed > 0 else 'rise'}."
     if (
         working.operation == "change"
         and link == "by"

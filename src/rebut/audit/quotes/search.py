@@ -129,7 +129,7 @@ def _judge(document: Document, parts: Sequence[Letters], spans: Sequence[Stretch
 def _is_priced(document: Document, at: int, sign: str) -> bool:
     """A table prints its currency once: on a column's first row, in a heading, or in its unit line."""
     index = document.passage_at(at)
-    cells, at = list(document.source.passages[index].cells()), at - document.starts[index]
+    cells, at = document.source.passages[index].cells(), at - document.starts[index]
     cell = next((each for each in cells if each.start <= at < each.end), None)
     if not cell or cell.is_label or cell.is_heading or _NO_MONEY.search(f"{cell.text} {cell.label}"):
         return False

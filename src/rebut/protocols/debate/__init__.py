@@ -11,6 +11,7 @@ from rebut.core.prompt import Material
 from rebut.core.types import Turn
 from rebut.protocols.base import Casting
 from rebut.protocols.debate.agreement import declared_agreement
+from rebut.protocols.debate.conclusion import conclusion_first
 from rebut.protocols.debate.guides import GUIDED_SUMMARY, PROMPTS, guided_turn
 from rebut.protocols.debate.sequel import follow
 from rebut.protocols.options import Agents, Summarized
@@ -46,6 +47,9 @@ async def cast(options: Options, roster: Roster) -> Casting:
 class Verdict(verdict.Verdict):
     presentation = verdict.Presentation(conclusion="summary", early_stop="stopped early on full agreement")
     summary: str | None = None
+
+    def for_reports(self, conclusion: str) -> str:
+        return conclusion_first(conclusion)
 
 
 async def run(table: Table, options: Options) -> Verdict:

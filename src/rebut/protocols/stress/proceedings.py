@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
-from rebut.audit.meaning import trace_figures
 from rebut.audit.turns import findings, texts_in
 from rebut.core.citation import Audit, PlacedTrace
 from rebut.core.prompt import Material
@@ -114,9 +113,7 @@ class Proceedings:
         texts += [each["why_unanswered"] for each in said.get("objections", ())]
         texts += [each["event"] for each in said.get("catalysts", ())]
         worked = [*sound_calculations(result), assuming(said.get("condition", ""))]
-        yield from trace_figures(
-            self._table.checker.checker, texts, result.evidence(), worked, [result.thesis]
-        )
+        yield from self._table.checker.checker.trace_texts(texts, result.evidence(), worked, [result.thesis])
 
 
 def _is_new(point: Point, before: Point | None) -> bool:

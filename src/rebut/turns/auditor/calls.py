@@ -13,6 +13,7 @@ from rebut.core.errors import BudgetExceeded, TurnFailed
 from rebut.core.events import AuditStarted
 from rebut.core.floor import Floor
 from rebut.core.journal import READING, Memo
+from rebut.core.notes import Note
 from rebut.core.tokens import estimate_tokens
 from rebut.core.types import AUDITING, Seat
 from rebut.turns.auditor.prompt import Readings, auditor_prompt
@@ -100,13 +101,13 @@ class Auditor:
         try:
             turn = await take_turn(floor, None, key, seat, prompt, {"form": form})
         except (TurnFailed, BudgetExceeded) as error:
-            await floor.notice(f"The auditor left claims unread, so their meaning is not checked. {error}")
+            said = f"The auditor left claims unread, so their meaning is not checked. {error}"
+            await floor.notice(Note(said, "limit"))
             return []
         answers = [(turn.data or {}).get(name) for name in form.ids]
         if not all(answers):
-            await floor.notice(
-                f"The auditor, '{turn.agent}', skipped claims, so their meaning is not checked."
-            )
+            said = f"The auditor, '{turn.agent}', skipped claims, so their meaning is not checked."
+            await floor.notice(Note(said, "limit"))
         return [
             Memo(key=READING + question.digest, value=answer | {"agent": turn.agent})
             for question, answer in zip(batch, answers, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import chain
 
-from rebut.audit.meaning import echoes, questions, trace_figures
+from rebut.audit.meaning import echoes, questions
 from rebut.audit.turns import RunChecker, describe
 from rebut.core.citation import Audit, Citation
 from rebut.core.errors import SpeakerError
@@ -54,7 +54,7 @@ class RunAudit:
         cited = {each.source for each in citations}
         known = [each for each in self._floor.replay.sources.values() if not each.private or each.id in cited]
         checker, texts = self._checker.checker.within(known), grounds.texts(turn)
-        figures = tuple(trace_figures(checker, texts, citations, calculations, grounds.given))
+        figures = tuple(checker.trace_texts(texts, citations, calculations, grounds.given))
         if own or relied or figures:
             audit = Audit(key=turn.key, citations=tuple(own), figures=figures, claims=(*own, *relied))
             await self._keep([audit.but(auditor=self._reader(turn))])
