@@ -1,11 +1,15 @@
 """What Windows and macOS need, as far as another system can show it."""
 
 import json
+import os
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from rebut.config.schema import AgentConfig
+from rebut.system import programs
 from rebut.system.windows import past_npm_launcher
 
 BY_NODE = 'SET "_prog=node"\r\ntitle %COMSPEC% & "%_prog%"  "%dp0%\\node_modules\\cli\\main.js" %*\r\n'
@@ -39,6 +43,22 @@ def test_a_program_from_npm_is_started_without_its_launcher(script, started, tmp
     (tmp_path / "node.exe").touch(0o755)
     arguments = past_npm_launcher([str(tmp_path / "codex.CMD"), "-c", "a&b"])
     assert arguments == [*(str(tmp_path / name) for name in started), "-c", "a&b"]
+
+
+@pytest.mark.parametrize(("platform", "file"), [("win32", "claude.CMD"), ("linux", "claude")])
+def test_a_program_in_the_current_folder_does_not_pass_for_an_installed_one(
+    platform, file, tmp_path, monkeypatch
+):
+    installed = Path(os.environ["PATH"], file)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", os.pathsep + os.environ["PATH"])
+    monkeypatch.setenv("PATHEXT", ".EXE;.CMD;")
+    (tmp_path / file).touch(0o755)
+    with monkeypatch.context() as patch:
+        patch.setattr(programs, "sys", SimpleNamespace(platform=platform))
+        assert programs.on_path("claude") is None
+        installed.touch(0o755)
+        assert programs.on_path("claude") == programs.on_path(file) == str(installed)
 
 
 def test_a_pipe_gets_utf8_whatever_the_code_page(sandbox, monkeypatch):

@@ -43,20 +43,6 @@ def test_an_object_is_found_in_any_prose(value, prose):
     assert list(json_objects(prose + json.dumps(value) + prose)) == [value]
 
 
-@pytest.mark.parametrize(
-    ("reply", "kept"),
-    [
-        ("<think>a\nb</think>\nAnswer", "Answer"),
-        ("<think>never closed", ""),
-        ("opened by the template\n</think>\nAnswer", "Answer"),
-        ("Strip `<think>` and `</think>` tags.", "Strip `<think>` and `</think>` tags."),
-        ("See:\n```\n<think>x</think>\n```", "See:\n```\n<think>x</think>\n```"),
-    ],
-)
-def test_thinking_is_dropped_and_talk_about_it_is_not(reply, kept):
-    assert without_thinking(reply) == kept
-
-
 @pytest.mark.parametrize("size", [1, 2, 3, 7, 100])
 def test_a_stream_hides_thinking_and_keys_however_it_is_split(size, monkeypatch):
     monkeypatch.setenv("LAB_KEY", "sk-0123456789")

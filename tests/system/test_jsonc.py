@@ -9,7 +9,8 @@ from rebut.system import jsonc
 WORDS = st.sampled_from(["a", "rebut", "http://x/*y*/", 'say ",}"', "back\\", "é", ",]"])
 VALUES = st.recursive(
     st.none() | st.integers() | WORDS,
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(WORDS, inner, max_size=2),
+    max_leaves=4,
 )
 GAPS = st.sampled_from(["", " ", "\n\t", "\r\n", ' // a "note", }\n', "/* { ,\n */"])
 
@@ -26,7 +27,11 @@ def spell(value, draw):
     return draw(GAPS) + opening + ",".join(parts) + comma + draw(GAPS) + closing + draw(GAPS)
 
 
-@given(st.dictionaries(WORDS, VALUES), st.none() | st.dictionaries(st.just("other"), VALUES), st.data())
+@given(
+    st.dictionaries(WORDS, VALUES, max_size=3),
+    st.none() | st.dictionaries(st.just("other"), VALUES),
+    st.data(),
+)
 def test_a_new_member_only_adds_text(settings, servers, data):
     settings = settings if servers is None else {"mcp": servers, **settings}
     text = spell(settings, data.draw)

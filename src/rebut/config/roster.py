@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import shutil
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ from rebut.speakers.api.locality import is_local
 from rebut.speakers.api.providers import PROVIDERS
 from rebut.speakers.clis import CLIS
 from rebut.system.errors import UsageError, suggest
+from rebut.system.programs import on_path
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ class Roster:
         """Whether the user has this agent's CLI, or a key for its provider."""
         agent = self.agent(name)
         if agent.provider in CLIS:
-            return bool(shutil.which(CLIS[agent.provider].program))
+            return bool(on_path(CLIS[agent.provider].program))
         provider = PROVIDERS.get(agent.provider)
         variables = [agent.api_key_env] if agent.api_key_env else provider.key_envs if provider else ()
         return any(map(os.environ.get, variables))

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from rebut.system.errors import UsageError
+from rebut.system.programs import on_path
 
 REF_FORMS = "Give a branch, a commit or a range, such as main, HEAD~2 or main...HEAD."
 # Git's own defaults, but for submodules. Line ends and filters stay the user's: they say what a file holds.
@@ -93,7 +94,7 @@ def start(
     environment.update(extra or {})
     try:
         return subprocess.Popen(
-            ["git", *config, *arguments],
+            [on_path("git") or "git", *config, *arguments],
             cwd=folder,
             env=environment,
             stdin=stdin,

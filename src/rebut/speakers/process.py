@@ -15,6 +15,7 @@ from rebut.core.secrets import DATABASE_VARIABLE, REDACTED, Redactor
 from rebut.core.speaker import OnText
 from rebut.speakers import limits
 from rebut.system.child import Child
+from rebut.system.programs import on_path
 
 _FLUSH_SECONDS = 0.25  # for a `tee` or a filter to pass on the last output after the program exits
 _STDERR_SHOWN = 600  # characters
@@ -46,8 +47,8 @@ def find_program(name: str, folder: Path) -> str:
     """The absolute path of a program: a bare name is looked up on PATH, a path from `folder`."""
     is_path = "/" in name or os.sep in name
     path = folder / os.path.expanduser(name)
-    if found := shutil.which(str(path) if is_path else name):
-        return str(Path(found).absolute())
+    if found := shutil.which(str(path.absolute())) if is_path else on_path(name):
+        return found
     if not is_path:
         beside = os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         fix = f"Write './{name}' for the file in {folder}." if beside else "Install it, or give its path."
@@ -119,9 +120,8 @@ async def run_process(
     folder: Path,
     environment: Mapping[str, str],
     on_text: OnText,
-    max_output: int = limits.MAX_REPLY,
 ) -> Finished:
-    return await Process(arguments, folder, environment, max_output=max_output).finish(stdin, on_text)
+    return await Process(arguments, folder, environment).finish(stdin, on_text)
 
 
 def _could_not_start(program: str, error: OSError | ValueError) -> SpeakerError:

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import shutil
 from collections.abc import Awaitable, Callable
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +15,7 @@ from rebut.corpus.workers import read_apart
 from rebut.speakers.process import find_program, run_process
 from rebut.system.errors import RebutError
 from rebut.system.files import make_output_folder, replace_file
+from rebut.system.programs import on_path
 from rebut.turns.arguments import Arguments
 from rebut.turns.tools import CALL_KEY, Found, Tool
 
@@ -102,7 +102,7 @@ class Workspace:
 
     async def _shell(self, arguments: _Command) -> Found:
         environment = {name: os.environ[name] for name in _SHELL_VARIABLES if name in os.environ}
-        shell = find_program("bash" if shutil.which("bash") else "sh", self._folder)
+        shell = find_program("bash" if on_path("bash") else "sh", self._folder)
         try:
             async with asyncio.timeout(_SHELL_SECONDS):
                 finished = await run_process(

@@ -34,7 +34,7 @@ class Endpoint:
         return urlsplit(self.url).netloc.rpartition("@")[2]
 
     @property
-    def is_local(self) -> bool:
+    def is_loopback(self) -> bool:
         return is_loopback(urlsplit(self.url).hostname)
 
     @property

@@ -62,7 +62,7 @@ def failure(
 
 
 def unreachable(endpoint: Endpoint, error: BaseException) -> SpeakerError:
-    fix = f"Check {'that the server is running' if endpoint.is_local else 'the network'}"
+    fix = f"Check {'that the server is running' if endpoint.is_loopback else 'the network'}"
     fix += f", and {endpoint.url_setting}."
     return failure(endpoint, "unavailable", "could not be reached", str(error), fix)
 

@@ -63,7 +63,7 @@ class ApiSpeaker(Speaker):
         )
         return Profile(
             model=self._model,
-            recipient=f"{endpoint.host} on this machine" if endpoint.is_local else endpoint.host,
+            recipient=f"{endpoint.host} on this machine" if endpoint.is_loopback else endpoint.host,
             context_tokens=window or assumed,
             longest_reply=OPENROUTER_REPLY if agent.provider == "openrouter" else LONGEST_REPLY,
             price=listing.price if listing else None,
@@ -88,9 +88,7 @@ class ApiSpeaker(Speaker):
     async def _connected(self) -> "Client":
         async with self._connecting:
             if self._client is None:
-                if self._model is None:
-                    await self.check()
-                assert self._model is not None
+                assert self._model is not None  # the check has found it
                 self._client = await asyncio.to_thread(_connect, self._agent, self._model)
             return self._client
 

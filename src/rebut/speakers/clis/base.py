@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-import shutil
 import sys
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -27,6 +26,7 @@ from rebut.speakers.clis.keys import all_keys, foreign_keys
 from rebut.speakers.clis.launch import Launch
 from rebut.speakers.process import Finished, Process, quote
 from rebut.speakers.settings import MODEL_SETTINGS, without_effect
+from rebut.system.programs import on_path
 
 if TYPE_CHECKING:
     from rebut.speakers.api.catalog import Listing
@@ -244,8 +244,8 @@ class CliSpeaker(Speaker):
         return usage
 
     def _program(self) -> str:
-        if found := shutil.which(self.cli.program):
-            return str(Path(found).absolute())
+        if found := on_path(self.cli.program):
+            return found
         raise not_installed(self.cli)
 
     def _launch(self, start: str = "") -> Launch:

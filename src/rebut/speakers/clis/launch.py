@@ -22,6 +22,7 @@ class Launch(Standby):
     def __post_init__(self) -> None:
         self._fed = ""
         if self.start:  # a CLI gives up on a stdin that stays empty
+            # What two messages with this start share is the start in the CLI's own framing.
             messages = [self.message(Prompt(self.start + end)) for end in "ab"]
             self._fed = os.path.commonprefix(messages)  # noqa: RUF071
             self.process.child.feed(self._fed)
