@@ -85,11 +85,15 @@ def test_any_thought_is_dropped_however_it_is_split(form, thought, rest, size):
 
 def test_a_thought_that_no_tag_opened_is_streamed_once_at_most(sandbox):
     """Nothing can tell the first from a turn, unless a name does. The finished turn then takes its place."""
-    thinks = "Secret.\n</think>\nSell."
-    sandbox.agent("one", thinks, "Hold.", thinks)
-    sandbox.agent("deepseek-r1", thinks)  # the name is among its command's arguments
-    texts = of_type(sandbox.events("one-deepseek-r1", "Sell?", "-t", "5", "--no-summary"), "text")
-    assert [event["text"] for event in texts if event["key"] != "turn.1"] == [
+    sandbox.write(
+        "model.sh",  # it does not think in the third turn
+        'printf . >>calls; [ "$(cat calls)" = ... ] && echo Hold. && exit\n'
+        'echo Secret.; sleep 0.1; echo "</think>Sell."',
+    )
+    sandbox.agent("one", command=["sh", "model.sh"])
+    sandbox.agent("two", command=["sh", "model.sh", "models/deepseek-r1.gguf"])
+    texts = of_type(sandbox.events("one-two", "Sell?", "-t", "5", "--no-summary"), "text")
+    assert [event["text"].strip() for event in texts if event["key"] != "turn.1"] == [
         "Sell.",
         "Hold.",
         "Sell.",
