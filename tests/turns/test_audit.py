@@ -235,12 +235,15 @@ async def test_an_audit_that_the_budget_stopped_is_made_on_a_resume_and_only_onc
     here = room(a=[TRUE], b=[BREACH], judge=[ConnectionError("down"), "Wait."], settings=dear)
     record = await here.run(max_cost=0.01)
     assert record["status"] == "partial" and readings(record) == [[("verified", None)]] * 2
+    assert sum("left claims unread" in notice for notice in record["notices"]) == 1
     for status in ("failed", "complete"):
         async with here.service.reopen("last", max_cost=1000) as (stored, prepared):
             record = (await here.service.resume(stored, prepared, here.events.append)).to_json()
         assert record["status"] == status
     assert len(here.of_claims) == 1 and readings(record)[1] == [("unsupported", "contradicts")]
     assert here.prompts["judge"][0] == here.prompts["judge"][1]
+    assert not any("unread" in notice for notice in record["notices"])
+    assert sum(each.type == "notice" and "unread" in each.message for each in here.events) == 1
 
 
 async def test_the_auditor_can_be_replaced_on_a_resume(room):

@@ -28,6 +28,7 @@ HEARD = "heard:"  # begins the key of a memo that lists the user's messages in o
 TAKEN = "message:"  # begins the key of a memo that holds the id of a message's source
 PLACE = "place:"  # begins the key of a memo that holds where in a prompt's transcript a message stands
 READING = "reading:"  # begins the key of a memo that holds the auditor's answer about one claim
+UNREAD = "unread:"  # begins the key of a memo that holds the Note on why one claim got no answer
 AUDITED = "audited:"  # begins the key of a memo that holds an Audit
 
 
@@ -114,7 +115,12 @@ class Replay:
 
     @property
     def notes(self) -> list[Note]:
-        return [Note.stored(value) for key, value in self.memos.items() if key.startswith(NOTICE)]
+        kept = (value for key, value in self.memos.items() if key.startswith(NOTICE) or self._is_unread(key))
+        return list(dict.fromkeys(map(Note.stored, kept)))
+
+    def _is_unread(self, key: str) -> bool:
+        """Whether the memo is of a claim that the auditor missed, and has not read since."""
+        return key.startswith(UNREAD) and READING + key.removeprefix(UNREAD) not in self.memos
 
     @property
     def notices(self) -> list[str]:

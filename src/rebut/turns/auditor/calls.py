@@ -10,9 +10,9 @@ from rebut.audit.meaning import Question
 from rebut.audit.turns import RunChecker
 from rebut.core.citation import Citation
 from rebut.core.errors import BudgetExceeded, TurnFailed
-from rebut.core.events import AuditStarted
+from rebut.core.events import AuditStarted, Notice
 from rebut.core.floor import Floor
-from rebut.core.journal import READING, Memo
+from rebut.core.journal import READING, UNREAD, Memo
 from rebut.core.notes import Note
 from rebut.core.tokens import estimate_tokens
 from rebut.core.types import AUDITING, Seat
@@ -67,8 +67,13 @@ class Auditor:
         batches = await self._batches(seat, questions, held)
         with floor.aside():
             ends = await floor.together([partial(self._call, seat, each, held) for each in batches], need=0)
+        memos = [memo for end in ends for memo in end or ()]
+        missed = dict.fromkeys(str(Note.stored(memo.value)) for memo in memos if memo.key.startswith(UNREAD))
+        for why in missed:
+            if why not in floor.replay.notices:
+                floor.emit(Notice(run=floor.run, message=why))
         # All at once, so that a resume makes the same batches, and finds their calls in the journal.
-        await floor.write(*(memo for memos in ends for memo in memos or ()))
+        await floor.write(*memos)
         self._given_up.update(each.digest for each in questions if not self.answer(each))
 
     async def _batches(
@@ -95,21 +100,24 @@ class Auditor:
         return batches
 
     async def _call(self, seat: Seat, batch: list[Question], held: Collection[str]) -> list[Memo]:
+        """A memo for each question: its answer, or why it has none."""
         floor, form = self._floor, Readings(batch)
         key = AUDITING + sha256("".join(each.digest for each in batch).encode()).hexdigest()[:12]
         prompt = auditor_prompt(batch, floor.replay.sources, held)
         try:
             turn = await take_turn(floor, None, key, seat, prompt, {"form": form})
         except (TurnFailed, BudgetExceeded) as error:
-            said = f"The auditor left claims unread, so their meaning is not checked. {error}"
-            await floor.notice(Note(said, "limit"))
-            return []
-        answers = [(turn.data or {}).get(name) for name in form.ids]
-        if not all(answers):
-            said = f"The auditor, '{turn.agent}', skipped claims, so their meaning is not checked."
-            await floor.notice(Note(said, "limit"))
+            why = floor.redact(f"The auditor left claims unread, so their meaning is not checked. {error}")
+            return [_unread(question, why) for question in batch]
+        why = f"The auditor, '{turn.agent}', skipped claims, so their meaning is not checked."
         return [
             Memo(key=READING + question.digest, value=answer | {"agent": turn.agent})
-            for question, answer in zip(batch, answers, strict=True)
-            if answer
+            if (answer := (turn.data or {}).get(name))
+            else _unread(question, why)
+            for question, name in zip(batch, form.ids, strict=True)
         ]
+
+
+def _unread(question: Question, why: str) -> Memo:
+    """It is among the run's notices only until a resume has the claim read."""
+    return Memo(key=UNREAD + question.digest, value=Note(why, "limit")._asdict())
