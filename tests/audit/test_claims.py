@@ -116,6 +116,8 @@ def test_only_the_misreading_is_accused(quotes, claim, true, false):
         ("Sales were ₹1,20,000 in all.", "Sales were ₹{} lakh.", "1.2", "12"),
         ("The quarterly dividend is $0.31 per share.", "That is ${} a year.", "1.24", "1.55"),
         ("Americas 113.7 96.2\nEurope 50.3 39.1\nAsia 22.4 15.0", "The Americas are {}%.", "61.0", "66.0"),
+        ("We sold 41,170 airplanes.", "It sold {} airplanes.", "about 41,000", "41"),
+        ("Das Werk hat 1.250 Mitarbeiter.", "It has {} staff.", "1,250", "1,350"),
         ("The EBIT margin was minus 40.2%.", "The EBIT margin was {}40.2%.", "-", ""),
     ],
 )

@@ -6,6 +6,7 @@ from rebut.audit.prose import cited_claims
 from rebut.audit.quotes.search import Wording
 from rebut.audit.types import Quote
 from rebut.turns.calls import finish_value
+from tests.audit.test_claims import REPORT
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,11 @@ from rebut.turns.calls import finish_value
 )
 def test_a_citation_is_found_after_a_loop(lead):
     assert cited_claims(f"{lead}x\nTolls rose [S2.1].") == [("Tolls rose.", [Quote("", "S2", 1)])]
+
+
+def test_each_figure_of_an_endless_sentence_is_placed():
+    figures = REPORT.trace_texts(["Revenue $77, " * 5000])
+    assert [each.at for each in figures] == list(range(8, 65_000, 13))
 
 
 def test_calls_that_never_close_give_no_answer():

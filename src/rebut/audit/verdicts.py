@@ -1,9 +1,11 @@
 """Traces the figures of a text that cites nothing itself, such as a verdict."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from itertools import accumulate
 
 from rebut.audit.brackets import brackets_in
 from rebut.audit.claims.calculations import by_calculation, work_out
@@ -11,7 +13,7 @@ from rebut.audit.claims.doubts import Said, doubt
 from rebut.audit.claims.facts import Fact, read_facts
 from rebut.audit.claims.figures import RATES, Figure, figures_in, without_markup
 from rebut.audit.claims.labels import PERIOD, words_of
-from rebut.audit.claims.tracer import Tracer, is_stated
+from rebut.audit.claims.tracer import MAX_CLAIM, Tracer, is_stated
 from rebut.audit.claims.words import DOWN, SCALES, UP
 from rebut.audit.claims.workings import Working
 from rebut.audit.excerpts import Passages
@@ -56,13 +58,13 @@ class VerdictTracer:
 
     def trace(self, text: str) -> list[PlacedTrace]:
         plain, places = without_markup(_without_citations(text))
-        placed = []
+        lines, placed = text.split("\n"), []
+        margins = [0, *accumulate(len(line) + 1 for line in lines)]
         for figure, trace in self._traces(plain):
             start, end = places[figure.start], places[figure.end - 1] + 1
-            margin = text.rfind("\n", 0, start) + 1
-            line, at = text[margin:].partition("\n")[0], start - margin
+            row = bisect_right(margins, start) - 1
             width = end - start if end - start != len(figure.text) else 0
-            placed.append(PlacedTrace(**dict(trace), line=line, at=at, width=width))
+            placed.append(PlacedTrace(**dict(trace), line=lines[row], at=start - margins[row], width=width))
         return placed
 
     def _traces(self, text: str) -> Iterator[tuple[Figure, Trace]]:
@@ -71,15 +73,16 @@ class VerdictTracer:
         for sentence in sentences(text):
             first, last = bisect_left(starts, start), bisect_left(starts, start + len(sentence))
             own = [replace(f, start=f.start - start, end=f.end - start) for f in figures[first:last]]
-            found = self._in_sentence(sentence, own, _MOST_FIGURES - first)
+            read = [each for each in own[: max(0, _MOST_FIGURES - first)] if each.start < MAX_CLAIM]
+            found = self._in_sentence(sentence[: MAX_CLAIM + 100], read)
             for figure, moved in zip(figures[first:last], own, strict=True):
                 # A lone digit that is not found counts the argument's own parts: turn 2, 3 reasons.
                 if moved in found or not re.fullmatch(r"\d", figure.text):
                     yield figure, (found.get(moved) or self._missing(figure)).but(figure=figure.text)
             start += len(sentence)
 
-    def _in_sentence(self, sentence: str, figures: list[Figure], most: int) -> dict[Figure, Trace]:
-        read = list(Said.each(sentence, figures))[: max(0, most)]
+    def _in_sentence(self, sentence: str, figures: list[Figure]) -> dict[Figure, Trace]:
+        read = list(Said.each(sentence, figures))
         found = {said.figure: traced for said in read if (traced := self._find(said))}
         # What is left may follow from the sentence's other figures, but not from any two of a whole filing.
         facts = [
@@ -141,6 +144,7 @@ def _amounts(texts: Iterable[str]) -> set[tuple[str, str]]:
     return {_amount(figure) for text in texts for figure in figures_in(without_markup(text)[0])}
 
 
+@lru_cache(maxsize=1024)
 def _topic(text: str) -> frozenset[str]:
     return words_of(_TELLS_NOTHING.sub(" ", text))
 

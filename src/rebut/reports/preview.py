@@ -7,7 +7,6 @@ from rebut.system.errors import UsageError
 
 _ASK_ABOVE_USD = 2
 _MOST_NAMES = 8
-_MOST_SKIPS = 30
 
 
 class Declined(UsageError):
@@ -47,11 +46,7 @@ def estimate_line(preview: Preview) -> str:
 
 def note_lines(preview: Preview) -> list[str]:
     lines = [f"To download: {name}, {_size(size)}" for name, size in preview.downloads.items()]
-    skips = [notice for notice in preview.notices if notice.startswith(("Not read: ", "Read ", "Left out "))]
-    unshown = set(skips[_MOST_SKIPS:])
-    lines += [f"Note: {one_line(notice)}" for notice in preview.notices if notice not in unshown]
-    if unshown:
-        lines.append(f"Note: {len(unshown)} more were skipped or left out; the report lists them all.")
+    lines += [f"Note: {one_line(notice)}" for notice in preview.notices]
     return lines
 
 

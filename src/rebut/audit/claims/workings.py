@@ -56,6 +56,8 @@ def is_quoted(figure: Figure, fact: Fact, stretch: float = 1.0) -> bool:
     return any(
         claimed.covers(value, stretch)
         for claimed, quoted in product(figure.readings, fact.figure.readings[: 1 if fact.cell else None])
+        # In another convention 41,170 is 41.17, but only for a claim that writes those very digits.
+        if quoted.digits in (fact.figure.digits, claimed.digits)
         for value in _values(claimed, quoted, fact)
     )
 
