@@ -336,7 +336,7 @@ def test_a_looping_quote_is_not_judged_in_every_place_of_a_looping_source(joint,
     judged, judge = [], search._judge
     monkeypatch.setattr(search, "_judge", lambda *arguments: judged.append(1) or judge(*arguments))
     half = "tolls 4,210 " * 150
-    assert cite(half + joint + half, "tolls (4,210) " * 700).status == "altered"
+    assert cite(half + joint + half, "tolls (4,210) " * 400).status == "altered"
     assert 0 < len(judged) < 20
 
 

@@ -23,8 +23,13 @@ def sources():
     return gather(files=[], context=["."], diff=None, folder=DATA_ROOM.resolve()).sources
 
 
+@cache
+def checker():
+    return Checker(sources())
+
+
 def point(claim, *quotes, repeated=False, **rest):
-    found = Checker(sources()).check(claim, [Quote(quote) for quote in quotes])
+    found = checker().check(claim, [Quote(quote) for quote in quotes])
     return {"claim": claim, "evidence": [{**dict(each), "repeated": repeated} for each in found], **rest}
 
 

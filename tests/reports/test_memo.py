@@ -5,7 +5,6 @@ import re
 
 import pytest
 
-from rebut.audit.checker import Checker
 from rebut.audit.prose import cited_claims
 from rebut.core.citation import Audit, Citation, PlacedTrace
 from rebut.core.journal import NOTICE, Memo, notice_memo
@@ -90,16 +89,16 @@ def test_a_debates_memo_opens_with_its_conclusion(form, written, read):
 def test_a_memo_marks_a_false_quote_of_a_turn_that_no_auditor_read(key):
     text = 'Sales doubled [S1.1: "Revenue grew 95.0% to $120.0 million"].'
     [(claim, quotes)] = cited_claims(text)
-    turn = sample.turn(key, "a", text, citations=Checker(sample.sources()).check(claim, quotes))
+    turn = sample.turn(key, "a", text, citations=sample.checker().check(claim, quotes))
     assert "⟦≠ quote altered⟧" in memo_of(sample.record("debate", None, [turn]))
 
 
 def test_a_memo_notes_the_place_of_a_bare_passage_and_of_a_quote_before_its_bracket():
     text = f'It is a plan [S1.1]. It says "{sample.GROWTH}" [S1.1].'
-    checker = Checker(sample.sources())
-    cited = [each for claim, quotes in cited_claims(text) for each in checker.check(claim, quotes)]
+    cited = [each for claim, quotes in cited_claims(text) for each in sample.checker().check(claim, quotes)]
     memo = memo_of(sample.record("debate", None, [sample.turn("summary", "summary", text, citations=cited)]))
     assert re.search(rf'a plan \[1\]\. It says "{re.escape(sample.GROWTH)}" \[\d\]\.', memo)
+    assert f'| It says "{sample.GROWTH}". |' in memo
 
 
 def test_a_memo_repeats_the_notices_of_limits_whatever_their_words():

@@ -30,7 +30,7 @@ class Race(Verdict):
 
 class EveryBlock(Verdict):
     def sections(self):
-        cited, x = sample.Checker(sample.sources()).check("", [sample.Quote(sample.GROWTH)]), ATTACK
+        cited, x = sample.checker().check("", [sample.Quote(sample.GROWTH)]), ATTACK
         step, fact = blocks.Step(x, x), blocks.Fact(x, x, x, x, x, cited)
         remark = blocks.Remark(x, x, "for", cited, [blocks.Working(x, x, x, x, [x])], x)
         drawn = [

@@ -119,7 +119,8 @@ def with_quotes(claim: str, citations: Iterable[Citation]) -> str:
     own = (each for each in citations if each.claim == claim and each.quote and each.stands_at is not None)
     quotes = sorted(dict.fromkeys((each.stands_at, each.quote) for each in own), key=itemgetter(0))
     for at, quote in reversed(quotes):
-        claim = f"{claim[:at]} “{quote}”{claim[at:]}"
+        if quote not in claim[:at]:  # a speaker may put it before its bracket
+            claim = f"{claim[:at]} “{quote}”{claim[at:]}"
     return claim.strip()
 
 
