@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from rebut.cli.app import commands
+from rebut.cli.app import commands, dispatch
 
 BASH = shutil.which("bash")
 pytestmark = pytest.mark.skipif(not BASH, reason="bash is not installed")
@@ -32,13 +32,14 @@ def complete(sandbox):
     return offered
 
 
-def test_bash_completes_every_command_and_the_flags_in_its_help(sandbox, complete):
+def test_bash_completes_every_command_and_the_flags_in_its_help(complete, capsys):
     names, *flags = complete("", *(f"{name} --" for name in commands()))
     assert names == set(commands())
     for name, offered in zip(commands(), flags, strict=True):
-        listed = re.findall(
-            r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", sandbox.run(name, "--help").stdout, re.MULTILINE
-        )
+        with pytest.raises(SystemExit):
+            dispatch([name, "--help"])
+        listed = re.findall(r"^  (?:-\w[^,\n]*, )?(--[\w-]+)", capsys.readouterr().out, re.MULTILINE)
+        assert listed or name == "completion"
         assert {*listed, "--help"} <= offered, name
 
 

@@ -1,5 +1,4 @@
 import json
-import shlex
 import tomllib
 
 import pytest
@@ -35,20 +34,6 @@ def test_agents_and_presets_list_what_can_speak(sandbox):
         "one-one",
         "two-two",
     ]
-
-
-def test_new_asks_again_after_a_bad_answer_and_shows_the_command(sandbox):
-    sandbox.write("my plan.md", "A plan.")
-    answers = ["", "Is it 'safe'?", "two nobody", "two one", "21", "1", "'my plan.md'", ""]
-    output = sandbox.run("new", stdin="\n".join(answers) + "\n").stdout
-    assert "Unknown agent 'nobody'" in output and "1 to 20" in output
-    (shown,) = (line for line in output.splitlines() if line.startswith("  rebut run"))
-    sandbox.run(*shlex.split(shown)[1:])
-    assert (
-        sandbox.calls()[0]["prompt"] == sandbox.calls()[2]["prompt"]
-        and sandbox.speakers() == ["two", "one"] * 2
-    )
-    sandbox.run("new", stdin="ask\n", code=2)
 
 
 def test_init_imports_palabre_and_names_what_it_left(sandbox):

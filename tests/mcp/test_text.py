@@ -17,15 +17,20 @@ async def test_answers_lead_with_the_verdict_and_keep_their_warnings_however_lon
     seat_stress(sandbox, arguments__1__evidence=[FORGED])
     sandbox.agent("wordy", "Sell. " + "売り時です。" * 9000)
     async with over_http(sandbox.folder, dict(os.environ)) as client:
+        heard = []
+
+        async def progress(step, total, message):
+            heard.append(message)
 
         async def call(tool, **arguments):
-            called = await client.call_tool(tool, arguments)
+            called = await client.call_tool(tool, arguments, progress_callback=progress)
             assert not called.is_error and len(called.content[0].text.encode()) < LIMIT
             return called.content[0].text, called.structured_content
 
         text, fields = await call("debate_thesis", subject=THESIS, files=["memo.txt"])
         for words in ("Earnings grow only if", "for two quarters", FORGED["quote"], *SOUND["data_gaps"]):
             assert words in text
+        assert any("Auditing: market is reading" in line for line in heard)
         whole, result = sandbox.record()["result"], fields["result"]
         assert set(RESULT.split()) <= set(result) and set(ITEM.split()) <= set(result["ledger"][0])
         kept, stored = (each["ledger"][0]["evidence"][0] for each in (result, whole))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from textual import events
 
 from rebut.tui.arguments import split
+from rebut.tui.live.round import Round
 from tests.support.screens import at_home
 from tests.support.stress import seat_stress
 
@@ -43,6 +44,7 @@ async def test_a_run_is_continued_and_rechecked_from_the_screen(sandbox):
         await user.enter("/continue It's leased -- ask them --turns 1")
         await user.sees("one says point 3")
         await user.sees_the_end("complete", "It's leased -- ask them")
+        assert [len(each.cards) for each in user.app.screen.query(Round)] == [1] * 6  # none side by side
     assert sandbox.speakers()[-2:] == ["one", "two"] and len(sandbox.record()["turns"]) == 6
 
 

@@ -13,7 +13,7 @@ from rebut.system.errors import RebutError, UsageError, explain
 # Each command's function, as MODULE:FUNCTION in this package. A protocol needs one only if it is unlike the rest.
 _SPECIAL = {"run": "debates:run", "chat": "chat:chat", "eval": "evaluate:run"}
 _COMMANDS = {
-    "home": ("settings:home", "Open the home screen, as bare rebut does."),
+    "home": ("home_command:home", "Open the home screen, as bare rebut does."),
     "check": ("check:check", "Check citations against the files that they quote."),
     "add": ("projects:add", "Write a new debate, react or oneshot agent for a panel."),
     "lint": ("projects:lint", "Report every problem in a panel's project."),

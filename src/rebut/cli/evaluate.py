@@ -1,6 +1,7 @@
 """The `eval` command: which way of deciding is right most often on the user's own questions."""
 
 import json
+import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -135,4 +136,7 @@ def _report(evaluation: Evaluation, name: str, folder: Path, flags: BatchFlags) 
     notes = sys.stderr if flags.json else sys.stdout
     print(f"Plot: {one_line(str(page))}", file=notes)
     if record:
-        print(f'Vote with its weights: rebut vote "…" --track-record {one_line(str(record))}', file=notes)
+        print(
+            f'Vote with its weights: rebut vote "…" --track-record {one_line(shlex.quote(str(record)))}',
+            file=notes,
+        )

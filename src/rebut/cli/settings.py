@@ -1,4 +1,4 @@
-"""The `config` command, and `home` with the flags that choose a config."""
+"""The `config` command."""
 
 import json as json_text
 from pathlib import Path
@@ -6,24 +6,15 @@ from typing import Annotated
 
 import tomlkit
 
-from rebut.cli.app import print_help
-from rebut.cli.flags import ConfigFlags, Given, SessionFlags, flags_of
-from rebut.cli.home import has_screen, open_home
+from rebut.cli.flags import ConfigFlags, Given, flags_of
 from rebut.cli.parser import flag
-from rebut.config.edit import set_defaults
+from rebut.config.edit import default_named, set_defaults
 from rebut.config.load import FOLDER_CONFIG, only_in_folder
 from rebut.config.paths import data_folder, user_config
 from rebut.config.schema import Defaults
 from rebut.core.printed import printable
 from rebut.core.validation import parse
-from rebut.system.errors import UsageError, suggest
-
-
-def home(*, flags: SessionFlags) -> int:
-    if flags.terminal or flags.json or not has_screen():
-        print_help()
-        return 0
-    return open_home(flags)
+from rebut.system.errors import UsageError
 
 
 def config(
@@ -35,7 +26,7 @@ def config(
 ) -> int:
     target = flags.config or user_config()
     if given or unset:
-        _change(target, given, [key.replace("-", "_") for key in unset or ()], flags)
+        _change(target, given, [*map(default_named, unset or ())], flags)
     current = flags.load()
     shown = current.model_dump(mode="json", exclude_unset=True)
     shown = {**shown, "defaults": current.defaults.model_dump(mode="json", exclude_none=True)}
@@ -57,9 +48,6 @@ def config(
 
 
 def _change(target: Path, given: dict[str, object], unset: list[str], flags: ConfigFlags) -> None:
-    for key in unset:
-        if key not in Defaults.model_fields:
-            raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
     new = parse(Defaults, given)
     if named := new.named_agents:
         roster = (flags if target.exists() else ConfigFlags(trust_config=flags.trust_config)).service().roster

@@ -8,9 +8,18 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from rebut.config.load import FOLDER_CONFIG, is_harmless, parse_config, text_in
+from rebut.config.schema import Defaults
 from rebut.config.trust import grant_trust, is_trusted
-from rebut.system.errors import UsageError
+from rebut.system.errors import UsageError, suggest
 from rebut.system.files import read_bytes, replace_file
+
+
+def default_named(word: str) -> str:
+    """The key of [defaults] that a user means, who may write it as its flag."""
+    key = word.lstrip("-").replace("-", "_")
+    if key not in Defaults.model_fields:
+        raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
+    return key
 
 
 def set_defaults(path: Path, values: Mapping[str, object]) -> None:

@@ -2,23 +2,20 @@
 
 from pathlib import Path
 
-from rebut.config.edit import set_defaults
+from rebut.config.edit import default_named, set_defaults
 from rebut.config.load import FOLDER_CONFIG, only_in_folder, read_config
 from rebut.config.paths import user_config
 from rebut.config.roster import Roster
 from rebut.config.schema import Defaults
 from rebut.core.option import declared
 from rebut.core.validation import parse
-from rebut.system.errors import UsageError, suggest
 from rebut.tui.arguments import agent_names, one_value
 from rebut.tui.text import short_path
 
 
 def save_default(key: str, text: str, roster: Roster, named: Path | None) -> str:
     """Write to the file whose value counts, and say where. No text, or `auto`, removes the setting."""
-    key = key.lstrip("-").replace("-", "_")
-    if key not in Defaults.model_fields:
-        raise UsageError(f"Unknown default '{key}'.", suggest(key, Defaults.model_fields))
+    key = default_named(key)
     value, local = None, roster.folder / FOLDER_CONFIG
     if text and text != "auto":
         option = declared(Defaults)[key]

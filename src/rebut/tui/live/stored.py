@@ -11,7 +11,7 @@ def stored_events(record: Record) -> Iterator[events.Event]:
     run, journal = record.run, record.journal
     seats = (
         events.SeatPreview(seat=seat.name, agent=seat.agent.name, model=seat.agent.model, role=seat.role)
-        for seat in run.plan.seats.values()
+        for seat in run.plan.all_seats
     )
     yield events.RunStarted(
         run=run.id,

@@ -202,5 +202,5 @@ class Transcript(VerticalScroll, Growing, can_focus=False):
 
 
 def _moment(turn: Turn) -> object:
-    """Equal for turns that were taken at once."""
-    return turn.place[0] if len(turn.place) > 1 else turn.key
+    """Equal for turns that were taken at once. Those of an earlier run all share one place."""
+    return turn.place[0] if len(turn.place) > 1 and not turn.taken_in else turn.key

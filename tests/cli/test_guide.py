@@ -3,6 +3,20 @@ import shlex
 from tests.support.stress import seat_stress
 
 
+def test_new_asks_again_after_a_bad_answer_and_shows_the_command(sandbox):
+    sandbox.write("my plan.md", "A plan.")
+    answers = ["", "Is it 'safe'?", "two nobody", "two one", "21", "1", "'my plan.md'", ""]
+    output = sandbox.run("new", stdin="\n".join(answers) + "\n").stdout
+    assert "Unknown agent 'nobody'" in output and "1 to 20" in output
+    (shown,) = (line for line in output.splitlines() if line.startswith("  rebut run"))
+    sandbox.run(*shlex.split(shown)[1:])
+    assert (
+        sandbox.calls()[0]["prompt"] == sandbox.calls()[2]["prompt"]
+        and sandbox.speakers() == ["two", "one"] * 2
+    )
+    sandbox.run("new", stdin="ask\n", code=2)
+
+
 def test_new_builds_a_vote(sandbox):
     sandbox.agent("one", "ANSWER: B")
     answers = ["vote", "A or B?", "one", "one one", "11", "1", "", "n"]
