@@ -166,12 +166,18 @@ def test_a_figure_that_is_partly_cut_off_is_read_whole():
     [
         b"36 702.5 m 62 702.5 l 36 682.5 m 62 682.5 l S",
         b"q 2 0 0 1 0 0 cm 18 702 13 0.5 re 18 682 13 0.5 re f Q",
+        b"".join(b"%d %d 2 0.5 re " % (x, y) for y in (702, 682) for x in range(36, 62, 4)) + b"f",
     ],
 )
 def test_one_path_may_strike_out_several_lines(strokes):
     lines = typed("No cap", 36, 700) + typed("A cap", 36, 690) + typed("No fee", 36, 680)
     reading = read_document("a.pdf", pdf(lines + strokes))
     assert spans_of(reading) == [("No cap", "struck"), ("No fee", "struck")]
+
+
+def test_a_word_that_is_drawn_last_keeps_its_place_in_the_line():
+    page = typed("We did", 36, 600) + typed(" agree to pay", 76, 600) + typed("In full.", 36, 580)
+    assert text_of(read_document("a.pdf", pdf(page + typed("not", 64, 600)))).startswith("We did not agree")
 
 
 def test_white_text_on_a_dark_fill_is_seen():

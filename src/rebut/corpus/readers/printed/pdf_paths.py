@@ -12,6 +12,7 @@ from rebut.corpus.readers.printed.pdf_calls import each, function
 Box = tuple[float, float, float, float]  # left, bottom, right and top, as PDF measures them
 EVERYWHERE: Box = (-inf, -inf, inf, inf)
 _RECTANGLE = 5  # segments
+_DASH_GAP = 5  # points
 _MOST_SEGMENTS = 2000  # more is a drawing
 
 
@@ -22,7 +23,7 @@ def matrix_of(handle: int, outer: pdfium.PdfMatrix) -> pdfium.PdfMatrix:
 
 
 def strokes(path: int, outer: pdfium.PdfMatrix) -> list[Box]:
-    """The box of each part of a path that has several."""
+    """The box of each part of a path that has several. A dashed line is one part."""
     count = function("FPDFPath_CountSegments")(path)
     if count < 4 or count == _RECTANGLE or count > _MOST_SEGMENTS:
         return []
@@ -32,7 +33,22 @@ def strokes(path: int, outer: pdfium.PdfMatrix) -> list[Box]:
             parts.append([])
         parts[-1].append(segment)
     matrix = matrix_of(path, outer)
-    return [matrix.on_rect(*_box(part)) for part in parts if len(part) > 1]
+    boxes: list[Box] = []
+    for box in (matrix.on_rect(*_box(part)) for part in parts if len(part) > 1):
+        if boxes and _goes_on(boxes[-1], box):
+            lefts, bottoms, rights, tops = zip(boxes.pop(), box, strict=True)
+            box = min(lefts), min(bottoms), max(rights), max(tops)
+        boxes.append(box)
+    return boxes
+
+
+def _goes_on(line: Box, dash: Box) -> bool:
+    """Whether it is the next dash of a level or an upright line."""
+    return any(
+        abs(line[1 - way] - dash[1 - way]) + abs(line[3 - way] - dash[3 - way]) < 0.1
+        and max(dash[way] - line[way + 2], line[way] - dash[way + 2]) < _DASH_GAP
+        for way in (0, 1)
+    )
 
 
 def clipped(handles: list[int]) -> list[int]:

@@ -215,6 +215,9 @@ class Letters:
 
     def _is_space(self, gap: float, last: int, start: int, lefts: list[float], rights: list[float]) -> bool:
         """A justified line stretches the spaces that were typed, and a typewriter's are as wide as any letter."""
+        left, right = self.right[last - 1] + 1, self.left[start] - 1
+        if left < right and self.near(left, self.bottom[start], right, self.top[start]):
+            return False  # a word that is drawn later stands in it
         if self.text[start].islower() and not function("FPDFText_IsGenerated")(self.layer, last):
             return True
         return all(abs(rights[at] - lefts[at] - gap) < gap * 0.03 for at in (last - 1, last, start))
