@@ -194,6 +194,19 @@ async def test_a_gateway_in_claudes_settings_is_named_and_gets_its_key_and_not_t
     assert program.calls[-1]["environment"]["ANTHROPIC_API_KEY"] == KEY
 
 
+@pytest.mark.parametrize(
+    ("variables", "helper"), [({"ANTHROPIC_AUTH_TOKEN": "gateway-token"}, ""), ({}, "cat gateway-token")]
+)
+async def test_a_gateway_with_its_own_token_does_not_get_the_shells_key(monkeypatch, variables, helper):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", KEY)
+    settings = {"env": {"ANTHROPIC_BASE_URL": "https://gateway.test", **variables}, "apiKeyHelper": helper}
+    write(Path.home() / ".claude/settings.json", settings)
+    program = claude(RESULT)
+    await say(speaker_for("claude"))
+    assert program.calls
+    assert not any("ANTHROPIC_API_KEY" in call["environment"] for call in program.calls)
+
+
 async def test_a_key_that_only_claudes_settings_hold_is_masked():
     write(Path.home() / ".claude/settings.json", {"env": {"ANTHROPIC_AUTH_TOKEN": "stored-0123456789"}})
     claude(code=1, stderr="Bad token stored-0123456789")

@@ -57,12 +57,16 @@ class ClaudeSpeaker(CliSpeaker):
     async def access(self) -> Access:
         home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
         settings = read_object(home / "settings.json")
-        self.key_settings = str(settings.get("apiKeyHelper", ""))
+        self.key_settings = str(settings.get("apiKeyHelper") or "")
         stored = settings.get("env") or {}
         variables = os.environ | stored  # as claude sees them
         self._marks = str(variables.get(_NO_MARKS)).lower() not in ("1", "true", "yes", "on")
         address = variables.get("ANTHROPIC_BASE_URL", "")
         gateway_keys = _gateway_keys(address)
+        if "ANTHROPIC_BASE_URL" in stored and (variables.get(_TOKEN) or self.key_settings):
+            gateway_keys = gateway_keys[
+                :1
+            ]  # it has a token of its own, and claude would send the key as well
         keys = [name for name in (_KEY, _TOKEN) if name not in gateway_keys]
         without_keys = dict.fromkeys(keys)
         status = parse_object((await self.ask("auth", "status", environment=without_keys)).stdout)
