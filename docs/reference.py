@@ -61,7 +61,7 @@ def command_line() -> Iterator[str]:
     yield (
         "Give a subject in quotes, ahead of the flags, or as `--subject` (`-s`). Text that begins with a hyphen goes "
         "after `--`, and `-` is stdin. `RUN` is an id, a unique prefix of one, or `last`: the newest run "
-        "that began in this folder or below it, or else the newest of all."
+        "that began in this folder or below it, or else (except to `forget`) the newest of all."
     )
     first_in: dict[str, str] = {}
     for command, summary in commands().items():

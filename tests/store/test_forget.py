@@ -75,7 +75,8 @@ def test_its_row_leaves_a_batchs_results_however_they_were_saved(sandbox):
         return text.replace("\r\n", ';"My\nnote"\r\n').encode("cp1252", "replace")
 
     other = sandbox.write("out/old-0a1b2c.results.csv", resaved(*written))
-    own = {sandbox.write("out/mine.csv", b"".join(written)), sandbox.write("out/my-record.results.csv", run)}
+    own = {sandbox.write(f"out/{name}.csv", b"".join(written)) for name in ("mine", "jobs-backup.results")}
+    own.add(sandbox.write("out/my-facade.results.csv", run))
     before = {path: path.read_bytes() for path in own}
     assert f"Their rows in: {table}" in sandbox.run("forget", run, "-y").stdout
     assert b"yurts" in gone and table.read_bytes() == header + kept
@@ -102,6 +103,14 @@ def test_a_panels_workspace_goes_but_not_what_its_links_point_to(sandbox):
     other = sandbox.write(".rebut/workspaces/another/n.txt", "Kept.")
     sandbox.run("forget", "last", "-y")
     assert list(workspaces.iterdir()) == [other.parent] and mine.exists()
+
+
+async def test_last_is_never_another_folders_run(sandbox, monkeypatch, tmp_path_factory):
+    sandbox.run("ask", "Sell the yurts?")
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    with pytest.raises(rebut.UsageError, match="No run began in this folder"):
+        await rebut.forget("last")
+    assert len(history(sandbox)) == 1
 
 
 def test_it_asks_first(sandbox):
@@ -148,7 +157,7 @@ def test_reports_that_moved_with_their_project_go_too(sandbox):
     sandbox.run("-s", "Renew?", *QUICK)
     sandbox.folder = sandbox.folder.rename(sandbox.folder.with_name("moved"))
     assert sandbox.report()
-    sandbox.run("forget", "last", "--yes")
+    sandbox.run("forget", history(sandbox)[0]["id"], "--yes")
     assert not list(sandbox.folder.glob(".rebut/*.md"))
 
 

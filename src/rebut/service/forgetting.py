@@ -57,7 +57,7 @@ async def plan_forgetting(
             "Name the runs to forget, or give a date, but not both.", "List them with: rebut history"
         )
     day = None if before is None else _day(before)
-    named = {await store.find(reference) for reference in references}
+    named = {await store.find(reference, or_elsewhere=False) for reference in references}
     # A damaged run has no date, and goes only if it is named.
     runs = [run for run in await store.history() if run.id in named or (day and "" < run.created < day)]
     if running := [run.id for run in runs if run.status == "running"]:

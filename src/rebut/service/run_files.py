@@ -34,7 +34,7 @@ class RunFiles:
         self.results = [
             path
             for each in folders
-            for path in sorted(each.glob("*-??????.results.csv"))
+            for path in sorted(each.glob(f"*-{'[0-9a-f]' * 6}.results.csv"))
             if path.is_file() and self._other_rows(path) is not None
         ]
 

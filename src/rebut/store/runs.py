@@ -138,12 +138,13 @@ class Store:
         )
         return [await self._as_it_stands(_listed(*row)) for row in rows]
 
-    async def find(self, reference: str) -> str:
+    async def find(self, reference: str, *, or_elsewhere: bool = True) -> str:
         """The id of the run that `reference` names: an id, a unique prefix, or `last`."""
         if reference == "last":
-            rows = await self._newest_of_project() or await self.backend.select(
-                "SELECT id FROM runs ORDER BY number DESC LIMIT 1"
-            )
+            rows = await self._newest_of_project()
+            if self._project and not (rows or or_elsewhere):
+                raise UsageError("No run began in this folder.", "Give the run's id, from: rebut history")
+            rows = rows or await self.backend.select("SELECT id FROM runs ORDER BY number DESC LIMIT 1")
         else:
             prefix = reference.lower().encode("ascii", "replace").decode() or "?"
             rows = await self.backend.select(
