@@ -282,6 +282,18 @@ async def test_since_tells_fixed_from_open_and_searches_only_what_is_new(reposit
     assert [each["id"] for each in result["dismissed_before"]] == ["F3"]
 
 
+async def test_since_never_gives_a_fixed_findings_id_to_another(repository):
+    room = Room(one=[finding()])
+    await room.review()
+    write(repository, {"shop.py": "mended = 1\n"})
+    room.found["one"], room.says = [], {"F1.state": "fixed"}
+    await room.review(since="last")
+    assert (await room.review(since="last"))["findings"] == []
+    write(repository, {"shop.py": "mended = 1\nbroken = 2\n"})
+    room.found["one"] = [finding("broken = 2")]
+    assert [each["id"] for each in (await room.review(since="last"))["findings"]] == ["F2"]
+
+
 async def test_since_a_narrower_review_reads_the_rest_of_the_same_file(repository):
     write(repository, {"shop.py": AFTER + "\n" * 9 + "extra = 1\n"})
     room = Room(one=[])

@@ -41,12 +41,13 @@ class Earlier(Value):
         read = (patch for patch in patches_of("".join(diffs)) if patch.file not in verdict.unread)
         dismissed = (finding for finding in verdict.findings if finding.ruling == "dismissed")
         every = (*verdict.findings, *verdict.dismissed_before)
+        listed = (int(id_[1:]) for each in every for id_ in (each.id, *each.merged))
         return cls(
             run=run.id,
             diff="".join(patch.text for patch in read),
             standing=tuple(verdict.standing),
             dismissed=(*verdict.dismissed_before, *dismissed),
-            numbered=max((int(id_[1:]) for each in every for id_ in (each.id, *each.merged)), default=0),
+            numbered=verdict.numbered or max(listed, default=0),  # not every stored review has it
         )
 
     def new_change(self, code: Code) -> Iterator[Patch]:

@@ -61,6 +61,7 @@ class Review:
             fail_on=self._options.fail_on,
             since=self._earlier.run,
             dismissed_before=tuple(self._dismissed),
+            numbered=self._earlier.numbered + len(self._finder_of),
         )
 
     async def find(self) -> None:

@@ -25,6 +25,7 @@ class Verdict(verdict.Verdict):
     fail_on: Severity | None = None
     since: str | None = None  # the id of the review that this one follows
     dismissed_before: tuple[Finding, ...] = ()  # by the reviews that it follows
+    numbered: int = 0  # the highest number in an id so far, even that of a finding no longer listed
 
     @property
     def standing(self) -> list[Finding]:
