@@ -80,6 +80,15 @@ def test_a_debate_can_be_a_member_and_the_judge(sandbox):
     )
 
 
+@pytest.mark.parametrize(("name", "pattern"), [("prepare", "react"), ("prepare/notes", "oneshot")])
+def test_an_entry_called_prepare_is_among_the_turns(sandbox, name, pattern):
+    sandbox.agent("one", "Go ahead.")
+    sandbox.write(f"agents/{name}/AGENT.md", f"---\npattern: {pattern}\n---\nDecide.")
+    sandbox.run("panel", "Adopt it?", "--model", "one")
+    record = sandbox.record()
+    assert ([turn["text"] for turn in record["turns"]], record["preparation"]) == (["Go ahead."], [])
+
+
 def test_a_lost_debater_is_named_to_the_judge(sandbox):
     plain_panel(sandbox, "pro", "con", "mid", rounds=2)
     sandbox.agent("mid", {"exit": 1}, "Back.")

@@ -129,7 +129,8 @@ class Turn(Value):
 
     @property
     def preparatory(self) -> bool:
-        return self.key.startswith(PREPARATION)
+        """A panel's lone agent has its own name for a key, and may be called `prepare`."""
+        return self.key.startswith(PREPARATION) and self.key.partition(STEP)[0] != self.seat
 
 
 # The fields of a turn that are stored, and never printed.
