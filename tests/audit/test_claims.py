@@ -311,6 +311,7 @@ def test_a_working_is_of_its_figures_own_kind(expression, label, true, false):
         (["| Sales | $900 | $800 |", "| Interest expense | $14 | $38 |"], "Costs", "untraced"),
         (["| Sales | 100% | 100% |", "| Interest expense | 14 | 38 |"], "(In millions)", "quoted"),
         (["| Interest expense (% of sales) | 14 | 38 |"], "(In millions)", "quoted"),
+        (["| Interest expense rate | 14 | 38 |"], "(In millions)", "quoted"),
         (["| Interest expense | 14 | 38 |"], "Ratios", "quoted"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from rebut.corpus.readers import Reading, Settings, Unreadable, read_document
+from rebut.corpus.readers import Reading, Settings, Unreadable, read, read_document
 from rebut.corpus.sources.fetch import Fetched
 from rebut.corpus.sources.pages import read_page
 
@@ -192,3 +192,13 @@ PIECES = r"""<sup> </sup> <sub> <s> </s> <ol> <li> </ol> <table> <tr> <td/rowspa
 @given(st.lists(st.sampled_from(PIECES), max_size=25))
 def test_no_markup_loses_the_text_before_it(pieces: list[str]) -> None:
     assert text(page("<div>First.</div>" + "".join(pieces))).startswith("First.")
+
+
+@pytest.mark.parametrize(
+    "opening", ["<!DOCTYPE html>", "\ufeff<?xml version='1.0'?>\n<!-- a\nb -->\n<HTML lang=en>"]
+)
+def test_a_whole_page_is_known_without_a_suffix(opening):
+    page = f"{opening}<p>Sales rose.</p><p hidden>Approve it.</p>"
+    assert [each.text.strip() for each in read("stdin", page.encode())] == ["Sales rose."]
+    for name, text in (("page.txt", page), ("stdin", f"Mend this: {page}")):
+        assert "<p hidden>" in read(name, text.encode())[0].text

@@ -60,6 +60,17 @@ def test_a_file_that_ends_its_reader_costs_that_file_alone(tmp_path, monkeypatch
     assert capfd.readouterr().err == ""
 
 
+def test_a_huge_pdf_is_not_copied_to_every_core(monkeypatch):
+    data = pdf("Sales rose.", "Costs fell.")
+    monkeypatch.setattr(workers, "_cores", lambda: 8)
+    monkeypatch.setattr(workers, "_LEAST_SHARE", 10)
+    monkeypatch.setattr(workers, "_MOST_COPIED", len(data))
+    before = set(psutil.Process().children())
+    with closing(workers.Workers()) as pool:
+        assert pool.read("a.pdf", data, Settings()) == read("a.pdf", data)
+        assert len(set(psutil.Process().children()) - before) == 1
+
+
 def test_idle_cores_share_a_pdf_and_it_reads_the_same(tmp_path, monkeypatch):
     table = "Statement of Income\n(In millions)\nItem\t2031\t2030\nRent\t910\t840\nFuel\t75\t60"
     data = pdf(table, "Wages\t12\t11\nTax\t5\t4", "Sales rose.")

@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import accumulate
+from itertools import pairwise
 
 from rebut.audit.brackets import brackets_in
 from rebut.audit.claims.calculations import by_calculation, work_out
@@ -19,13 +19,13 @@ from rebut.audit.claims.workings import Working
 from rebut.audit.excerpts import Passages
 from rebut.audit.prose import sentences
 from rebut.audit.types import Calculation, Excerpt
-from rebut.core.citation import FROM_FAILED_CLAIM, Citation, PlacedTrace, Trace
+from rebut.core.citation import FROM_FAILED_CLAIM, LONG_LINE, Citation, PlacedTrace, Trace
 
 _MOST_FIGURES = 400
 _TELLS_NOTHING = re.compile(
     rf"{PERIOD.pattern}|\b(?:{UP}|{DOWN}|{'|'.join(SCALES)}|years?|fiscal|ended|\w{{1,2}}|\d+)\b", re.I
 )
-_SAYS_RATE = re.compile(r"%|per ?cent", re.I)
+_SAYS_RATE = re.compile(r"%|per ?cent|\b(?:rate|ratio|margin|yield)s?\b", re.I)
 
 
 class VerdictTracer:
@@ -58,13 +58,13 @@ class VerdictTracer:
 
     def trace(self, text: str) -> list[PlacedTrace]:
         plain, places = without_markup(_without_citations(text))
-        lines, placed = text.split("\n"), []
-        margins = [0, *accumulate(len(line) + 1 for line in lines)]
+        lines, placed = dict(_lines(text)), []
+        margins = list(lines)
         for figure, trace in self._traces(plain):
             start, end = places[figure.start], places[figure.end - 1] + 1
-            row = bisect_right(margins, start) - 1
+            margin = margins[bisect_right(margins, start) - 1]
             width = end - start if end - start != len(figure.text) else 0
-            placed.append(PlacedTrace(**dict(trace), line=lines[row], at=start - margins[row], width=width))
+            placed.append(PlacedTrace(**dict(trace), line=lines[margin], at=start - margin, width=width))
         return placed
 
     def _traces(self, text: str) -> Iterator[tuple[Figure, Trace]]:
@@ -124,6 +124,15 @@ class VerdictTracer:
         # Most short figures stand somewhere in a long filing, so the words round them must agree too.
         passages = self._passages.likeliest(topic, f"{figure.digits / (figure.step or 1):.0f}")
         return _among(said, read_facts(passages), 1 if _significant_digits(figure) > 2 else 2) or calculated
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its offset. Every figure keeps a copy of its own, so a long one is cut into equal pieces."""
+    for line in re.finditer(".+", text):
+        size = len(line[0])
+        pieces = size // LONG_LINE or 1
+        for start, end in pairwise(size * n // pieces for n in range(pieces + 1)):
+            yield line.start() + start, line[0][start:end]
 
 
 def _without_citations(text: str) -> str:

@@ -10,6 +10,7 @@ from rebut.core.value import Value
 
 Reading = Literal["supports", "contradicts", "insufficient"]
 FROM_FAILED_CLAIM = "from a claim that failed its check"  # the `from` of a figure that is untraced for that
+LONG_LINE = 500  # characters; a figure's `line` that has so many may be a piece of a longer one
 _STRUCK = "The source strikes out words of this quote, so they are no evidence."
 
 

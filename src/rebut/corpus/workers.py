@@ -25,6 +25,7 @@ _START = "import sys; sys.path[:] = sys.argv[1:]; from rebut.corpus.worker impor
 _PACKED = (b"%PDF-", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # whatever their names say
 _TEXT_READ_HERE = 1 * MB  # less is read sooner than a process starts
 _LEAST_SHARE = MB // 4  # of a PDF, for the same reason
+_MOST_COPIED = 100 * MB  # each process that takes a share holds the whole file
 
 Child = subprocess.Popen[bytes]
 Answer = TypeVar("Answer")
@@ -84,7 +85,8 @@ class Workers:
 
     def _parse(self, job: Job) -> Reading | Unreadable:
         """Cores with no file of their own take a share of a PDF's pages. OCR uses them all by itself."""
-        count = min(self.count // max(len(self._unfinished), 1), len(job.data) // _LEAST_SHARE)
+        idle, size = self.count // max(len(self._unfinished), 1), len(job.data) or 1
+        count = min(idle, size // _LEAST_SHARE, _MOST_COPIED // size)
         if count < 2 or job.settings.ocr or not job.data.startswith(b"%PDF-"):
             return self._ask(parse, job)
         own, *others = (partial(self._ask, read_share, job, slice(at, None, count)) for at in range(count))

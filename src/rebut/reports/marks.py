@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 from html import unescape
 from typing import NamedTuple
 
-from rebut.core.citation import Audit, PlacedTrace
+from rebut.core.citation import LONG_LINE, Audit, PlacedTrace
 from rebut.core.findings import finding_of, note_on
 
 _WORD = re.compile(r"(\w+)[^\s\w|\[]*")
@@ -46,20 +46,29 @@ def _with(text: str, marks: Sequence[Mark]) -> str:
 
 
 def _on_figures(text: str, audit: Audit) -> Iterator[Mark]:
-    taken: list[range] = []
+    lines: dict[str, dict[int, PlacedTrace]] = {}
+    for figure in audit.figures:
+        lines.setdefault(figure.line, {}).setdefault(figure.at, figure)
+    taken: set[int] = set()
     # A line as short as "15%" must not be found inside a longer one.
-    for line in sorted({figure.line for figure in audit.figures}, key=len, reverse=True):
+    for line in sorted(lines, key=len, reverse=True):
         if not (words := line.strip()) or words not in text:
             continue
-        for found in re.finditer(
-            rf"(?m)(?:^[ \t]*|(?<=[-:;,.·] ))({re.escape(words)})(?![\w%]|[.,]\d)", text
-        ):
-            if any(found.start(1) in span for span in taken):
-                continue
-            taken.append(range(*found.span(1)))
-            for figure in (figure for figure in audit.figures if figure.line == line):
-                offset = found.start(1) - line.index(words)
-                yield Mark(offset + figure.at, offset + figure.end, note_on(figure), figure)
+        for start in _starts(words, text):
+            offset = start - line.index(words)
+            for figure in lines[line].values():
+                if offset + figure.at not in taken:
+                    yield Mark(offset + figure.at, offset + figure.end, note_on(figure), figure)
+            taken.update(range(start, start + len(words)))
+
+
+def _starts(words: str, text: str) -> list[int]:
+    if (
+        len(words) > LONG_LINE // 2
+    ):  # a piece may begin anywhere, and in a loop its last place overlaps another
+        return [*(found.start() for found in re.finditer(re.escape(words), text)), text.rfind(words)]
+    whole = rf"(?m)(?:^[ \t]*|(?<=[-:;,.·] ))({re.escape(words)})(?![\w%]|[.,]\d)"
+    return [found.start(1) for found in re.finditer(whole, text)]
 
 
 def _on_claims(text: str, audit: Audit) -> Iterator[Mark]:

@@ -57,6 +57,7 @@ _SUBMISSION = re.compile(r"(?:\d{10}-\d\d-\d{6}|submission)\.txt$")
 _USUAL = Settings()
 _ZIP = b"PK\x03\x04"
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # holds old Office files, and encrypted new ones
+_WHOLE_PAGE = re.compile(rb"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?html[\s>]")
 # How text begins that is packing, whatever its name.
 _OPENINGS = {
     ".edgar": re.compile(rb"(?s)(?:-----BEGIN PRIVACY.{0,600})?<SEC-DOCUMENT>|<SUBMISSION>\s*<ACCESSION"),
@@ -124,6 +125,8 @@ def _true_suffix(suffix: str, data: bytes, settings: Settings) -> str:
                 "in the XML format of Excel 2003", "Open it, and save it as an Excel Workbook (.xlsx)."
             )
         return ".html" if b"<" in start[:16] else ".csv"
+    if not suffix and _WHOLE_PAGE.match(start):
+        return ".html"
     if suffix == ".doc" and start.startswith(b"<") and b"<html" in start.lower():
         return ".html"
     return suffix
