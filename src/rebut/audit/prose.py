@@ -7,7 +7,7 @@ from dataclasses import replace
 from rebut.audit.abbreviations import is_abbreviated
 from rebut.audit.brackets import brackets_in
 from rebut.audit.types import Quote
-from rebut.core.printed import as_seen
+from rebut.core.printed import as_seen, spliced
 
 _HOLE = "\ue000"
 _SENTENCE_END = re.compile(
@@ -41,14 +41,10 @@ def without_citations(text: str) -> str:
 
 def _mark(text: str) -> tuple[str, list[list[Quote]]]:
     """The text with a numbered hole in place of each bracket of citations, and what each held."""
-    groups: list[list[Quote]] = []
-    rest, done = [], 0
     text = as_seen(text).replace(_HOLE, "")
-    for start, end, quotes in brackets_in(text):
-        rest.append(f"{text[done:start]}{_HOLE}{len(groups)}{_HOLE}")
-        groups.append(quotes)
-        done = end
-    return "".join(rest) + text[done:], groups
+    brackets = list(brackets_in(text))
+    holes = ((start, end, f"{_HOLE}{number}{_HOLE}") for number, (start, end, _) in enumerate(brackets))
+    return spliced(text, holes), [quotes for _, _, quotes in brackets]
 
 
 def sentences(text: str) -> Iterator[str]:

@@ -20,6 +20,7 @@ from rebut.audit.excerpts import Passages
 from rebut.audit.prose import sentences
 from rebut.audit.types import Calculation, Excerpt
 from rebut.core.citation import FROM_FAILED_CLAIM, LONG_LINE, Citation, PlacedTrace, Trace
+from rebut.core.printed import spliced
 
 _MOST_FIGURES = 400
 _TELLS_NOTHING = re.compile(
@@ -137,11 +138,7 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 def _without_citations(text: str) -> str:
     """With spaces in their place, so that offsets hold."""
-    parts, done = [], 0
-    for start, end, _ in brackets_in(text):
-        parts += [text[done:start], " " * (end - start)]
-        done = end
-    return "".join([*parts, text[done:]])
+    return spliced(text, ((start, end, " " * (end - start)) for start, end, _ in brackets_in(text)))
 
 
 def _amount(figure: Figure) -> tuple[str, str]:

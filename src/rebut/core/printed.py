@@ -1,6 +1,7 @@
 """Makes text fit to be shown: clean of terminal codes and invalid Unicode, on one line, or shorter."""
 
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
 
 CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")  # what a model puts in backticks
@@ -34,6 +35,20 @@ def clipped(text: str, width: int) -> str:
 def counted(number: int, noun: str) -> str:
     """Such as `1 run` or `1,200 runs`."""
     return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def first_few(names: Sequence[str], most: int) -> str:
+    """Such as `a, b and 3 more`."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def spliced(text: str, edits: Iterable[tuple[int, int, str]]) -> str:
+    """Each edit is a start, an end, and what takes the place of that part. They come in order, and may overlap."""
+    parts, done = [], 0
+    for start, end, new in edits:
+        parts += [text[done:start], new]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])
 
 
 def as_seen(text: str) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from rebut.core.masking import REDACTED, mask, mask_passages, replace_in, with_labels
-from rebut.core.printed import encodable
+from rebut.core.printed import encodable, first_few
 from rebut.core.source import Source
 from rebut.core.types import Seat
 
@@ -54,9 +54,7 @@ def without_passwords(message: str) -> str:
 
 
 def where_masked(places: Sequence[str]) -> str:
-    distinct = list(dict.fromkeys(places))
-    more = len(distinct) - _PLACES_SHOWN
-    listed = ", ".join(distinct[:_PLACES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+    listed = first_few(list(dict.fromkeys(places)), _PLACES_SHOWN)
     return f"{'likely secrets' if len(places) > 1 else 'a likely secret'}, masked at {listed}"
 
 

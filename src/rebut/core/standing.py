@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal, NamedTuple, get_args
 
+from rebut.core.printed import spliced
+
 Marked = Literal["struck", "removed", "comment", "recognised"]  # the gravest first
 Standing = Literal["live", Marked]
 MARKED: tuple[Marked, ...] = get_args(Marked)
@@ -36,11 +38,7 @@ def shown(text: str, spans: Iterable[Span]) -> str:
     marks = []
     for start, end, standing in spans:
         marks += [(start, 1, -end, f"⟦{standing}: "), (end, 0, 0, "⟧")]
-    parts, done = [], 0
-    for at, _, _, mark in sorted(marks):
-        parts += [text[done:at], mark]
-        done = at
-    return "".join([*parts, text[done:]])
+    return spliced(text, ((at, at, mark) for at, _, _, mark in sorted(marks)))
 
 
 def without_marks(quote: str) -> str:

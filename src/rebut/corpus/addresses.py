@@ -9,6 +9,7 @@ from itertools import product
 
 from rebut.core.lines import is_code
 from rebut.core.places import Cells, Lines, Numbered, Place
+from rebut.core.printed import first_few
 from rebut.core.source import Source
 from rebut.corpus.queries import DEFINES
 from rebut.corpus.sections import sections_of
@@ -83,9 +84,8 @@ def outlined(sources: Sequence[Source], name: str, at: str) -> list[Source]:
 def _source(sources: Sequence[Source], name: str) -> Source:
     found = [sources[at] for at in positions_named(sources, name)]
     if len(found) > 1:
-        listed = ", ".join(f"{source.id} {source.name}" for source in found[:_MOST_NAMED])
-        more = f" and {len(found) - _MOST_NAMED:,} more" * (len(found) > _MOST_NAMED)
-        raise RebutError(f"'{name[:80]}' names several sources: {listed}{more}.", "Give one id.")
+        listed = first_few([f"{source.id} {source.name}" for source in found], _MOST_NAMED)
+        raise RebutError(f"'{name[:80]}' names several sources: {listed}.", "Give one id.")
     return found[0]
 
 

@@ -10,6 +10,7 @@ from rebut.core.citation import Citation
 from rebut.core.lines import is_code
 from rebut.core.notes import Note
 from rebut.core.places import passage_id
+from rebut.core.printed import first_few
 from rebut.core.prompt import Material
 from rebut.core.source import Passage, Source
 from rebut.core.tokens import estimate_tokens, fair_shares
@@ -181,10 +182,9 @@ def _what_was_left_out(source: Source, numbers: Sequence[int]) -> Note:
             f"Left out {source.name}: other passages matched better, and filled the context.", "limit"
         )
     places = list(dict.fromkeys(source.passages[number].locator for number in numbers))
-    more = f" and {len(places) - _MOST_PLACES} more" if len(places) > _MOST_PLACES else ""
     total = len(source.passages)
     return Note(
         f"Left out {total - len(numbers)} of the {total} passages of {source.name}, to fit the context.",
         "limit",
-        f"The seats see parts of: {', '.join(places[:_MOST_PLACES])}{more}.",
+        f"The seats see parts of: {first_few(places, _MOST_PLACES)}.",
     )

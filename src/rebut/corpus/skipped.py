@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from rebut.core.printed import first_few
 from rebut.corpus.paths import escaped
 
 IN_PART = "; the rest was read"
@@ -124,5 +125,4 @@ def _line(kind: str, lines: Sequence[str]) -> str:
     if len(lines) == 1:
         return lines[0]
     names = list(dict.fromkeys(name_and_cause(line)[0] for line in lines))
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return line_of(", ".join(names[:_MOST_NAMES]) + more, kind)
+    return line_of(first_few(names, _MOST_NAMES), kind)

@@ -1,7 +1,7 @@
 """What the user is told before the first call, and when they are asked."""
 
 from rebut.core.events import Preview
-from rebut.core.printed import one_line, printable
+from rebut.core.printed import first_few, one_line, printable
 from rebut.reports.wording import agent_and_model, dollars, seat_name
 from rebut.system.errors import UsageError
 
@@ -32,8 +32,7 @@ def seat_lines(preview: Preview) -> list[str]:
         sent = f" → {seat.recipient}{fallbacks}" if seat.recipient else ""
         lines.append(f"  {seat_name(seat.seat)}: {agent_and_model(seat.agent, seat.model)}{role}{sent}")
     if names := preview.documents:
-        more = f" and {len(names) - _MOST_NAMES} more" if len(names) > _MOST_NAMES else ""
-        lines.append(one_line(f"Documents, for every seat above: {', '.join(names[:_MOST_NAMES])}{more}"))
+        lines.append(one_line(f"Documents, for every seat above: {first_few(names, _MOST_NAMES)}"))
     return lines
 
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from rebut.audit.quotes.letters import SKIPPED, Letters, Stretch, key_of, plain
 from rebut.audit.quotes.marks import Style
 from rebut.core import standing
+from rebut.core.printed import spliced
 from rebut.core.source import Source
 
 Range = tuple[int, int]
@@ -160,11 +161,7 @@ class Document:
 
 
 def _without(text: str, offset: int, spans: Iterable[standing.Span]) -> str:
-    kept, done = [], 0
-    for start, end, _ in spans:
-        kept.append(text[done : start - offset])
-        done = max(done, end - offset)
-    return "".join([*kept, text[done:]])
+    return spliced(text, ((start - offset, end - offset, "") for start, end, _ in spans))
 
 
 def _ranges(pattern: re.Pattern[str], text: str) -> list[Range]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rebut.core.masking.shapes import by_shape
 from rebut.core.masking.values import NAME_END, REDACTED, Span
 from rebut.core.places import LONGEST_HEADING, Lines, masked_place
+from rebut.core.printed import spliced
 from rebut.core.source import Passage
 
 __all__ = ["REDACTED", "Masked", "Span", "find", "mask", "mask_passages", "replace_in", "with_labels"]
@@ -146,8 +147,4 @@ def _merged(spans: Iterable[Span]) -> list[Span]:
 
 
 def _replaced(text: str, spans: Iterable[Span]) -> str:
-    parts, done = [], 0
-    for start, end in spans:
-        parts += [text[done:start], _LINE.sub(REDACTED, text[start:end])]
-        done = end
-    return "".join([*parts, text[done:]])
+    return spliced(text, ((start, end, _LINE.sub(REDACTED, text[start:end])) for start, end in spans))

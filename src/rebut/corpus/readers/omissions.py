@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
+from rebut.core.printed import first_few
 from rebut.corpus.readers.reading import Settings
 
 _LISTED, _LISTED_RANGES = 10, 30
@@ -66,7 +67,6 @@ def _summed(found: dict[str, Counter[str]]) -> tuple[str, ...]:
         places = [place for place in counts if place]
         details = [f"{counts.total()} times"] if counts.total() > max(len(places), 1) else []
         if places:
-            more = f" and {len(places) - _LISTED} more" if len(places) > _LISTED else ""
-            details.append(", ".join(places[:_LISTED]) + more)
+            details.append(first_few(places, _LISTED))
         notes.append(f"{what} ({': '.join(details)})" if details else what)
     return tuple(notes)

@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
+from rebut.core.printed import spliced
 from rebut.core.standing import MARKED, Span
 from rebut.core.standing import Marked as Standing
 
@@ -85,12 +86,8 @@ def live(text: str) -> str:
     if _KEY not in text:
         return unmarked(text)
     text, spans = extracted(text)
-    kept, done = [], 0
-    for start, end, standing in spans:
-        if standing != "recognised":
-            kept.append(text[done:start])
-            done = max(done, end)
-    return " ".join("".join([*kept, text[done:]]).split())
+    cuts = ((start, end, "") for start, end, standing in spans if standing != "recognised")
+    return " ".join(spliced(text, cuts).split())
 
 
 def extracted(marked_text: str) -> tuple[str, tuple[Span, ...]]:

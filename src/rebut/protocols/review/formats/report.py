@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Literal, NamedTuple, Self
 
+from rebut.core.printed import first_few
 from rebut.core.record import Record
 from rebut.corpus.readers import is_document
 from rebut.corpus.skipped import GENERATED, names_with
@@ -52,8 +53,7 @@ class Report(NamedTuple):
         elif run.lost:
             said.append(f"The review is incomplete: it lost {', '.join(run.lost)}.")
         if made := names_with(run.plan.skipped, GENERATED):
-            more = f" and {len(made) - 10:,} more" * (len(made) > 10)
-            said.append(f"Left out as generated: {', '.join(made[:10])}{more}.")
+            said.append(f"Left out as generated: {first_few(made, 10)}.")
         whole = finished and run.status == "complete" and not unread
         commit = code.diff.commit if code.diff else None
         return cls(run.id, finished, whole, " ".join(filter(None, said)), remarks, commit)
