@@ -56,7 +56,7 @@ def lines_of(source: Source, numbers: Iterable[int]) -> dict[int, list[Line]]:
     """For each of these passages of code, where each of its lines stands."""
     passages = source.passages
     if is_patch(source):
-        every = list(lines_of_patch("".join(each.text for each in passages).split("\n"), source.name))
+        every = list(lines_of_patch(source.text.split("\n"), source.name))
         starts = list(accumulate((each.text.count("\n") for each in passages), initial=0))
         return {number: every[starts[number] : starts[number + 1] + 1] for number in numbers}
     return {
@@ -73,7 +73,7 @@ def lines_of_patch(text: list[str], file: str) -> Iterator[Line]:
         if hunk := _HUNK.match(line):
             old, left, new = int(hunk[1]), int(hunk[2] or 1), int(hunk[3])
         elif left is None or line[:1] not in " +-\\" or (left <= 0 and line.startswith("--")):
-            left = None
+            left = None  # the count alone would miss lines of a patch that was edited by hand
             if line.startswith("diff --git "):
                 was = file = _path(re.split(r' (?="?b/)', line)[-1])
             elif line.startswith("--- "):

@@ -111,7 +111,7 @@ class Redactor:
         return masked(json.loads(json.dumps(value)))
 
     def without_keys(self, source: Source) -> Source:
-        text = "".join(passage.text for passage in source.passages)
+        text = source.text
         keys = [found.span() for value in self._values for found in re.finditer(re.escape(value), text)]
         self.found |= bool(keys)
         cleaned = ((p, self(p.text)) for p in replace_in(source.passages, keys).passages)

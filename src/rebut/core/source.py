@@ -57,3 +57,7 @@ class Source(Value):
     tier: int = 0  # lower is shown first: 1 came with a diff or a folder of --files, 2 with --context
     interjected: bool = False  # the user said it during the run: it is in the transcript, and is no document
     passages: tuple[Passage, ...]
+
+    @property
+    def text(self) -> str:
+        return "".join(passage.text for passage in self.passages)

@@ -48,7 +48,7 @@ def show(source: Source, numbers: Sequence[int] | None = None, *, margins: bool 
 
 
 def _whole_diff(source: Source) -> Material:
-    whole = source.passages[0].but(text="".join(passage.text for passage in source.passages))
+    whole = source.passages[0].but(text=source.text)
     text = numbered(whole.text, lines_of(source.but(passages=(whole,)), [0])[0])
     removes = any(passage.spans for passage in source.passages)
     legend = " ".join([*[_NUMBERS] * (text != whole.text), *[_REMOVED] * removes])

@@ -47,5 +47,5 @@ class Sieve:
     def _of(self, source: Source) -> bytes:
         """Its letters, with no offsets. As bytes they take the least room."""
         if id(source) not in self._letters:
-            self._letters[id(source)] = key_of("".join(each.text for each in source.passages)).encode()
+            self._letters[id(source)] = key_of(source.text).encode()
         return self._letters[id(source)]

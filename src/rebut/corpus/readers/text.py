@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
+from rebut.core.lines import lines_of_patch
 from rebut.core.places import Lines
 from rebut.core.source import Passage
 from rebut.core.standing import Span
 
 _LONGEST = 900
 _SHORTEST = 200
-_HUNK = re.compile(r"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,\d+)? @@")
 # Where to cut, best first, and the shortest passage that is worth it.
 _BREAKS = (
     (re.compile(r"\n(?:[ \t]*\n)+"), 500),
@@ -39,18 +39,8 @@ def split(text: str) -> tuple[Passage, ...]:
 
 def _removed_lines(text: str) -> set[int]:
     """The numbers of the lines that a patch takes out."""
-    removed: set[int] = set()
-    left = None  # of the hunk's old lines; None outside a hunk
-    for number, line in enumerate(text.split("\n") if "@@ -" in text else (), 1):
-        if hunk := _HUNK.match(line):
-            left = int(hunk[1] or 1)
-        elif left is None or line[:1] not in " +-\\" or (left <= 0 and line.startswith("--")):
-            left = None  # the count alone would miss lines of a patch that was edited by hand
-        elif line[:1] in " -":
-            left -= 1
-            if line.startswith("-"):
-                removed.add(number)
-    return removed
+    lines = lines_of_patch(text.split("\n"), "") if "@@ -" in text else ()
+    return {number for number, line in enumerate(lines, 1) if line.removed}
 
 
 def _spans(piece: str, first: int, removed: set[int]) -> tuple[Span, ...]:

@@ -69,7 +69,7 @@ class _Stretch:
 class Code:
     def __init__(self, sources: Collection[Source]) -> None:
         self.diff = next((source for source in sources if source.kind == "diff"), None)
-        self.patches = patches_of(text_of(self.diff)) if self.diff else []
+        self.patches = patches_of(self.diff.text) if self.diff else []
         # Where a file on disk was named too, the reviewed commit's own counts.
         files = sorted((each for each in sources if each.kind == "file"), key=lambda each: len(each.name))
         self.files = {without_revision(each.name): each for each in files}
@@ -98,7 +98,7 @@ class Code:
             return found
         readings = [each for each in readings if len("".join(each[0])) >= _DISTINCTIVE]
         word = max(re.findall(r"\w+", quote), key=len, default="")  # spares a pass over every line
-        holders = (file for file, source in self.files.items() if word in text_of(source))
+        holders = (file for file, source in self.files.items() if word in source.text)
         for files in (self._hunks, holders):
             places = [found for each in files if (found := self._nearest([each], line, readings))]
             if places:
@@ -163,10 +163,6 @@ class Code:
                 removed = frozenset(number for number, line in old if line.startswith("-"))
                 stretches += [_Stretch(hunk.new, hunk.after), _Stretch(hunk.old, hunk.before, removed)]
         return self._stretches[file]
-
-
-def text_of(source: Source) -> str:
-    return "".join(passage.text for passage in source.passages)
 
 
 def _readings(quote: str) -> Iterator[tuple[list[str], bool | None]]:

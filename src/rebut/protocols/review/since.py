@@ -7,7 +7,7 @@ from typing import Self
 
 from rebut.core.record import Record
 from rebut.core.value import Value
-from rebut.protocols.review.code import Code, text_of
+from rebut.protocols.review.code import Code
 from rebut.protocols.review.findings import Finding
 from rebut.protocols.review.patches import Hunk, Patch, hunks_of, patches_of
 from rebut.protocols.review.verdict import Verdict
@@ -37,7 +37,7 @@ class Earlier(Value):
                 f"Review {run.id} did not reach its verdict, so --since cannot build on it.",
                 f"Finish it with: rebut resume {run.id}",
             )
-        diffs = (text_of(source) for source in record.journal.sources.values() if source.kind == "diff")
+        diffs = (source.text for source in record.journal.sources.values() if source.kind == "diff")
         read = (patch for patch in patches_of("".join(diffs)) if patch.file not in verdict.unread)
         dismissed = (finding for finding in verdict.findings if finding.ruling == "dismissed")
         every = (*verdict.findings, *verdict.dismissed_before)
