@@ -1,11 +1,8 @@
 """The `chat` command: the live view on a terminal; else the argument, then stdin a line at a time."""
 
-import asyncio
 import os
 import sys
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from threading import Thread
+from collections.abc import AsyncIterator, Iterator
 from typing import TYPE_CHECKING, Annotated
 
 from rebut.cli import home, session
@@ -21,6 +18,7 @@ from rebut.service import Service
 from rebut.service.chat import Conversation
 from rebut.service.running import finish_of
 from rebut.system.errors import UsageError, suggest
+from rebut.system.tasks import read_in_thread
 
 if TYPE_CHECKING:
     from rebut.tui.app import HomeApp
@@ -117,23 +115,18 @@ def _tell(text: str) -> None:
 
 
 async def _lines() -> AsyncIterator[str]:
-    loop, arrived = asyncio.get_running_loop(), asyncio.Queue[bytes]()
+    def read() -> Iterator[bytes]:
+        # Unbuffered, since Python would wait for a buffer's lock at exit.
+        with os.fdopen(0, "rb", buffering=0, closefd=False) as stdin:
+            yield from stdin
 
-    def read() -> None:
-        # Unbuffered and in a daemon thread, so that Ctrl-C need not wait for a line.
-        with suppress(OSError, RuntimeError), os.fdopen(0, "rb", buffering=0, closefd=False) as stdin:
-            for line in stdin:
-                loop.call_soon_threadsafe(arrived.put_nowait, line)
-        with suppress(RuntimeError):
-            loop.call_soon_threadsafe(arrived.put_nowait, b"")
-
-    Thread(target=read, daemon=True).start()
+    arrived = read_in_thread(read())
     if interactive := sys.stdin.isatty():
         _tell(_HELP)
     while True:
         if interactive:
             print("\n> ", end="", file=sys.stderr, flush=True)
-        if not (line := await arrived.get()):
+        if not (line := await anext(arrived, b"")):
             return
         if text := line.decode("utf-8-sig", "replace").strip():
             yield text

@@ -20,9 +20,8 @@ from rebut.core.types import Plan
 from rebut.protocols import protocol_named
 from rebut.protocols.verdicts import verdict_of
 from rebut.reports.formats import render
-from rebut.reports.preview import Declined, describe, needs_consent
+from rebut.reports.preview import Declined, describe, needs_consent, refuse_large_bill
 from rebut.service import Service
-from rebut.service.consent import refuse_large_bill
 from rebut.service.planning import Prepared
 from rebut.service.saying import say
 from rebut.system.errors import UsageError

@@ -12,8 +12,8 @@ from rebut.config.load import load_config
 from rebut.config.schema import Config
 from rebut.core.events import Event, Preview
 from rebut.library.keywords import Session
+from rebut.reports.preview import refuse_large_bill
 from rebut.service import Service
-from rebut.service.consent import refuse_large_bill
 from rebut.service.documents import Onlooker
 from rebut.system.errors import UsageError, suggest
 

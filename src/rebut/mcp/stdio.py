@@ -1,12 +1,9 @@
 """Serves one host over stdin and stdout, until stdin ends."""
 
-import asyncio
 import json
 import os
 import re
-import threading
 from collections.abc import AsyncIterator, Iterator
-from contextlib import suppress
 from typing import Any, cast
 
 from mcp import types
@@ -15,6 +12,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from rebut.mcp.limits import MOST_REQUEST_BYTES, TOO_LARGE
+from rebut.system.tasks import read_in_thread
 
 _ID = rb'"id"\s*:\s*(-?[1-9]\d{0,17}|0|"[\w.:-]*")\s*'
 _EDGE = 400
@@ -22,7 +20,7 @@ _EDGE = 400
 
 async def serve_stdio(server: Server[Any]) -> None:
     async def lines() -> AsyncIterator[str]:
-        async for message in _read_in_thread():
+        async for message in read_in_thread(_messages()):
             if isinstance(message, str):
                 yield message
             else:
@@ -34,25 +32,6 @@ async def serve_stdio(server: Server[Any]) -> None:
             await server.run(incoming, outgoing, server.create_initialization_options())
     except* BrokenPipeError:
         pass  # the host has gone, which is the same as the end of stdin
-
-
-async def _read_in_thread() -> AsyncIterator[str | types.JSONRPCError]:
-    loop = asyncio.get_running_loop()
-    queue: asyncio.Queue[str | types.JSONRPCError | None] = asyncio.Queue()
-    room = threading.Semaphore(2)
-
-    def read() -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            with suppress(OSError):
-                for message in _messages():
-                    room.acquire()
-                    loop.call_soon_threadsafe(queue.put_nowait, message)
-            loop.call_soon_threadsafe(queue.put_nowait, None)
-
-    threading.Thread(target=read, daemon=True).start()
-    while (message := await queue.get()) is not None:
-        room.release()
-        yield message
 
 
 def _messages() -> Iterator[str | types.JSONRPCError]:

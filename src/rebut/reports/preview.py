@@ -1,5 +1,6 @@
 """What the user is told before the first call, and when they are asked."""
 
+from rebut.config.schema import UNASKED_USD
 from rebut.core.events import Preview
 from rebut.core.printed import first_few, one_line, printable
 from rebut.reports.wording import agent_and_model, dollars, seat_name
@@ -16,6 +17,16 @@ class Declined(UsageError):
 
 def needs_consent(preview: Preview) -> bool:
     return preview.at_risk > _ASK_ABOVE_USD or bool(preview.downloads)
+
+
+def refuse_large_bill(preview: Preview, fix: str = "Add --yes to accept that, or set --max-cost.") -> None:
+    """Where there is nobody to ask."""
+    if preview.max_cost is None and preview.at_risk > UNASKED_USD:
+        likely = preview.estimated_cost_usd or 0
+        cost = f"${likely:,.2f}"
+        if preview.at_risk - likely >= 0.01:
+            cost += f", but ${preview.at_risk:,.2f} if the vendors' caches miss, as they may"
+        raise UsageError(f"The estimate is {cost}, and above ${UNASKED_USD} nothing starts unasked.", fix)
 
 
 def describe(preview: Preview) -> str:
