@@ -1,8 +1,10 @@
 """Makes text fit to be shown: clean of terminal codes and invalid Unicode, on one line, or shorter."""
 
+import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
+from typing import Any
 
 CODE_SPAN = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")  # what a model puts in backticks
 _UNSEEN = re.compile(
@@ -62,6 +64,16 @@ def short_name(name: str) -> str:
     return path.name if path.root and path.name else name
 
 
+def plain_name(key: str) -> str:
+    """One spelling for `Option A`, `option_a` and `optionA`."""
+    return re.sub(r"[\W_]+", "", key.casefold())
+
+
 def encodable(text: str) -> str:
     """Bytes of a name that are no UTF-8, and bad JSON escapes, arrive as surrogates, which cannot be written."""
     return text.encode(errors="replace").decode()
+
+
+def encodable_json(value: object) -> Any:
+    """The same for each string of a JSON value."""
+    return json.loads(encodable(json.dumps(value, ensure_ascii=False)))

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from rebut.core.markers import introduces_a_quotation
+from rebut.core.printed import encodable_json
 
 Schema = TypeVar("Schema", bound=BaseModel)
 
@@ -53,11 +54,7 @@ def placed_objects(text: str) -> Iterator[tuple[int, int, dict[str, Any] | None]
     while false_starts < _MOST_FALSE_STARTS and (start := _OBJECT_START.search(text, position)):
         try:
             value, position = decoder.raw_decode(text, start.start())
-            yield (
-                start.start(),
-                position,
-                json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace")),
-            )
+            yield start.start(), position, encodable_json(value)
         except (ValueError, RecursionError) as error:
             # Going on from the fault keeps a broken object's inner parts from passing as the reply.
             position = max(getattr(error, "pos", 0), start.end())

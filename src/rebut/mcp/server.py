@@ -1,6 +1,5 @@
 """The tools, the reports and the prompt, in the terms of the SDK."""
 
-import json
 import logging
 from functools import cached_property
 from itertools import count
@@ -11,7 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
 from rebut import __version__
-from rebut.core.printed import encodable, one_line
+from rebut.core.printed import encodable, encodable_json, one_line
 from rebut.core.validation import parse
 from rebut.core.value import Value
 from rebut.mcp.answers import RUNS_URI, VIEWS, RunAnswer
@@ -61,7 +60,7 @@ def _text(text: str) -> types.TextContent:
 def _structured(answer: Value) -> Any:
     """The shortest fields come first, so a host that cuts the end loses the transcript and not the verdict."""
     fields = sorted(answer.model_dump(mode="json").items(), key=lambda field: len(str(field[1])))
-    return json.loads(encodable(json.dumps(dict(fields), ensure_ascii=False)))
+    return encodable_json(dict(fields))
 
 
 def _link(uri: str) -> types.ResourceLink:

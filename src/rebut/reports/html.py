@@ -117,13 +117,9 @@ def _digits(figure: str) -> str:
     return found[0] if (found := re.search(r"\d(?:[\d.,]*\d)?", figure)) else figure
 
 
-def _is_web_address(url: str) -> bool:
-    return bool(_WEB_ADDRESS.match(url))
-
-
 class _WebLinksOnly(MarkdownIt):
     def validateLink(self, url: str) -> bool:
-        return _is_web_address(url)
+        return bool(_WEB_ADDRESS.match(url))
 
 
 @cache
@@ -151,6 +147,6 @@ def _environment() -> Environment:
     )
     environment.filters.update(prose=prose, rows=_rows, anchor=_anchor, origin=origin_of, digits=_digits)
     environment.filters["with_code"] = _with_code
-    environment.tests["web_address"] = _is_web_address
+    environment.tests["web_address"] = _WEB_ADDRESS.match
     environment.globals.update(citations=citations, document=document, wording=wording, one_line=one_line)
     return environment

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any, TypeVar
 
+from rebut.core.printed import plain_name
 from rebut.corpus.readers.plain.delimited import separated
-from rebut.corpus.readers.row_keys import Fields, ignore_flag, named, plain
+from rebut.corpus.readers.row_keys import Fields, ignore_flag, named
 from rebut.corpus.readers.rows import Row, convert_all, json_rows, table_rows
 from rebut.scoring.answers import as_truth, choices_in, is_right, is_truth, tidy
 from rebut.scoring.conventions import Conventions, Given, Mark
@@ -68,7 +69,7 @@ def read_questions(text: str, name: str, hints: Hints | None = None) -> list[Que
     """From JSON lines or CSV."""
 
     def is_heading(cells: list[str]) -> bool:
-        keys = set(map(plain, cells))
+        keys = set(map(plain_name, cells))
         return bool(keys & {*_QUESTION, *_BACKGROUND, "subject"} and keys & set(_ANSWER))
 
     hints = hints or Hints()

@@ -37,7 +37,7 @@ def preview(
         if plan.audited and not auditor
     )
     if unpriced:
-        said.append(unpriced_notice(unpriced))
+        said.append(f"No price is known for {', '.join(unpriced)}, so --max-cost does not cover that part.")
     downloads = [profile.download for profile in seating.profiles.values() if profile.download]
     return Preview(
         protocol=plan.protocol,
@@ -66,7 +66,3 @@ def _seat_preview(seat: Seat, seating: Seating) -> SeatPreview:
         recipient=profile.recipient,
         fallbacks=tuple(f"{agent.name} ({seating.profile(agent).recipient})" for agent in seat.fallbacks),
     )
-
-
-def unpriced_notice(agents: Sequence[str]) -> str:
-    return f"No price is known for {', '.join(agents)}, so --max-cost does not cover that part."

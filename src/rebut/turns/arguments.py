@@ -2,18 +2,19 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
+
+from rebut.core.printed import encodable_json
 
 
 def _decoded(value: object) -> object:
     """Models often write an object or a list as a string that holds its JSON."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
-        try:
-            return json.loads(json.dumps(json.loads(value), ensure_ascii=False).encode(errors="replace"))
-        except (ValueError, RecursionError):
-            pass
+        with suppress(ValueError, RecursionError):
+            return encodable_json(json.loads(value))
     return value
 
 

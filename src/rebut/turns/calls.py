@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rebut.core.markers import introduces_a_quotation
+from rebut.core.printed import plain_name
 from rebut.core.replies import json_objects, own_json_objects, placed_objects
 
 FINISH = "finish"
@@ -157,5 +158,5 @@ def _calls_in(found: object, known: Collection[str]) -> Iterator[ToolCall]:
 
 
 def _spelled(name: str, known: Collection[str]) -> str:
-    plain = {re.sub(r"[\W_]", "", each.lower()): each for each in known}
-    return name if name in known else plain.get(re.sub(r"[\W_]", "", name.lower()), name)
+    plain = {plain_name(each): each for each in known}
+    return name if name in known else plain.get(plain_name(name), name)

@@ -1,16 +1,11 @@
 """Reads a record's keys however they are spelled, so that those left over can be named."""
 
-import re
 import shlex
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from rebut.core.printed import plain_name
 from rebut.system.errors import UsageError
-
-
-def plain(key: str) -> str:
-    """One spelling for `Option A`, `option_a` and `optionA`."""
-    return re.sub(r"[\W_]+", "", key.casefold())
 
 
 class Fields:
@@ -19,9 +14,9 @@ class Fields:
     def __init__(self, row: Mapping[Any, Any], ignore: Iterable[str] = ()) -> None:
         self._left: dict[str, Any] = {}
         self.spelled: dict[str, str] = {}
-        ignored = set(map(plain, ignore))
+        ignored = set(map(plain_name, ignore))
         for given, value in row.items():
-            if value is None or (key := plain(str(given))) in ignored:
+            if value is None or (key := plain_name(str(given))) in ignored:
                 continue
             if key in self._left and self._left[key] != value:
                 raise UsageError(f"It has both '{self.spelled[key]}' and '{given}'.", "Remove one.")

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
+from rebut.core.printed import encodable_json
 from rebut.corpus.readers.plain.delimited import separated
 from rebut.system.errors import UsageError
 
@@ -60,9 +61,8 @@ def _list_items(text: str) -> list[tuple[int, object]]:
 def _parse(text: str) -> object:
     try:
         value = json.loads(text, parse_constant=_finite, parse_float=_finite, object_pairs_hook=_distinct)
-        if _SURROGATE.search(text):  # half an emoji, left by a tool that cut a string, cannot be stored
-            return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-        return value
+        # Half an emoji, left by a tool that cut a string, cannot be stored.
+        return encodable_json(value) if _SURROGATE.search(text) else value
     except UsageError as error:
         return error
     except json.JSONDecodeError as error:

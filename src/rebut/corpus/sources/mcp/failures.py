@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from rebut.core.printed import plain_name
 from rebut.system.http import error_message
 
 _LONGEST_MESSAGE = 500
@@ -68,10 +69,6 @@ def is_empty(value: Any) -> bool:
 
 def says_nothing_was_found(text: str) -> bool:
     return len(text) <= _LONGEST_MESSAGE and bool(_NOTHING_FOUND.fullmatch(text))
-
-
-def plain_name(key: str) -> str:
-    return re.sub(r"[\W_]", "", key.lower())
 
 
 def _by_plain_name(fields: dict[str, Any]) -> dict[str, Any]:

@@ -11,12 +11,13 @@ from datetime import date
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rebut.core.printed import plain_name
 from rebut.core.source import Source
 from rebut.corpus.readers import Unreadable
 from rebut.corpus.readers.blocks import tidy
 from rebut.corpus.sources import SourceError
 from rebut.corpus.sources.dates import read_date
-from rebut.corpus.sources.mcp.failures import error_in, is_empty, plain_name, says_nothing_was_found
+from rebut.corpus.sources.mcp.failures import error_in, is_empty, says_nothing_was_found
 from rebut.corpus.workers import read_apart
 
 if TYPE_CHECKING:
