@@ -202,3 +202,24 @@ def test_a_whole_page_is_known_without_a_suffix(opening):
     assert [each.text.strip() for each in read("stdin", page.encode())] == ["Sales rose."]
     for name, text in (("page.txt", page), ("stdin", f"Mend this: {page}")):
         assert "<p hidden>" in read(name, text.encode())[0].text
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "p { color: #fff; margin-top: -80px }",
+        "p { color: #fff; position: relative; top: -50px }",
+        "div { display: grid; color: #fff } div > * { grid-area: 1 / 1 }",
+        "p { color: #fff } img { position: fixed }",
+        "p { color: #fff; box-shadow: inset 0 0 0 99px #000 }",
+        "div { height: 0; padding-bottom: 56%; overflow: hidden }",
+    ],
+)
+def test_a_caption_over_a_picture_is_not_hidden(rules):
+    page = f"<style>{rules}</style><div><img src=a.png><p>Sales rose.</p></div>"
+    assert "Sales rose." in read("a.html", page.encode())[0].text
+
+
+def test_a_large_first_letter_stays_on_its_word():
+    page = b"<p><span style='float: left'>S</span>ales rose."
+    assert read("a.html", page)[0].text == "Sales rose.\n"

@@ -22,9 +22,9 @@ _ALIASES = {
     "face": "font-family",
 }
 _USED = re.compile(
-    r"display|visibility|opacity|color|position|top|bottom|left|margin-left|(?:max-)?(?:width|height)|overflow"
+    r"display|visibility|opacity|color|position|top|bottom|left|margin-(?:left|top)|(?:max-)?(?:width|height)|overflow"
     r"|animation|clip|float|transform|vertical-align|font-(?:size|family)|text-(?:decoration|indent|shadow)|list-style(?:-type)?"
-    r"|background(?:-image|-clip)?|-webkit-(?:background-clip|text-stroke)"
+    r"|background(?:-image|-clip)?|-webkit-(?:background-clip|text-stroke)|box-shadow|grid-area|padding-(?:top|bottom)"
 )
 # What may hold a brace, a comma or a semicolon that is none of the sheet's own.
 _OPAQUE = re.compile(

@@ -24,6 +24,7 @@ BLOCKS = {
     ul""".split(),  # noqa: SIM905
 }
 _NOT_CONTENT = ("script", "style", "template", "datalist", "ix:header")
+_LIFTED = ("absolute", "fixed")
 _FRAMES = ("iframe", "frame")
 _UNREAD = {
     **dict.fromkeys(_FRAMES, "a page inside the page"),
@@ -91,14 +92,14 @@ class Rendering(Omissions):
         _set(element, "text", self._shown(opening, look._replace(font="")) + self._shown(element.text, look))
         apart = " " * style.get("display", "").endswith(("flex", "grid", "table-row"))
         for child in element:
-            if self._visit(child, look, lineage).get("position") == "absolute":
+            if self._visit(child, look, lineage).get("position") in _LIFTED:
                 look = look._replace(paper=None)  # what follows may lie over it
             _set(child, "tail", apart + self._shown(child.tail, look))
         if name in ("ol", "ul"):
             self._lists.pop()
         elif name not in BLOCKS and (height := _height(name, style)):
             self._shift(element, height, before)
-        elif name in ("span", "a", "label") and _is_apart(style):
+        elif name in ("span", "a", "label") and _is_apart(style) and not _is_initial(element):
             _set(element, "text", f" {element.text or ''}")
             _set(element, "tail", f" {element.tail or ''}")
         return style
@@ -123,11 +124,13 @@ class Rendering(Omissions):
         if not style:
             return look
         ink, paper, font, is_struck, unseen = look
-        if style.get("position") in ("absolute", "fixed"):
-            paper = None  # it may lie over anything
+        if _may_overlap(style):
+            paper = None
         if not css.is_clear(style.get("background", "none")):
             paper = css.colour(style["background"])
         if any(style.get(name, "none") != "none" for name in ("background-image", "text-shadow")):
+            paper = None
+        if "inset" in style.get("box-shadow", ""):
             paper = None
         if "color" in style:
             ink = css.colour(style["color"])
@@ -217,6 +220,7 @@ def _is_hidden(element: Element, style: Style) -> bool:
         return True
     sides = (pixels(style.get(name)) for name in ("width", "height", "max-width", "max-height"))
     is_clipped = style.get("overflow") == "hidden" and any(side in (0, 1) for side in sides)
+    is_clipped &= not any(pixels(style.get(f"padding-{side}")) for side in ("top", "bottom"))  # gives it room
     is_clipped |= "position" in style and bool(_NO_AREA.fullmatch(style.get("clip", "")))
     moves = ("text-indent", "margin-left", *(("left", "top") if "position" in style else ()))
     if is_clipped or any((pixels(style.get(name)) or 0) <= _FAR for name in moves):
@@ -225,12 +229,24 @@ def _is_hidden(element: Element, style: Style) -> bool:
     return False
 
 
+def _may_overlap(style: Style) -> bool:
+    """Whether it may lie over anything, as a caption does over a picture."""
+    is_moved = "position" in style and ("top" in style or "bottom" in style)
+    is_pulled = style.get("margin-top", "").startswith("-")
+    return style.get("position") in _LIFTED or is_moved or is_pulled or "grid-area" in style
+
+
 def _is_apart(style: Style) -> bool:
     """Whether it is a box of its own, whose words do not run into those beside it."""
     if style.get("float") in ("left", "right") or style.get("position") == "absolute":
         return True
     display = style.get("display")
     return display in ("block", "table-cell") or (display == "inline-block" and "width" in style)
+
+
+def _is_initial(element: Element) -> bool:
+    """Such as the large first letter of a chapter."""
+    return len(element.text or "") == 1 and element.text.isupper() and (element.tail or "")[:1].islower()
 
 
 def _is_longer(element: Element, letters: int) -> bool:
