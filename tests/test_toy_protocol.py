@@ -16,7 +16,6 @@ from rebut.core.validation import parse
 from rebut.mcp.limits import Limits
 from rebut.mcp.tools import Tools
 from rebut.service import Service
-from rebut.service.documents import read_documents
 from tests.support.screens import at_home
 
 OPTIONS = {"heckler": "wit", "heckles": 2, "tone": "rude", "spare": ["cats", "dogs"]}
@@ -96,11 +95,11 @@ def test_a_batch(sandbox):
 
 
 async def test_a_worker_gets_its_options_but_no_path_or_permission(service):
-    packed = PackedJob.model_validate_json(await pack("toy", OPTIONS, service.roster, read_documents))
+    packed = PackedJob.model_validate_json(await pack("toy", OPTIONS, service.roster, service.read))
     assert packed.options == OPTIONS
     for name, value in {"script": "old.txt", "allow_swearing": True}.items():
         with pytest.raises(rebut.UsageError, match=f"do not take '{name}'"):
-            await pack("toy", {name: value}, service.roster, read_documents)
+            await pack("toy", {name: value}, service.roster, service.read)
 
 
 async def test_the_home_screen(sandbox):

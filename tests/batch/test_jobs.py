@@ -16,7 +16,6 @@ from rebut.config.schema import Config
 from rebut.core.errors import StoreError
 from rebut.protocols import job_protocols, protocol_named
 from rebut.service import Service
-from rebut.service.documents import read_documents
 from rebut.store.link import Link, parse_url
 from rebut.system.errors import UsageError
 from tests.support.environment import CLOSED_URL
@@ -138,6 +137,6 @@ async def test_a_panel_travels_however_its_files_are_spelled(tmp_path):
     (tmp_path / "agents" / "solo").mkdir(parents=True)
     (tmp_path / "agents" / "solo" / "agent.md").write_text("---\npattern: oneshot\n---\nDecide.")
     async with Service(Config(), tmp_path) as service:
-        packed = await pack("panel", {"subject": "Ship it?"}, service.roster, read_documents)
+        packed = await pack("panel", {"subject": "Ship it?"}, service.roster, service.read)
     with PackedJob.model_validate_json(packed).unpacked() as options:
         assert list(load_project(Path(options["project"])).agents) == ["solo"]

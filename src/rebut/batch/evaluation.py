@@ -10,7 +10,7 @@ from rebut.config.roster import Roster
 from rebut.core.option import declared
 from rebut.protocols.eval import Options
 from rebut.scoring.questions import Question
-from rebut.service.documents import Read, read_documents
+from rebut.service.documents import Read
 from rebut.system.errors import UsageError
 
 _SHAPES_ANSWERS = {"provider", "model", "command", "base_url", "temperature", "max_tokens"}
@@ -23,7 +23,7 @@ async def question_jobs(
     output_dir: Path,
     *,
     queued: bool,
-    read: Read = read_documents,
+    read: Read,
 ) -> list[BatchJob]:
     """A run's id depends on what shapes its answers, not on the answer key or the place in the file.
 

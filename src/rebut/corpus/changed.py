@@ -47,7 +47,7 @@ class Changed:
     """A diff, less what is kept from the seats."""
 
     def __init__(self, diff: Diff, listing: Listing, *, for_review: bool) -> None:
-        self.diff, self._listing, self._for_review = diff, listing, for_review
+        self.diff, self._listing = diff, listing
         self._barred = partial(barred, listing, diff.root)
         causes = {change.path: self._barred(change.path, change.old_path) for change in diff.changes}
         self.kept = [change for change in diff.changes if not causes[change.path]]

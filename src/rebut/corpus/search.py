@@ -69,7 +69,7 @@ class _Term(NamedTuple):
 
 
 class Search:
-    def __init__(self, sources: Sequence[Source], stored: OpenIndex | None = None) -> None:
+    def __init__(self, sources: Sequence[Source], stored: OpenIndex | None) -> None:
         self.sources = sources
         self.filings = Filings(sources)
         self._scopes: dict[tuple[int, ...] | None, _Scope] = {}

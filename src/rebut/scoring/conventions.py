@@ -61,8 +61,8 @@ class Conventions:
         *,
         first: int | None,
         mark: Mark | None,
-        has_semicolons: bool = False,
-        votes: Iterable[object] = (),
+        has_semicolons: bool,
+        votes: Iterable[object],
     ) -> None:
         """`first` and `mark` come from the user, and override what the file suggests."""
         self._first = first

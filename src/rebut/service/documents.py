@@ -31,11 +31,7 @@ class Onlooker:
 
 
 async def read_documents(
-    options: Reading,
-    folder: Path,
-    output_dir: Path,
-    onlooker: Onlooker | None = None,
-    store: Store | None = None,
+    options: Reading, folder: Path, output_dir: Path, onlooker: Onlooker | None, store: Store
 ) -> Documents:
     if not options.has_documents:
         return (), ()
@@ -64,7 +60,7 @@ async def read_documents(
             wait([answer], 0.1)
         return answer.result()
 
-    hooks = Hooks(progress, agrees, stop, ReadCache(store.documents, loop) if store else None)
+    hooks = Hooks(progress, agrees, stop, ReadCache(store.documents, loop))
     try:
         gathered = await asyncio.to_thread(
             gather, folder=folder, output_dir=output_dir, hooks=hooks, **options.for_gather()

@@ -19,7 +19,7 @@ from rebut.corpus.corpus import Corpus
 from rebut.corpus.skipped import as_notice, for_seats, noteworthy, summed_up
 from rebut.protocols import protocol_named
 from rebut.service.casting import cast_plan, read_options
-from rebut.service.documents import Read, read_documents
+from rebut.service.documents import Read
 from rebut.service.earlier_run import (
     as_follow_up,
     as_sequel,
@@ -79,7 +79,7 @@ async def plan_run(
     dry: bool = False,
     earlier: Record | None = None,
     sequel: "Sequel | None" = None,
-    read: Read = read_documents,
+    read: Read,
 ) -> Prepared:
     """An `earlier` run lends its sources, under the same ids, and its transcript. So does a `sequel`'s parent."""
     options = read_options(name, given, roster)

@@ -45,7 +45,7 @@ class Seating:
 async def check_seats(
     seats: Iterable[Seat],
     runtime: Runtime,
-    max_cost: float | None = None,
+    max_cost: float | None,
     auditor: Seat | None = None,
     *,
     dry: bool = False,

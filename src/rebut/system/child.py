@@ -85,7 +85,7 @@ class Child:
         environment: Mapping[str, str],
         on_text: Callable[[str], None],
         check_sizes: Callable[[int, int], None],
-        latched: bool = False,
+        latched: bool,
     ) -> None:
         self.name = Path(arguments[0]).name
         self.code: int | None = None

@@ -128,7 +128,7 @@ class Prompt(TextArea):
 
 
 class Composer(VerticalGroup):
-    def __init__(self, placeholder: str = "") -> None:
+    def __init__(self, placeholder: str) -> None:
         super().__init__()
         self._answer = Static(id="answer", markup=False)
         self._suggestions = Suggestions()

@@ -189,7 +189,7 @@ class Runs:
             if self._app.is_running and self.on_screen and self.on_screen.run is None:
                 await self._app.go_home()
 
-    async def _new_screen(self, *, chat: bool = False) -> None:
+    async def _new_screen(self, *, chat: bool) -> None:
         await self._app.go_home()
         self._screen, self._conversation = RunScreen(partial(say, self._service.store), chat=chat), None
         await self._app.push_screen(self._screen)

@@ -47,7 +47,7 @@ class Figure:
     def readings(self) -> tuple["Figure", ...]:
         return (self, *self.also)
 
-    def window(self, stretch: float = 1.25) -> tuple[float, float]:
+    def window(self, stretch: float) -> tuple[float, float]:
         """The values that could be written so. `stretch` is how far past a bound they may lie."""
         zeros = 10.0 ** (len(whole := f"{self.digits:.0f}") - len(whole.rstrip("0"))) if self.step == 1 else 0
         slack = max(self.step * 0.51, min(zeros / 2, self.digits * 0.02))

@@ -44,7 +44,7 @@ def is_row(line: str) -> bool:
     return bool(_ROW.search(line))
 
 
-def differences(quote: Stretch, source: Stretch, style: Style, priced: Priced | None = None) -> Iterator[str]:
+def differences(quote: Stretch, source: Stretch, style: Style, priced: Priced | None) -> Iterator[str]:
     """The two hold the same letters and digits."""
     for kind, first, last in _faults(quote, source, style, priced):
         said, real = _shown(quote, first, last), _shown(source, first, last)

@@ -11,7 +11,7 @@ from rebut.system.errors import UsageError
 class Fields:
     """A record, by plain keys. What is null or in `ignore` is not there."""
 
-    def __init__(self, row: Mapping[Any, Any], ignore: Iterable[str] = ()) -> None:
+    def __init__(self, row: Mapping[Any, Any], ignore: Iterable[str]) -> None:
         self._left: dict[str, Any] = {}
         self.spelled: dict[str, str] = {}
         ignored = set(map(plain_name, ignore))

@@ -28,7 +28,6 @@ with warnings.catch_warnings(action="ignore"):  # its own downloader, which is n
 
 _SUFFIXES = {"application/json": ".json", "text/csv": ".csv", "text/markdown": ".md"}
 _HTML = re.compile(rb"\s*<(?:!doctype html|html)", re.IGNORECASE)
-_STRUCK = "//del | //s | //strike | //*[contains(@style, 'line-through')]"
 _FIGURE_CELLS = 4  # with fewer, a table lays out the page
 _one_at_a_time = Lock()  # trafilatura's parser is shared, and may not be used by two threads
 

@@ -21,7 +21,7 @@ def room_for_diff(room: int) -> int:
     return max(int(room * (1 - 2 * _COMMITS_SHARE)) - _FRAME_TOKENS, 1)
 
 
-def view_of(corpus: Corpus, code: Code, pieces: Sequence[Patch], room: int, name: str = "") -> Selection:
+def view_of(corpus: Corpus, code: Code, pieces: Sequence[Patch], room: int, name: str) -> Selection:
     """A `name` says how these pieces differ from the whole diff."""
     assert code.diff
     diff, passages = code.diff, {}

@@ -106,9 +106,7 @@ class RowChecker:
         checker = self._within(row.source) if row.source else self._all
         return CheckedRow(row.id, checker.check(row.claim, [*map(Quote, row.quotes)], row.figures))
 
-    def check_lines(
-        self, text: str, ignore: Sequence[str] = ()
-    ) -> Iterator[tuple[int, CheckedRow | UsageError]]:
+    def check_lines(self, text: str, ignore: Sequence[str]) -> Iterator[tuple[int, CheckedRow | UsageError]]:
         """Each row of JSONL or of a JSON list, with its line's number. An unread key refuses them all."""
         for number, row in read_lines(text, ignore):
             try:

@@ -58,7 +58,7 @@ class Card(GrowingGroup):
         self.styles.min_height = None if self._waiting.display else lines and lines + 1
         self._prose.show_last(lines)
 
-    def _head(self, mark: str = "", style: str = "") -> None:
+    def _head(self, mark: str, style: str) -> None:
         turn = turn_title(self.key, self.seat).removesuffix(f" · {self._agent}")  # a chat's seat is its agent
         title = (f"  {one_line(turn)} ", "not bold $text-muted")
         self._heading.update(Content.assemble(one_line(self._agent), title, (mark, style)))
