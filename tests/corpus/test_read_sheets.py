@@ -347,6 +347,14 @@ def test_an_old_workbook_keeps_standing_and_hides_what_was_hidden():
     assert reading.hidden == ("the sheet 'Bridge'", "invisible text in Old!C2")
 
 
+def test_an_opendocument_truth_that_is_saved_as_a_number_stays_a_truth():
+    cells = "".join(
+        f'<t:table-cell o:value-type="float" o:value="{value}"><x:p>{shown}</x:p></t:table-cell>'
+        for value, shown in [(1, "TRUE"), (0, "FALSE"), (1, "1")]
+    )
+    assert text(read_document("a.ods", ods(f"<t:table-row>{cells}</t:table-row>"))) == "TRUE | FALSE | 1\n"
+
+
 def test_an_opendocument_sheet_keeps_merges_notes_and_hidden_rows():
     data = ods(
         '<t:table-row><t:table-cell t:number-rows-spanned="2"><x:p>North</x:p></t:table-cell>'

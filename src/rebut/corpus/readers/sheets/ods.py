@@ -129,7 +129,9 @@ class _Source:
             return dated(-days if found[1] else days, "h:mm" if days < 1 and not found[1] else "[h]"), style
         if "boolean-value" in facts:
             return facts["boolean-value"] == "true", style
-        if style.code == BOOLEAN and "value" in facts:
+        # LibreOffice saves a truth as a number, and may give it no format that says so.
+        is_truth = style.code == BOOLEAN or (paragraphs and paragraphs[0].text in ("TRUE", "FALSE"))
+        if is_truth and "value" in facts:
             return bool(float(facts["value"])), style
         is_error = kind == "error" or (
             "formula" in facts and any(opendocument.words(line).startswith("#") for line in paragraphs)
