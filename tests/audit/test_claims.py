@@ -142,6 +142,21 @@ def test_a_constant_in_code_gives_its_measure(code, true, false):
     assert alone(f"It sets {false}.", code, "a.py").problems
 
 
+@pytest.mark.parametrize(
+    ("headings", "true", "false"),
+    [
+        ("Q1 2024 | Q2 2024", "Q2 2024", "Q1 2024"),
+        ("Q1 2024 | Q2 2024", "the second quarter", "the first quarter"),
+        ("January | February", "Feb", "January"),
+    ],
+)
+def test_a_figure_belongs_to_its_own_quarter_or_month(headings, true, false):
+    row = "| Users | 3,100 | 4,250 |"
+    table = checker(f"| | {headings} |\n|---|---|---|\n{row}\n")
+    found = [check(f"There were 4,250 users in {period}.", row, using=table)[0] for period in (true, false)]
+    assert [each.status for each in found] == ["verified", "unsupported"]
+
+
 def test_a_derived_figure_shows_its_working():
     citations = check("Gross profit of $772 million is 32% of revenue.", PROFIT, SALES)
     assert [traces(each) for each in citations] == [{"$772 million": "quoted", "32%": "772.0 / $2,412.5"}] * 2

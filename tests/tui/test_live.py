@@ -55,6 +55,24 @@ async def test_replies_stay_text_and_a_retry_voids_what_was_streamed(sandbox):
         await user.sees_the_end("complete", shown)
 
 
+async def test_a_look_up_is_shown_as_it_is_made_and_when_the_run_is_opened_again(sandbox):
+    sandbox.write("depots.txt", "".join(f"Depot {n} holds {n * 7} crates.\n\n" for n in range(2000)))
+    search = '{"tool": "search", "arguments": {"query": "Depot 1100"}}'
+    sandbox.agent("one", search, {**sandbox.hang, "say": "Found it."}, context_tokens=16000)
+    sandbox.defaults(turns=1)
+    async with at_home(sandbox) as user:
+        await user.enter("/files depots.txt")
+        await user.enter("Which depot?")
+        await user.sees("Depot 1100", "● running")
+        sandbox.release()
+        await user.sees_the_end("complete", "Found it.")
+        await user.enter("/history")
+        await user.sees("History", "Which depot?")
+        await user.pilot.press("enter")
+        await user.sees("Depot 1100", "Found it.")
+        assert user.text.count("Depot 1100") == 1
+
+
 async def test_a_bad_citation_shows_the_words_of_the_source(sandbox):
     sandbox.write("memo.txt", "Net sales rose 12% to $4.2 million in the year.")
     sandbox.agent("one", 'Sales grew [S1.1: "Net sales rose 21% to $4.2 million in the year"].')
