@@ -19,7 +19,6 @@ _MOST_BYTES = 1_000_000
 
 @dataclass
 class Project:
-    folder: Path
     settings: Settings = field(default_factory=Settings)
     agents: dict[str, AgentFile] = field(default_factory=dict)
     skills: dict[str, SkillFile] = field(default_factory=dict)
@@ -49,7 +48,7 @@ def is_inside(path: Path, folder: Path) -> bool:
 
 
 def load_project(folder: Path) -> Project:
-    project = Project(folder)
+    project = Project()
     for name, path in _find(folder, "agents", "AGENT.md"):
         problems: list[Problem] = []
         parts = _read_markdown(path, folder, problems)
