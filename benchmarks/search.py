@@ -92,7 +92,8 @@ def _against_regex(work: str, sources: list[Source], queries: Sequence[str]) -> 
     floor = median(lambda: _seconds(lambda: list(filter(pattern.search, texts))))
     with TemporaryDirectory() as home:
         store = asyncio.run(save(Path(home), run=sources))
-        first, second = (Corpus({each.id: each for each in sources}, store.backend.index) for _ in range(2))
+        first, second = (Corpus({each.id: each for each in sources}) for _ in range(2))
+        first.index = second.index = store.backend.index
         built, opened = (_seconds(partial(corpus.search, "opening")) for corpus in (first, second))
         times = [median(partial(_seconds, partial(second.search, query))) for query in queries]
         asyncio.run(store.close())

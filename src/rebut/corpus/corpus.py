@@ -32,9 +32,9 @@ class Hits(NamedTuple):
 
 
 class Corpus:
-    def __init__(self, sources: Mapping[str, Source], index: OpenIndex | None = None) -> None:
+    def __init__(self, sources: Mapping[str, Source]) -> None:
         self._sources = sources  # by id; it grows as research and tools read
-        self.index = index
+        self.index: OpenIndex | None = None  # the store's, which a live run sets
         self._shared: list[Source] = []
         self._counted = 0
         self._search: Search | None = None

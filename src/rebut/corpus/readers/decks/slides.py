@@ -99,7 +99,7 @@ class _Deck(Drawings):
             *(passage.but(place=place) for passage in recognised),
         )
 
-    def add_picture(self, flow: Flow, picture: Element, part: str) -> None:
+    def add_picture(self, flow: Flow, picture: Element) -> None:
         share = self._layers.share(picture)
         if self._is_bare and share >= _PAGE:
             self._pages.append(picture)

@@ -66,12 +66,12 @@ class Drawings(Asides):
         elif name == "graphicData" and not any(tag(c) in (*_KNOWN_GRAPHICS, *_OBJECTS) for c in element):
             self.skip(flow, "a drawing of an unknown kind")
         elif name == "pic" and not any(tag(inner) in _UNREAD for inner in element.iter()):
-            self.add_picture(flow, element, part)
+            self.add_picture(flow, element)
         else:
             for child in element:
                 self.add(flow, child, part)
 
-    def add_picture(self, flow: Flow, picture: Element, part: str) -> None:
+    def add_picture(self, flow: Flow, picture: Element) -> None:
         flow.paragraph(self.picture(area(picture.find("{*}spPr/{*}xfrm/{*}ext"))))
 
     def text(self, body: Element) -> str:
