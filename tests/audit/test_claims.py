@@ -248,6 +248,21 @@ def test_faulty_calculations_are_named(step, problem):
     assert problem in check("", BUYBACK, steps=[step])[0].problems[0]
 
 
+@pytest.mark.parametrize(
+    ("last", "trace"),
+    [
+        (Calculation("772.0 - 331.0"), "772.0 - 331.0"),
+        (Calculation("772.0 - 331", assumptions=(331,)), "assumed"),
+    ],
+)
+def test_a_bound_takes_the_working_that_gives_it_exactly(last, trace):
+    rows = [PROFIT] if last.assumptions else [PROFIT, RESEARCH]
+    steps = [Calculation("772.0 / 2"), last]
+    assert traces(check("We can spend up to $441.0 million.", *rows, steps=steps)[0]) == {
+        "$441.0 million": trace
+    }
+
+
 def test_what_rests_on_an_assumption_is_assumed():
     step = Calculation("$250m * 17%", assumptions=("17%",))
     (citation,) = check("Tax at 17% takes $42.5 million.", BUYBACK, steps=[step])

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import product
 
 from rebut.audit.arithmetic import BadExpression, Operand, evaluate, operands
 from rebut.audit.claims.facts import Fact, read_facts, same_currency
@@ -95,9 +96,12 @@ def work_out(calculations: Sequence[Calculation], facts: Sequence[Fact]) -> list
 
 def by_calculation(figure: Figure, results: Sequence[Result]) -> tuple[Trace, Sequence[Fact]] | None:
     """What rests on an assumption is assumed too. Constants alone give nothing."""
-    for result in sorted(results, key=lambda result: result.assumed):
+    # "Up to $6.6 million" is true of 5.8 too, but a working that gives 6.6 is the one that was meant.
+    for reading, result in product(
+        (figure.exact, figure), sorted(results, key=lambda result: result.assumed)
+    ):
         is_sound = not result.problem and (result.used or result.assumed)
-        gives_it = is_sound and result.comes_to(figure) and result.is_of_kind(figure)
+        gives_it = is_sound and result.comes_to(reading) and result.is_of_kind(figure)
         if gives_it and same_currency(figure, result.used):
             trace = Trace(figure=figure.text, trace="derived", from_=result.calculation.expression)
             return trace.but(trace="assumed") if result.assumed else trace, result.used

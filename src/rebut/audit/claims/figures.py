@@ -47,6 +47,13 @@ class Figure:
     def readings(self) -> tuple["Figure", ...]:
         return (self, *self.also)
 
+    @property
+    def exact(self) -> "Figure":
+        """Without its "over" or "under"."""
+        if self.bound not in ("over", "under"):
+            return self
+        return replace(self, bound="", also=tuple(each.exact for each in self.also))
+
     def window(self, stretch: float) -> tuple[float, float]:
         """The values that could be written so. `stretch` is how far past a bound they may lie."""
         zeros = 10.0 ** (len(whole := f"{self.digits:.0f}") - len(whole.rstrip("0"))) if self.step == 1 else 0

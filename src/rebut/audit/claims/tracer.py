@@ -109,9 +109,8 @@ class Tracer:
             return Traced(figure, *calculated)
         if quoted or self._is_misread(figure):
             return quoted
-        exact = replace(figure, bound="") if figure.bound in ("over", "under") else figure
-        derived = self._guess(said, exact, [self._common])
-        if derived or exact is figure:
+        derived = self._guess(said, figure.exact, [self._common])
+        if derived or figure.exact is figure:
             return derived
         return self._best(said, self._quoted(said, 2.0)) or self._guess(said, figure, [self._common])
 
