@@ -1,5 +1,6 @@
 """The memo that a report opens with. test_browser.py counts its printed pages."""
 
+import json
 import random
 import re
 
@@ -10,6 +11,7 @@ from rebut.core.citation import Audit, Citation, PlacedTrace
 from rebut.core.journal import NOTICE, Memo, notice_memo
 from rebut.core.notes import Note
 from rebut.core.printed import one_line
+from rebut.protocols.debate.conclusion import conclusion_first
 from rebut.reports.fitting import shortened
 from rebut.reports.markdown import render_markdown
 from rebut.reports.marks import annotated, marked
@@ -83,6 +85,38 @@ def test_a_debates_memo_opens_with_its_conclusion(form, written, read):
     memo = memo_of(sample.debate_record("\n".join(["# Title", *parts])))
     assert re.findall(r"> \W+(\w+)\W*\n> On \1", memo) == read.split()
     assert "> # Title" in memo.partition(read.split()[0])[0]
+
+
+@pytest.mark.parametrize(
+    ("rest", "conclusion"),
+    [
+        ("**Consensus**\nLate.\n\n**Actions**\nWait.", "**Conclusion**\n\n**Do not buy.**\n\nIt is dear."),
+        ("**Consensus**\n\n**Conclusions from Q3**\nLate.", "**Conclusion**\nDo not buy."),
+        ("# Consensus\nLate.", "# Conclusion\n```sh\n# test first\nmake\n```\nThen go."),
+    ],
+)
+def test_a_conclusion_moves_whole(rest, conclusion):
+    assert conclusion_first(f"{rest}\n\n{conclusion}") == f"{conclusion}\n\n{rest}"
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "**Summary**\n\n**Consensus**\nA.\n\n**Disagreements**\nB.\n\n**Actions**\nC.\n\n**Conclusion:** No.",
+        "Run this:\n```sh\n# one\n# two\n# three\n# four\n```",
+    ],
+)
+def test_nothing_else_is_taken_for_the_conclusion(summary):
+    assert conclusion_first(summary) == summary
+
+
+def test_a_memo_says_once_that_a_part_was_not_read(sandbox):
+    cell = {"cell_type": "code", "source": "plot(sales)", "outputs": [{"data": {"image/png": "AAAA"}}]}
+    sandbox.write("sales.ipynb", json.dumps({"nbformat": 4, "cells": [cell]}))
+    sandbox.agent("one", "Buy.")
+    sandbox.run("one-one", "Shall we buy?", "-t", "2", "--files", "sales.ipynb")
+    unread = sandbox.run("show", "--format", "memo").stdout.partition("Files not read")[2]
+    assert "- sales.ipynb: pictures or widgets in cell 1; the rest was read" in unread
 
 
 @pytest.mark.parametrize("key", ["turn.1", "summary"])

@@ -38,7 +38,7 @@ def _figures(claim: Question) -> set[str]:
 
 def not_checked(record: Record) -> Iterator[Block]:
     journal, skipped = record.journal, list(filter(is_unread, noteworthy(record.run.plan.skipped)))
-    parted = map(name_and_cause, skipped)
+    parted = [(name, cause.removeprefix("not read: ")) for name, cause in map(name_and_cause, skipped)]
     if lines := summed_up([line_of(short_name(name), without_command(cause)) for name, cause in parted]):
         yield listed(
             [*lines, *["Each is listed under Notices."] * (len(lines) < len(skipped))], "Files not read"

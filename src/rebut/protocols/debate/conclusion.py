@@ -3,21 +3,26 @@
 import re
 
 _ASKED_FOR = 4  # headings, of which the conclusion's is the last
-_HEADING = re.compile(r"^(?:(#+) |(\*\*)(?=[^*\n]+\*\*:?\s*$)).*", re.MULTILINE)
+_CODE_OR_HEADING = re.compile(
+    r"^ *(?P<fence>```|~~~)(?s:.*?)(?:^ *(?P=fence)|\Z)|^(?P<level>#+ |\*\*(?=[^*\n]+\*\*:?\s*$))",
+    re.MULTILINE,
+)
+_NAMED = re.compile(r"^(?:#|\*\*)(?:[^\w\n]|\d)*conclusi[oó]n", re.IGNORECASE | re.MULTILINE)
 
 
 def conclusion_first(summary: str) -> str:
     """Its heading is known by its name or, in any language, by its place. Otherwise nothing moves."""
-    levels: dict[str, list[re.Match[str]]] = {}
-    for heading in _HEADING.finditer(summary):
-        levels.setdefault(heading[1] or heading[2], []).append(heading)
-    named = [each for level in levels.values() for each in level if re.match(r"(?i)[\W\d]*conclusi", each[0])]
-    placed = [level[-1] for level in levels.values() if len(level) == _ASKED_FOR]
-    if not (named or placed):
-        return summary
-    own = (named or placed)[0]
-    starts = [each.start() for each in levels[own[1] or own[2]]]
-    first, start = starts[0], own.start()
-    end = next((each for each in starts if each > start), len(summary))
-    parts = summary[:first], summary[start:end], summary[first:start], summary[end:]
-    return "\n\n".join(part.strip("\n") for part in parts if part.strip())
+    levels: dict[str, list[int]] = {}
+    for found in _CODE_OR_HEADING.finditer(summary):
+        if found["level"]:
+            levels.setdefault(found["level"], []).append(found.start())
+    named = [found.start() for found in _NAMED.finditer(summary)]
+    placed = [starts[-1] for starts in levels.values() if len(starts) == _ASKED_FOR]
+    start = named[-1] if named else min(placed, default=-1)
+    for level, starts in levels.items():
+        if start in starts:
+            # A bold line after it may be the conclusion itself.
+            end = next((each for each in starts if each > start and level != "**"), len(summary))
+            parts = summary[: starts[0]], summary[start:end], summary[starts[0] : start], summary[end:]
+            return "\n\n".join(part.strip("\n") for part in parts if part.strip())
+    return summary
