@@ -6,6 +6,8 @@ import json
 import pytest
 
 import rebut
+from rebut.protocols.stress.paths import live_paths
+from rebut.protocols.stress.verdict import Item
 from tests.support.filling import fill
 from tests.support.stress import MEMO, SOUND, THESIS, seat_stress
 
@@ -40,6 +42,8 @@ def test_the_market_reasons_first_and_may_narrow_an_argument(sandbox):
         ("survives", narrower),
         ("dismissed", None),
     ]
+    live = live_paths([Item.model_validate(each) for each in ledger[:3]])
+    assert [path.steps[-1].label for path in live.paths] == ["Survives", "Survives", "Dismissed"]
     report = sandbox.report().replace("\\", "")
     assert narrower in report and "$88 million ⟦not from the documents⟧" in report
 

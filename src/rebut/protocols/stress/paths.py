@@ -27,6 +27,7 @@ def live_paths(ledger: Sequence[Item]) -> Paths:
     tones: dict[str, Tone] = {"✓": "for", "!": "against", "✗": "against"}
     for item in ledger:
         claim, challenge, answer, _, ruling = _steps(item)
+        ruling = ruling._replace(label=ruling.label.partition(",")[0])  # the column holds one word
         later = (challenge if ruled or item.challenge else Step(), answer, ruling if ruled else Step())
         rows.append(
             Path(item.id, item.claim, (claim._replace(tone=tones.get(claim.mark, "neutral")), *later))
