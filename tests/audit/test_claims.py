@@ -117,6 +117,8 @@ def test_only_the_misreading_is_accused(quotes, claim, true, false):
         ("The quarterly dividend is $0.31 per share.", "That is ${} a year.", "1.24", "1.55"),
         ("Americas 113.7 96.2\nEurope 50.3 39.1\nAsia 22.4 15.0", "The Americas are {}%.", "61.0", "66.0"),
         ("We sold 41,170 airplanes.", "It sold {} airplanes.", "about 41,000", "41"),
+        ("We sold 41,170 airplanes.", "It sold {} airplanes.", "41.2 thousand", "41.2"),
+        ("Le prix est de 3,456 euros.", "Le prix est de {} euros.", "3,5", "3,7"),
         ("Das Werk hat 1.250 Mitarbeiter.", "It has {} staff.", "1,250", "1,350"),
         ("The EBIT margin was minus 40.2%.", "The EBIT margin was {}40.2%.", "-", ""),
     ],

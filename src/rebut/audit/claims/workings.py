@@ -56,10 +56,15 @@ def is_quoted(figure: Figure, fact: Fact, stretch: float = 1.0) -> bool:
     return any(
         claimed.covers(value, stretch)
         for claimed, quoted in product(figure.readings, fact.figure.readings[: 1 if fact.cell else None])
-        # In another convention 41,170 is 41.17, but only for a claim that writes those very digits.
-        if quoted.digits in (fact.figure.digits, claimed.digits)
+        # In another convention 41,170 is 41.17, but only for a claim that writes those very digits,
+        # or that has a decimal comma itself.
+        if quoted.digits in (fact.figure.digits, claimed.digits) or _have_decimal_commas(figure, quoted)
         for value in _values(claimed, quoted, fact)
     )
+
+
+def _have_decimal_commas(*figures: Figure) -> bool:
+    return all(figure.step < 1 and re.search(r",\d+\D*$", figure.text) for figure in figures)
 
 
 def _values(claimed: Figure, quoted: Figure, fact: Fact) -> list[float]:
