@@ -116,6 +116,9 @@ def test_hidden_text_is_left_out_and_named(html: str) -> None:
         "<style>.q:not(.a, p, .b), [title='1, p, 2']{display:none}</style><p>seen</p>",
         "<style>.b{display:block!important} .a{display:none}</style><p class='a b'>seen</p>",
         r"<style>.a{display:none} @media (min-width:9px){.md\:b{display:block}}</style><p class='a md:b'>seen",
+        "<style>p{background:#000; a{color:red}} p{color:#fff}</style><p>seen</p>",
+        "<style>p{color:#fff; @media screen{background:#000}}</style><p>seen</p>",
+        "<style>body .a{display:none; &.on{display:block}}</style><p class='a on'>seen</p>",
         "<noscript><style>p{display:none}</style></noscript><p>seen</p>",
         "<style>div::before{background:#000}</style><div><p style='color:#fff'>seen</p></div>",
         "<div><div style='position:absolute;background:#000'></div><p style='color:#fff'>seen</p></div>",
@@ -223,3 +226,9 @@ def test_a_caption_over_a_picture_is_not_hidden(rules):
 def test_a_large_first_letter_stays_on_its_word():
     page = b"<p><span style='float: left'>S</span>ales rose."
     assert read("a.html", page)[0].text == "Sales rose.\n"
+
+
+@pytest.mark.parametrize("style", ["color:#fff", "color:transparent", "font-size:0"])
+def test_a_picture_and_a_box_show_in_text_that_does_not(style):
+    reading = page(f"<p>a<p style='{style}'><img src=a.png><input type=checkbox checked>secret")
+    assert text(reading) == "a\n[not read: a picture] ☒"

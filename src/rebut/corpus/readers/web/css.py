@@ -137,21 +137,30 @@ class Styles:
         parts = re.split("([{}])", _OPAQUE.sub(_made_plain, sheet))
         opened: list[str] = []
         for text, brace in zip(parts[::2], parts[1::2], strict=False):
+            declarations, _, opening = text.rpartition(";") if brace == "{" else (text, "", "")
+            if declarations:
+                self._add_block(declarations, [*media, *opened[-9:]])
             if brace == "{":
-                opened.append(text.rpartition(";")[2].strip())
+                opened.append(opening.strip())
             elif opened:
-                self._add_block(opened.pop(), text, [*media, *opened[-8:]])
+                opened.pop()
 
-    def _add_block(self, selectors: str, declarations: str, around: list[str]) -> None:
-        conditions = [each[:200].lower().strip() for each in around]
-        if selectors.startswith("@") or "@media print" in conditions:
+    def _add_block(self, declarations: str, around: list[str]) -> None:
+        """`around` is the opening of each block that they are in. The innermost selector gets them."""
+        *outer, selectors = [each for each in around if not each.startswith("@")] or [""]
+        conditions = [each[:200].lower().strip() for each in around if each.startswith("@")]
+        if "@media print" in conditions:
             return
-        is_certain = all(map(_always_holds, conditions))
+        self._count(len(selectors) // 8)
+        is_certain = not outer and all(map(_always_holds, conditions))
+        within = " ".join(each[:200] for each in outer)
         for is_important, style in zip((False, True), _declared(declarations), strict=True):
             for selector in _SELECTOR.findall(selectors) if style else ():
-                self._add_rule(selector, style, is_important, is_certain)
+                self._add_rule(selector, within, style, is_important, is_certain)
 
-    def _add_rule(self, selector: str, style: Style, is_important: bool, is_certain: bool) -> None:
+    def _add_rule(
+        self, selector: str, within: str, style: Style, is_important: bool, is_certain: bool
+    ) -> None:
         if re.search("::|:before|:after|:first-l", selector):
             # It is not the element's own style, but it may paint behind the element's text.
             if not (re.search(":before|:after", selector) and {"background", "background-image"} & {*style}):
@@ -167,7 +176,7 @@ class Styles:
         if steps and all(step.names <= self._present for step in steps):
             self._count(1)
             self._used.update(*(step.names for step in steps))
-            rank = (*_specificity(selector), self._tries)
+            rank = (*_specificity(f"{within} {selector}"), self._tries)
             is_certain = is_certain and bool(_UNDERSTOOD.fullmatch(selector))
             key = min(steps[0].names, default="")  # an id, a class or an attribute, before a tag
             self._rules[key].append(_Rule(is_important, rank, steps, style, is_certain))

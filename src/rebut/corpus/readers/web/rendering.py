@@ -25,6 +25,7 @@ BLOCKS = {
 }
 _NOT_CONTENT = ("script", "style", "template", "datalist", "ix:header")
 _LIFTED = ("absolute", "fixed")
+_BOXES = ("checkbox", "radio")
 _FRAMES = ("iframe", "frame")
 _UNREAD = {
     **dict.fromkeys(_FRAMES, "a page inside the page"),
@@ -82,14 +83,17 @@ class Rendering(Omissions):
         name = element.tag
         if name in BLOCKS or name == "br":
             self._before = ""
+        own = look._replace(font="")
+        if name in _UNREAD or element.get("type") in _BOXES:  # drawn whatever the colour and size of text
+            own = own._replace(ink=None, unseen=own.unseen & {"visibility"})
         if (control := _control(element)) is not None:
-            _replace(element, self._shown(control, look._replace(font="")))
+            _replace(element, self._shown(control, own))
             return style
         if name in ("ol", "ul"):
             self._lists.append(_numbering(element, style))
         before = self._before
         opening = self._opening(element, style)
-        _set(element, "text", self._shown(opening, look._replace(font="")) + self._shown(element.text, look))
+        _set(element, "text", self._shown(opening, own) + self._shown(element.text, look))
         apart = " " * style.get("display", "").endswith(("flex", "grid", "table-row"))
         for child in element:
             if self._visit(child, look, lineage).get("position") in _LIFTED:
@@ -202,7 +206,7 @@ def _control(element: Element) -> str | None:
     if element.tag != "input":
         return None
     kind = element.get("type", "text").lower()
-    if kind in ("checkbox", "radio"):
+    if kind in _BOXES:
         return " ☒ " if "checked" in element.attrib else " ☐ "
     return "" if kind in ("hidden", "password") else f" {element.get('value', '')} "
 
@@ -213,7 +217,7 @@ def _is_hidden(element: Element, style: Style) -> bool:
     if element.tag == "dialog" and "open" not in element.attrib:
         return True
     # A script reveals the body, and a box that is drawn by other means still has its state.
-    if not style or element.tag in ("html", "body") or element.get("type") in ("checkbox", "radio"):
+    if not style or element.tag in ("html", "body") or element.get("type") in _BOXES:
         return False
     is_gone = pixels(style.get("opacity")) == 0 or _FLATTENED.search(style.get("transform", ""))
     if style.get("display") == "none" or (is_gone and "animation" not in style):
