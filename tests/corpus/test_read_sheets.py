@@ -435,3 +435,27 @@ def test_an_export_under_a_workbooks_name():
         data = '<?xml version="1.0"?><Workbook xmlns="urn:a"><Cell>1</Cell></Workbook>'.encode(encoding)
         with pytest.raises(Unreadable, match=r"XML format of Excel 2003.* save it as an Excel Workbook"):
             read_document("a.xls", data)
+
+
+@pytest.mark.parametrize(("ink", "expected"), [("#ff0000", "Loss | -9\n"), ("#ffffff", "Loss\n")])
+@pytest.mark.parametrize("form", ["Own", "Ruled"])
+def test_an_opendocument_format_may_colour_a_white_cell(form, ink, expected):
+    styles = (
+        f'<o:number-style o:name="Own"><o:text-properties o:color="{ink}"/><o:number/></o:number-style>'
+        '<o:number-style o:name="Ruled"><o:map o:condition="value()&lt;5" o:apply-style-name="Own"/>'
+        f'</o:number-style><o:style o:family="table-cell" o:name="S" o:data-style-name="{form}">'
+        '<o:text-properties o:color="#ffffff"/></o:style>'
+    )
+    cells = '<t:table-cell><x:p>Loss</x:p></t:table-cell><t:table-cell t:style-name="S" o:value="-9"/>'
+    assert text(read_document("a.ods", ods(f"<t:table-row>{cells}</t:table-row>", styles))) == expected
+
+
+def test_a_binary_workbook_has_its_own_palette():
+    ink, fill = (pack("<2B6x", 3, index) for index in (12, 39))  # both blue in the usual palette
+    styles = [
+        (43, pack("<4H4x", 220, 0, 400, 0) + ink + b"\0" + wide("Arial")),
+        *((45, pack("<I", 1) + fill), (617, pack("<I", 1)), (47, bytes(16))),
+        *((475, bytes([4 * index] * 4)) for index in range(64)),
+    ]
+    cells = [(0, bytes(17)), (6, bytes(8) + wide("Rent"))]
+    assert text(read_document("a.xlsb", xlsb({("Deal", 0): cells}, styles=styles))) == "Rent\n"

@@ -18,6 +18,7 @@ class Styles(opendocument.Styles):
         super().__init__()
         self.cell = cache(self._cell)
         self._formats: dict[str, tuple[str, bool, dict[str, str]]] = {}
+        self._coloured: set[str] = set()  # the formats that give some values a colour of their own
         self._by_title: dict[str, str] = {}  # a rule may call a style by the name that its author sees
         self._rules: dict[str, list[str]] = {}  # the styles that each one's conditions can put in its place
 
@@ -29,6 +30,9 @@ class Styles(opendocument.Styles):
         }
         if tag(element) in FORMATS:
             self._formats[own["name"]] = _section(element), tag(element) == "text-style", rules
+            ink = attributes(element.find("{*}text-properties")).get("color", "#ffffff")
+            if ink.lower() != "#ffffff" or self._coloured.intersection(rules.values()):
+                self._coloured.add(own["name"])
             return
         super().add(element)
         if "display-name" in own:
@@ -45,8 +49,9 @@ class Styles(opendocument.Styles):
     def _cell(self, name: str) -> Style:
         cell = {"style-name": name}
         facts, look = self.of("table-cell", cell), self.look(Look(), "table-cell", cell)
-        look = look._replace(fill="") if "condition" in facts else look  # a rule may paint it
-        return Style(self._code(facts.get("data-style-name", "")), look)
+        form = facts.get("data-style-name", "")
+        may_be_painted = "condition" in facts or form in self._coloured
+        return Style(self._code(form), look._replace(fill="") if may_be_painted else look)
 
     def _code(self, name: str) -> str:
         own, is_text, others = self._formats.get(name, ("", False, {}))

@@ -20,7 +20,7 @@ _ERRORS, _TRUTHS, _REALS, _TEXTS = (3, 11), (4, 10), (5, 9), (6, 8)  # as typed,
 _SHORT = range(12, 19)  # the first seven kinds of cell again, each in the column after the last
 _STRING, _FONT, _FORMAT, _FILL, _STYLE, _COLUMNS = 19, 43, 44, 45, 47, 60
 _BOOK, _SHEET, _MERGE, _TABLE, _MARGINS, _BACKGROUND = 153, 156, 176, 343, 479, 562
-_CELL_STYLES, _NOTE, _NOTE_TEXT = 617, 635, 637
+_CELL_STYLES, _OWN_COLOUR, _NOTE, _NOTE_TEXT = 617, 475, 635, 637
 # Conditional formatting, and the records that Excel 2010 added for a rule that refers to another sheet.
 _RULED, _RULE, _RULE_LOOK = 461, 463, 507
 _LATER_RULED, _LATER_RULE, _LATER_RULE_LOOK = 1046, 1048, 1171
@@ -49,7 +49,10 @@ class _Source:
         self._strikes: dict[int, bool] = {}  # whether each look that a rule can give does so
         self._has_later_strike = False
         codes, fills, are_cells = dict(excel.BUILT_IN), [], False
-        for kind, body in self.records(*package.related(main, "styles")):
+        styles = list(self.records(*package.related(main, "styles")))
+        own = [body[:3].hex() for kind, body in styles if kind == _OWN_COLOUR]  # listed after their uses
+        self._palette.indexed[: len(own)] = own
+        for kind, body in styles:
             are_cells |= kind == _CELL_STYLES
             if kind == _FORMAT:
                 codes[unpack_from("<H", body)[0]] = _wide(body, 2)[0]
