@@ -236,3 +236,36 @@ def test_scans_are_read_with_their_tables(name, turn):
     assert cells["6,250"] == ("Quarry Ltd", ("Paid out",))
     assert {standing for _, standing in spans_of(reading)} == {"recognised"}
     assert (done, reading.scans) == ([1], 0)
+
+
+@pytest.mark.parametrize("between", [b"", b"S "])
+def test_gridlines_behind_a_charts_labels_strike_nothing(between):
+    grid = between.join(b"30 %g m 80 %g l " % (y, y) for y in (702.5, 682.5)) + b"S "
+    labels = typed("Sales 1,234", 36, 700) + typed("Costs 5,678", 36, 680)
+    assert spans_of(read_document("a.pdf", pdf(grid + labels))) == []
+    assert spans_of(read_document("a.pdf", pdf(labels + grid))) == [("Sales 1,234\nCosts 5,678", "struck")]
+
+
+def test_a_strike_that_fits_its_text_may_be_drawn_first():
+    reading = read_document("a.pdf", pdf(b"36 702.5 m 62 702.5 l S " + typed("No cap", 36, 700)))
+    assert spans_of(reading) == [("No cap", "struck")]
+
+
+def form(content, entries=b""):
+    head = b"/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>%s" % entries
+    return b"<<%s/Length %d>>\nstream\n%s\nendstream" % (head, len(content), content)
+
+
+def test_a_ligature_in_a_moved_form_stays_in_its_word():
+    line = b"BT /F 8 Tf 36 300 Td (Net pro) Tj /Span<</ActualText(fi)>> BDC (h) Tj EMC (t rose) Tj ET"
+    data = pdf(b"1.5 0 0 1.5 20 99 cm /X Do", resources=b"/XObject<</X 6 0 R>>", extra=[form(line)])
+    assert text_of(read_document("a.pdf", data)) == "Net profit rose\n"
+
+
+@pytest.mark.parametrize(("stencil", "is_read"), [("Sales 57", True), ("Other words", False), ("", False)])
+def test_clear_text_is_read_where_a_stencil_paints_the_same_letters(stencil, is_read):
+    page = SEEN + b"q /M gs 1 0 0 rg 30 590 99 30 re f Q " + typed("Sales 57", 36, 600, b"/C gs")
+    mask = form(typed(stencil, 36, 600), b"/Group<</S/Transparency>>")
+    states = b"/ExtGState<</C<</ca 0>>/M<</SMask<</S/Alpha/G 6 0 R>>>>>>"
+    reading = read_document("a.pdf", pdf(page, resources=states, extra=[mask]))
+    assert ("Sales 57" in text_of(reading), not reading.hidden) == (is_read, is_read)

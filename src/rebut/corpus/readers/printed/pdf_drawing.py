@@ -3,7 +3,8 @@
 import ctypes
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from itertools import compress, count
+from functools import cached_property
+from itertools import compress, count, starmap
 from operator import sub
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ Colour = tuple[int, ...]  # red, green, blue and opacity
 _THICKEST_RULE = 3.5
 _LARGEST_CHECK_BOX = 18
 _FAINTEST = 12  # the least change of a colour, of 255, that a reader could see
+_SAME_SHAPE = 0.65  # a correlation of pixels
+_FINER = 3  # two drawings of a letter may be a pixel apart
 _PIXELS = 2000
 
 
@@ -48,9 +51,9 @@ class Drawing:
         self._page, self._may_have_layers = page, may_have_layers
         self.box: Box = page.get_bbox()
         self.pictures: list[Shape] = []
-        self.rules: list[Box] = []
+        self.rules: list[Shape] = []
         self.shapes: list[Shape] = []  # the paths that are no rules
-        self.objects: list[int] = []  # in the order that they are drawn
+        self._objects: list[int] = []
         self._in_forms: dict[int, _Frame] = {}
         owner = address(page.raw)
         self._add(each("FPDFPage_GetObject", owner, range(function("FPDFPage_CountObjects")(owner))), _PAGE)
@@ -72,18 +75,28 @@ class Drawing:
                 )
                 form = _Frame(matrix_of(handle, frame.matrix), window_of(handle, *frame))
                 self._in_forms |= dict.fromkeys(inner, form)
-                self.objects += handles[done:at]
+                self._objects += handles[done:at]
                 done = at
                 self._add(inner, form)
             else:
                 parts = strokes(handle, frame.matrix) if max(_sides(box)) > _LARGEST_CHECK_BOX else []
                 if parts and all(map(_is_rule, parts)):
-                    self.rules += parts
+                    self.rules += [Shape(part, handle) for part in parts]
                 elif _is_rule(box):
-                    self.rules.append(box)
+                    self.rules.append(Shape(box, handle))
                 else:
                     self.shapes.append(Shape(box, handle))
-        self.objects += handles[done:]
+        self._objects += handles[done:]
+
+    @cached_property
+    def order(self) -> dict[int, int]:
+        """Each object's turn to be drawn."""
+        return dict(zip(self._objects, count(), strict=False))
+
+    def marked_in_forms(self) -> dict[int, pdfium.PdfMatrix]:
+        """The objects in forms that have a mark, such as other text to read, with their form's matrix."""
+        marks = function("FPDFPageObj_CountMarks")
+        return {handle: form.matrix for handle, form in self._in_forms.items() if marks(handle) > 0}
 
     def windows(self, handles: list[int]) -> dict[int, Box]:
         """Of those that may be cut off: the box outside which each is not drawn."""
@@ -110,33 +123,49 @@ class Drawing:
 
     def showing(self, handles: Iterable[int], boxes: Sequence[Box]) -> Iterator[bool]:
         """For each box, whether the page looks different there without these objects."""
-        scale = min(1.5, _PIXELS / max(*self._page.get_size(), 1))
-        rotation, switch = self._page.get_rotation(), function("FPDFPageObj_SetIsActive")
-        self._page.set_rotation(0)
-        pictures = []
+        patches = []
         for is_active in (False, True):
             for handle in handles:
-                switch(handle, is_active)
-            with closing(self._page.render(scale, draw_annots=False, may_draw_forms=False)) as bitmap:
-                pictures.append(bytes(bitmap.buffer))
-                stride, depth, width, height = bitmap.stride, bitmap.n_channels, bitmap.width, bitmap.height
+                function("FPDFPageObj_SetIsActive")(handle, is_active)
+            patches.append(self._patches(boxes))
+        for without, whole in zip(*patches, strict=True):
+            yield whole != without and max(map(abs, map(sub, whole, without))) > _FAINTEST
+
+    def repeating(self, handles: list[int], boxes: Sequence[Box]) -> Iterator[bool]:
+        """For each box, whether something else draws the very shape that these clear objects have there."""
+        from statistics import correlation
+
+        patches = []
+        for ink in ((0, 0, 0, 255), (255, 255, 255, 255), (0, 0, 0, 0)):
+            for handle in handles:
+                raw.FPDFPageObj_SetFillColor(ctypes.cast(handle, raw.FPDF_PAGEOBJECT), *ink)
+            patches.append(self._patches(boxes, _FINER, is_grey=True))
+        for black, white, shown in zip(*patches, strict=True):
+            shape = list(map(sub, white, black))
+            has_ink = len(set(shape)) > 1 and max(shown) - min(shown) > _FAINTEST
+            yield has_ink and abs(correlation(shape, list(shown))) > _SAME_SHAPE
+
+    def _patches(self, boxes: Sequence[Box], zoom: int = 1, *, is_grey: bool = False) -> Iterator[bytes]:
+        """The pixels of each box, as the page is drawn now."""
+        scale, rotation = zoom * min(1.5, _PIXELS / max(*self._page.get_size(), 1)), self._page.get_rotation()
+        self._page.set_rotation(0)
+        bitmap = self._page.render(scale, draw_annots=False, may_draw_forms=False, grayscale=is_grey)
+        with closing(bitmap):
+            picture = bytes(bitmap.buffer)
+            stride, depth, width, height = bitmap.stride, bitmap.n_channels, bitmap.width, bitmap.height
         self._page.set_rotation(rotation)
-        without, whole = pictures
         across, down = width / (self.box[2] - self.box[0]), height / (self.box[3] - self.box[1])
-        for left, bottom, right, top in boxes:
+
+        def patch(left: float, bottom: float, right: float, top: float) -> bytes:
             # The middle of the box, so that a neighbour's ink does not count.
             inset, size = (right - left) * 0.2, top - bottom
             first = max(int((left + inset - self.box[0]) * across), 0) * depth
             last = min(int((right - inset - self.box[0]) * across) + 1, width) * depth
             high, low = (self.box[3] - top + size * 0.15) * down, (self.box[3] - bottom - size * 0.08) * down
-            rows = (
-                slice(y * stride + first, y * stride + last)
-                for y in range(max(int(high), 0), min(int(low) + 1, height))
-            )
-            yield any(
-                whole[row] != without[row] and max(map(abs, map(sub, whole[row], without[row]))) > _FAINTEST
-                for row in rows
-            )
+            rows = range(max(int(high), 0), min(int(low) + 1, height))
+            return b"".join(picture[y * stride + first : y * stride + last] for y in rows)
+
+        return starmap(patch, boxes)
 
     def check_boxes(self) -> Iterator[tuple[Box, bool]]:
         """Small squares, and whether each has a tick. A chart's key is a square of colour with none."""

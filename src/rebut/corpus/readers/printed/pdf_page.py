@@ -38,7 +38,7 @@ class Sheet:
 def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool) -> Sheet:
     drawing = Drawing(page, may_have_layers=may_have_layers)
     notes = notes_of(page, include_hidden=settings.include_hidden)
-    letters = Letters(page)
+    letters = Letters(page, drawing.marked_in_forms())
     unseen, garbled = set(pdf_standing.unseen(letters, drawing)), pdf_standing.garbled(letters)
     size = sum(end - start for start, end in letters.words)
     pictures = [
@@ -55,7 +55,7 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
     is_scan = ((is_stamped or is_bare) and not layered) or len(garbled) > max(size / 2, _PAGE_NUMBER)
 
     struck = [at for box in notes.struck for at in letters.inside(box) if holds(box, letters.box(at))]
-    letters.marks |= dict.fromkeys([*struck, *pdf_standing.crossed(letters, drawing.rules)], "struck")
+    letters.marks |= dict.fromkeys([*struck, *pdf_standing.crossed(letters, drawing)], "struck")
     letters.marks |= dict.fromkeys(layered, "recognised")
     hidden = set() if settings.include_hidden else unseen - layered
     letters.marks |= dict.fromkeys([*hidden, *(garbled if is_scan else ())], None)
@@ -68,7 +68,8 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
         sign = _field("☒" if is_ticked else "☐", _placed(box, turn))
         if _has_label(sign, phrases):
             phrases.append(sign)
-    rules = list(zip(*upright(turn, *([box[at] for box in drawing.rules] for at in range(4))), strict=True))
+    edges = ([box[at] for box, _ in drawing.rules] for at in range(4))
+    rules = list(zip(*upright(turn, *edges), strict=True))
     sheet = Sheet(
         Page(
             phrases,

@@ -1,6 +1,6 @@
 """Which characters of a PDF's page are hidden, struck out or in no known encoding."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import compress, count
 from operator import sub
 
@@ -8,13 +8,14 @@ from pypdfium2 import raw
 
 from rebut.corpus.readers.printed.pdf_calls import each, function
 from rebut.corpus.readers.printed.pdf_drawing import Colour, Drawing, colours, is_filled
-from rebut.corpus.readers.printed.pdf_paths import Box, holds
+from rebut.corpus.readers.printed.pdf_paths import holds
 from rebut.corpus.readers.printed.pdf_text import HYPHEN, Letters
 
 _UNDRAWN = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 _LIGHT = 600  # red, green and blue together
 _NO_COLOUR: Colour = ()
 _SMALLEST = 1.2  # points
+_OVERHANG = 0.4  # of a letter's height: more than a space
 
 
 def unseen(letters: Letters, drawing: Drawing) -> list[int]:
@@ -33,7 +34,23 @@ def unseen(letters: Letters, drawing: Drawing) -> list[int]:
     tried = [at for at in drawn if letters.right[at] > letters.left[at] and letters.text[at] != HYPHEN]
     shows = drawing.showing(set(drawn.values()), [letters.box(at) for at in tried]) if tried else ()
     blank = {at for at, is_shown in zip(tried, shows, strict=True) if not is_shown}
+    blank -= _stencilled(letters, drawing, {at: drawn[at] for at in blank})
     return [*letters.spelling(cut), *(at for at in chars if at not in drawn or at in blank)]
+
+
+def _stencilled(letters: Letters, drawing: Drawing, owners: dict[int, int]) -> set[int]:
+    """A browser paints a gradient through a stencil of the letters, and lays clear text over it."""
+    handles = list(set(owners.values()))
+    clear = {handle for handle, ink in zip(handles, colours(handles), strict=True) if not ink[3]}
+    scans = [box for box, _ in drawing.pictures[:100]]  # on which clear text is what was recognised
+    chars = [
+        at for at in owners if owners[at] in clear and not any(holds(box, letters.box(at)) for box in scans)
+    ]
+    if not chars:
+        return set()
+    shown = set(compress(chars, drawing.repeating(list(clear), [letters.box(at) for at in chars])))
+    words = (range(*word) for word in letters.words)
+    return {at for word in words if len(shown.intersection(word)) > len(word) / 2 for at in word}
 
 
 def _cut_off(letters: Letters, drawing: Drawing, firsts: list[int]) -> set[int]:
@@ -76,7 +93,7 @@ def _covered(letters: Letters, drawing: Drawing, firsts: list[int], inks: dict[i
     """The words under a shape or a picture, or on a fill like their ink."""
     found: set[int] = set()
     used, covers = set(inks.values()), [*drawing.shapes, *drawing.pictures]
-    order = dict(zip(drawing.objects, count(), strict=False)) if covers else {}
+    order = drawing.order if covers else {}
     fills = [*colours([shape.handle for shape in drawing.shapes]), *[_NO_COLOUR] * len(drawing.pictures)]
     hiding: dict[Colour, set[Colour]] = {_NO_COLOUR: set()}  # the inks that are lost on each fill
     for (box, handle), fill in zip(covers, fills, strict=True):
@@ -92,9 +109,9 @@ def _covered(letters: Letters, drawing: Drawing, firsts: list[int], inks: dict[i
     return found
 
 
-def crossed(letters: Letters, rules: Iterable[Box]) -> Iterator[int]:
+def crossed(letters: Letters, drawing: Drawing) -> Iterator[int]:
     """The characters that a rule runs through. A rule that runs on far past them is a chart's or a table's."""
-    for left, bottom, right, top in rules:
+    for (left, bottom, right, top), handle in drawing.rules:
         y = (bottom + top) / 2
         if right - left > top - bottom and (words := letters.near(left, y - 3, right, y + 4)):
             chars = [
@@ -103,7 +120,13 @@ def crossed(letters: Letters, rules: Iterable[Box]) -> Iterator[int]:
                 if left < (letters.left[at] + letters.right[at]) / 2 < right
                 and 0.3 < (y - letters.bottom[at]) / (letters.top[at] - letters.bottom[at] or 1) < 0.65
             ]
-            if sum(letters.right[at] - letters.left[at] for at in chars) > (right - left) * 0.55:
+            if sum(letters.right[at] - letters.left[at] for at in chars) <= (right - left) * 0.55:
+                continue
+            # So is one that lies behind them and sticks out.
+            lefts, bottoms, rights, tops = zip(*map(letters.box, chars), strict=True)
+            sticks_out = max(min(lefts) - left, right - max(rights)) > (tops[0] - bottoms[0]) * _OVERHANG
+            owner = function("FPDFText_GetTextObject")(letters.layer, chars[0])
+            if not (sticks_out and drawing.order[handle] < drawing.order.get(owner, 0)):
                 yield from chars
 
 

@@ -5,7 +5,7 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, compress, count
 from operator import ne
@@ -16,7 +16,7 @@ from rebut.corpus.readers import symbols
 from rebut.corpus.readers.omissions import placeholder
 from rebut.corpus.readers.printed.lines import SPACE, TIGHT, WIDE, Phrase
 from rebut.corpus.readers.printed.pdf_calls import address, each, function, records
-from rebut.corpus.readers.printed.pdf_paths import Box
+from rebut.corpus.readers.printed.pdf_paths import Box, matrix_of
 from rebut.corpus.readers.standing import Standing
 
 HYPHEN = "\ufffe"  # pdfium's mark for a hyphen and the line break after it
@@ -32,7 +32,7 @@ _UNKNOWN = re.compile("[\ue000-\uf8ff\ufffd]+")
 class Letters:
     """Most questions are asked of a word's ends. Its other letters are looked at only when those raise a doubt."""
 
-    def __init__(self, page: pdfium.PdfPage) -> None:
+    def __init__(self, page: pdfium.PdfPage, in_forms: Mapping[int, pdfium.PdfMatrix]) -> None:
         # It closes with the page. Were it dropped sooner, its address would point at freed memory.
         self._open_layer = layer = page.get_textpage()
         self.layer = address(layer.raw)
@@ -47,7 +47,7 @@ class Letters:
         edges = records("FPDFText_GetLooseCharBox", self.layer, range(size), 4)
         self.left, self.top, self.right, self.bottom = (edges[at::4].tolist() for at in range(4))
         self.words = [word.span() for word in _WORD.finditer(text)]
-        self._level()
+        self._level(self._place(in_forms) if in_forms else {})
         self.starts = [start for start, _ in self.words]
         self._middles = sorted(((self.top[at] + self.bottom[at]) / 2, n) for n, at in enumerate(self.starts))
         self.marks: dict[int, Standing | None] = {}  # by character; None leaves it out
@@ -57,16 +57,32 @@ class Letters:
         self._turns = list(map({way: _turn(*way) for way in set(ways)}.__getitem__, ways))
         self.turn: int = max(range(4), key=self._turns.count)  # of most of the text
 
-    def _level(self) -> None:
+    def _place(self, in_forms: Mapping[int, pdfium.PdfMatrix]) -> dict[int, float]:
+        """pdfium leaves a form's matrix out for text that stands in for a ligature. Returns the new baselines."""
+        anchors = {handle: matrix_of(handle, pdfium.PdfMatrix()).get()[4:] for handle in in_forms}
+        baselines = {}
+        for at, owner in enumerate(each("FPDFText_GetTextObject", self.layer, range(len(self.text)))):
+            if owner in anchors and (origin := self._origin(at)) == anchors[owner]:
+                box = in_forms[owner].on_rect(*self.box(at))
+                self.left[at], self.bottom[at], self.right[at], self.top[at] = box
+                baselines[at] = in_forms[owner].on_point(*origin)[1]
+        return baselines
+
+    def _origin(self, at: int) -> tuple[float, float]:
+        x, y = ctypes.c_double(), ctypes.c_double()
+        function("FPDFText_GetCharOrigin")(self.layer, at, ctypes.addressof(x), ctypes.addressof(y))
+        return x.value, y.value
+
+    def _level(self, baselines: Mapping[int, float]) -> None:
         """A ligature's box may hug its ink. In a word, letters on one baseline get the height of the tallest."""
-        tops, bottoms, origin = self.top, self.bottom, (ctypes.c_double(), ctypes.c_double())
+        tops, bottoms = self.top, self.bottom
         for start, end in self.words:
             if bottoms[start:end].count(bottoms[start]) == end - start:
                 continue
             lines: dict[int, list[int]] = {}
             for at in range(start, end):
-                function("FPDFText_GetCharOrigin")(self.layer, at, *map(ctypes.addressof, origin))
-                lines.setdefault(round(origin[1].value * 2), []).append(at)
+                baseline = round(baselines.get(at, self._origin(at)[1]), 2)  # without the noise of a matrix
+                lines.setdefault(round(baseline * 2), []).append(at)
             for letters in lines.values():
                 tallest = max(letters, key=lambda at: tops[at] - bottoms[at])
                 for at in letters:
