@@ -1,6 +1,7 @@
 """What a PDF holds besides plain text."""
 
 import io
+import math
 
 import pypdfium2
 import pytest
@@ -73,6 +74,11 @@ def test_a_tall_field_follows_the_question_beside_it():
     field = b"/Subtype/Widget/F 4/T(a)/Rect[260 670 400 710]/FT/Tx/V($7,100)"
     data = annotated(typed("Insured:", 36, 720) + typed("Sum:", 36, 680), field)
     assert read("a.pdf", data)[0].text == "Insured:\nSum: $7,100\n"
+
+
+def test_a_low_field_does_not_make_a_note_number_of_its_label():
+    field = b"/Subtype/Widget/F 4/T(a)/Rect[58 398 120 407]/FT/Tx/V($7,100)"
+    assert read("a.pdf", annotated(typed("Sum:", 36, 400), field))[0].text == "Sum: $7,100\n"
 
 
 def test_comments_and_strokes_give_their_standing():
@@ -204,6 +210,31 @@ def test_a_large_picture_is_named_and_a_logo_is_not(size, gaps):
     reading = read_document("a.pdf", pdf(SEEN + PICTURE.replace(b"612 0 0 792", size)))
     assert reading.gaps == gaps
     assert ("[not read: a picture]" in text_of(reading)) == bool(gaps)
+
+
+def test_a_figure_that_is_drawn_as_a_picture_leaves_its_place():
+    picture = PICTURE.replace(b"612 0 0 792 0 0", b"24 0 0 9 74 398")
+    reading = read_document(
+        "a.pdf", pdf(SEEN + typed("The fee is", 36, 400) + picture + typed("a month.", 101, 400))
+    )
+    assert text_of(reading).endswith("The fee is [not read: a small picture] a month.\n")
+    assert reading.gaps == ("a small picture on page 1",)
+
+
+@pytest.mark.parametrize("degrees", [0, 0.6, -1, 2, -4])
+@pytest.mark.parametrize("how", ["recognised", "recognised in level words", "typed"])
+def test_a_page_that_lies_askew_keeps_each_figure_in_its_row(degrees, how):
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    names = ["Cash", "Trade debtors", "Stock", "Prepaid rent", "Land", "Goodwill", "Other assets", "Total"]
+    rows = [("", "2024", "2023"), *((name, f"1,{n}50", f"2,{n}75") for n, name in enumerate(names))]
+    way = (1, 0, 0, 1) if "level" in how else (cos, sin, -sin, cos)
+    content = b"" if how == "typed" else PICTURE + b"3 Tr "
+    for n, row in enumerate(rows):
+        for x, cell in zip((90, 420, 500), row, strict=True):
+            place = x * cos - (600 - 11 * n) * sin, x * sin + (600 - 11 * n) * cos
+            content += b"BT /F 8 Tf %f %f %f %f %f %f Tm (%s) Tj ET " % (*way, *place, cell.encode())
+    (passage,) = read("a.pdf", pdf(content))
+    assert passage.text.splitlines() == [" | ".join(row).strip() for row in rows]
 
 
 def test_an_xfa_form_is_named():

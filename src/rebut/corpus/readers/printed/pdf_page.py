@@ -12,7 +12,7 @@ from rebut.corpus.readers.printed.lines import Page, Phrase, Rule, lines_of, tex
 from rebut.corpus.readers.printed.pdf_drawing import Drawing
 from rebut.corpus.readers.printed.pdf_notes import notes_of
 from rebut.corpus.readers.printed.pdf_paths import Box, holds
-from rebut.corpus.readers.printed.pdf_text import Letters, upright
+from rebut.corpus.readers.printed.pdf_text import Letters
 from rebut.corpus.readers.reading import Settings
 
 # Shares of a page.
@@ -23,7 +23,9 @@ _BACKGROUND = 400  # a picture with more text on it is only a background
 STAMP = 120
 _PAGE_NUMBER = 40
 _OUTLINES = 100  # so many shapes and no text: the letters were turned into shapes
+# Points.
 _FIELD_HEIGHT = 11
+_LETTER = 6
 
 
 @dataclass
@@ -60,16 +62,18 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
     hidden = set() if settings.include_hidden else unseen - layered
     letters.marks |= dict.fromkeys([*hidden, *(garbled if is_scan else ())], None)
     letters.forget(garbled)
+    if layered or letters.is_askew:
+        letters.straighten()
     phrases, asides = letters.phrases()
-    turn = letters.turn
-    fields = [_field(text, _placed(box, turn), phrases) for box, text in notes.fields]
+    placed = letters.bearing.placed
+    fields = [_field(text, placed(box), phrases) for box, text in notes.fields]
     phrases = [*(_unblanked(phrases) if fields else phrases), *fields]
     for box, is_ticked in drawing.check_boxes():
-        sign = _field("☒" if is_ticked else "☐", _placed(box, turn))
+        sign = _field("☒" if is_ticked else "☐", placed(box))
         if _has_label(sign, phrases):
             phrases.append(sign)
     edges = ([box[at] for box, _ in drawing.rules] for at in range(4))
-    rules = list(zip(*upright(turn, *edges), strict=True))
+    rules = list(zip(*letters.bearing.upright(*edges), strict=True))
     sheet = Sheet(
         Page(
             phrases,
@@ -88,12 +92,21 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
         _recognise(page, sheet)
     elif is_scan:
         sheet.is_scan = True
-    elif not layered and (shown := [box for box in pictures if drawing.share(box) >= _LOGO]):
-        sheet.unread.append("a picture")
-        tops = {_placed(box, turn)[:2] for box in shown}
+    elif not layered:
+        tops = {placed(box)[:2] for box in pictures if drawing.share(box) >= _LOGO}
+        small = {placed(box) for box in pictures[:100] if _may_be_words(box, letters, drawing)}
+        sheet.unread += ["a picture"] * bool(tops) + ["a small picture"] * bool(small)
         phrases += [Phrase(placeholder("a picture"), left, top, left + 1, top + 1) for left, top in tops]
+        phrases += [_field(placeholder("a small picture"), box, phrases) for box in small]
     sheet.page.asides += [*asides, *notes.comments, *map(placeholder, dict.fromkeys(notes.unread))]
     return sheet
+
+
+def _may_be_words(picture: Box, letters: Letters, drawing: Drawing) -> bool:
+    """Of a small one, that it is no rule, bullet, letterhead or shading behind text."""
+    left, bottom, right, top = picture
+    is_sized = top - bottom > _LETTER and right - left > 2 * _LETTER and drawing.share(picture) < _LOGO
+    return is_sized and holds(_middle(drawing.box), picture) and not letters.near(*picture)
 
 
 def _recognise(page: pdfium.PdfPage, sheet: Sheet) -> None:
@@ -117,21 +130,19 @@ def _middle(box: Box) -> Box:
     return left, bottom + (top - bottom) / 8, right, top - (top - bottom) / 8
 
 
-def _placed(box: Box, turn: int) -> Box:
-    (left,), (top,), (right,), (bottom,) = upright(turn, *([edge] for edge in box))
-    return left, top, right, bottom
-
-
 def _field(text: str, box: Box, labels: Sequence[Phrase] = ()) -> Phrase:
-    """On the first line of its box, or, in a tall box, level with the last line of the label beside it."""
+    """Level with the text beside it, which in a tall box is its label's last line. Or else on its first line."""
     left, top, right, bottom = box
-    is_tall = bottom - top > 2 * _FIELD_HEIGHT
-    beside = [
-        one.top for one in labels if is_tall and one.right <= left and top <= one.top < one.bottom <= bottom
-    ]
-    top = max(beside, default=top + max(min(bottom - top, 2 * _FIELD_HEIGHT) - _FIELD_HEIGHT, 0) / 2)
+    if bottom - top > 2 * _FIELD_HEIGHT:
+        beside = [one for one in labels if one.right <= left and top <= one.top < one.bottom <= bottom]
+        label = max(beside, key=lambda one: one.top, default=None)
+    else:
+        beside = [one for one in labels if abs(one.middle - (top + bottom) / 2) < _FIELD_HEIGHT / 3]
+        label = max(beside, key=lambda one: len(one.text), default=None)
+    top += max(min(bottom - top, 2 * _FIELD_HEIGHT) - _FIELD_HEIGHT, 0) / 2
+    top, bottom = (label.top, label.bottom) if label else (top, top + _FIELD_HEIGHT)
     right = min(right, left + (len(text) + 1) * _FIELD_HEIGHT / 2)
-    return Phrase(" ".join(text.split()), left, top, right, top + _FIELD_HEIGHT, is_spaced=True)
+    return Phrase(" ".join(text.split()), left, top, right, bottom, is_spaced=True)
 
 
 def _unblanked(phrases: list[Phrase]) -> list[Phrase]:

@@ -14,13 +14,13 @@ import pypdfium2 as pdfium
 
 from rebut.corpus.readers import symbols
 from rebut.corpus.readers.omissions import placeholder
+from rebut.corpus.readers.printed.bearing import Bearing, is_askew, turn_of
 from rebut.corpus.readers.printed.lines import SPACE, TIGHT, WIDE, Phrase
 from rebut.corpus.readers.printed.pdf_calls import address, each, function, records
 from rebut.corpus.readers.printed.pdf_paths import Box, matrix_of
 from rebut.corpus.readers.standing import Standing
 
 HYPHEN = "\ufffe"  # pdfium's mark for a hyphen and the line break after it
-SLANTED = 4  # beside 0 to 3, the quarter turns of text that is not
 _WORD = re.compile(rf"[^\s{HYPHEN}]+{HYPHEN}?|{HYPHEN}")
 _SIGN = re.compile(r"[\uf020-\uf0ff\x7f-\xff]|(?<!\S)[^\s$](?!\S)")
 _DOWNWARDS = re.compile("[\u2e80-\ud7ff\uff00-\uffef]{2}")
@@ -54,8 +54,10 @@ class Letters:
         self.has_unknown = False
         matrices = records("FPDFText_GetMatrix", self.layer, self.starts, 6)
         ways = list(zip(matrices[::6], matrices[1::6], strict=True))
-        self._turns = list(map({way: _turn(*way) for way in set(ways)}.__getitem__, ways))
-        self.turn: int = max(range(4), key=self._turns.count)  # of most of the text
+        counts = Counter(ways)
+        self._turns = list(map({way: turn_of(*way) for way in counts}.__getitem__, ways))
+        self.bearing = Bearing(max(range(4), key=self._turns.count))  # of most of the text
+        self.is_askew = sum(counts[way] for way in counts if is_askew(*way)) > len(ways) / 2
 
     def _place(self, in_forms: Mapping[int, pdfium.PdfMatrix]) -> dict[int, float]:
         """pdfium leaves a form's matrix out for text that stands in for a ligature. Returns the new baselines."""
@@ -67,6 +69,11 @@ class Letters:
                 self.left[at], self.bottom[at], self.right[at], self.top[at] = box
                 baselines[at] = in_forms[owner].on_point(*origin)[1]
         return baselines
+
+    def straighten(self) -> None:
+        """Over a page's width, a slope of one degree would give each figure to the next row."""
+        starts = compress(self.starts, map(self.bearing.turn.__eq__, self._turns))
+        self.bearing = self.bearing.straightened([self.box(at) for at in starts])
 
     def _origin(self, at: int) -> tuple[float, float]:
         x, y = ctypes.c_double(), ctypes.c_double()
@@ -125,7 +132,7 @@ class Letters:
         asides: list[str] = []
         for turn in Counter(self._turns):
             words = list(compress(self.words, map(turn.__eq__, self._turns)))
-            if turn == self.turn:
+            if turn == self.bearing.turn:
                 downwards = (
                     [word for word in words if self._runs_down(*word)] if _DOWNWARDS.search(self.text) else []
                 )
@@ -152,7 +159,7 @@ class Letters:
 
     def _joined(self, words: list[tuple[int, int]]) -> Iterator[Phrase]:
         """Words that follow closely, level and in one size, are one phrase."""
-        lefts, tops, rights, bottoms = upright(self.turn, self.left, self.bottom, self.right, self.top)
+        lefts, tops, rights, bottoms = self.bearing.upright(self.left, self.bottom, self.right, self.top)
         text, marks = self.text, self.marks
         # Where a letter is not level with the one before it, or is marked otherwise.
         steps = compress(count(1), map(ne, bottoms, bottoms[1:]))
@@ -265,18 +272,3 @@ def _cut(words: list[tuple[int, int]], cuts: list[int]) -> Iterator[tuple[int, i
                 start = int(cut)
             cut = next(rest)
         yield start, end
-
-
-def _turn(across: float, up: float) -> int:
-    quarters = math.atan2(up, across) / (math.pi / 2)
-    return round(quarters) % 4 if abs(quarters - round(quarters)) < 0.06 else SLANTED
-
-
-def upright(turn: int, *edges: list[float]) -> list[list[float]]:
-    """From PDF's left, bottom, right and top: the left, top, right and bottom for a reader of text so turned."""
-    # Anticlockwise from the left, the first two edges of a box are its low ones.
-    turned = [(edges[(at + turn) % 4], (at + turn) % 4 < 2) for at in (0, 3, 2, 1)]
-    return [
-        values if is_low == (at < 2) else [-value for value in values]
-        for at, (values, is_low) in enumerate(turned)
-    ]
