@@ -264,6 +264,31 @@ def test_invisible_text_in_a_text_box_stays_home():
     assert (text(reading), reading.hidden) == ("Seen\n", ("a hidden shape (Data)", "invisible text (Data)"))
 
 
+def old_text_box(words, switches):
+    shape = (
+        b"\xa2\x0c\x0a\xf0\x08\0\0\0"
+        + bytes(8)
+        + pack("<2HIHIHI", 0x23, 0xF00B, 12, 0x80, 0, 0x3BF, switches)
+    )
+    written = [(0x1B6, pack("<10xH6x", len(words))), (0x3C, b"\0" + words), (0x3C, bytes(16))]
+    return [(0xEC, shape), (0x5D, pack("<4xH20x", 6)), *written]
+
+
+def with_controls():
+    box = '<shape style="{}"><textbox>{}</textbox><ClientData ObjectType="Label"/></shape>'
+    drawing = f"<xml>{box.format('visibility:hidden', 'Floor')}{box.format('', 'Seen')}</xml>"
+    return linked(xlsx(lambda book: book.add_worksheet("Data").write("A1", "Old")), vmlDrawing=drawing)
+
+
+@pytest.mark.parametrize("name", ["a.xls", "a.xlsx"])
+def test_a_hidden_text_box_or_control_stays_home(name):
+    boxes = *old_text_box(b"Floor", 0x20002), *old_text_box(b"Seen", 0x20000)
+    data = old_book(*boxes) if name == "a.xls" else with_controls()
+    reading = read_document(name, data)
+    assert (text(reading), reading.hidden) == ("Old\nSeen\n", ("a hidden shape (Data)",))
+    assert "Floor" in text(read_document(name, data, Settings(include_hidden=True)))
+
+
 def test_a_file_in_an_opendocument_sheet_is_an_attachment():
     frame = '<t:shapes><t:frame><t:object t:href="./terms.docx"/></t:frame></t:shapes>'
     reading = read_document("a.ods", zipped({"terms.docx": b"words"}, ods(frame)))
@@ -431,10 +456,25 @@ def test_any_format_gives_text(value, code):
 
 def test_an_export_under_a_workbooks_name():
     assert text(read_document("a.xlsx", b"Rent,12\n")) == "Rent | 12\n"
-    for encoding in ("utf-8", "utf-16"):
-        data = '<?xml version="1.0"?><Workbook xmlns="urn:a"><Cell>1</Cell></Workbook>'.encode(encoding)
-        with pytest.raises(Unreadable, match=r"XML format of Excel 2003.* save it as an Excel Workbook"):
-            read_document("a.xls", data)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    ("name", "root"),
+    [
+        ("a.xls", 'Workbook xmlns="urn:schemas-microsoft-com:office:spreadsheet"'),
+        ("a.xml", 'ss:Workbook\n xmlns:a="urn:a" xmlns:ss="urn:schemas-microsoft-com:office:spreadsheet"'),
+        ("a.doc", 'w:wordDocument xmlns:w="http://schemas.microsoft.com/office/word/2003/wordml"'),
+        ("a.xml", 'pkg:package xmlns:pkg="http://schemas.microsoft.com/office/2006/xmlPackage"'),
+        ("a.fods", 'office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0"'),
+    ],
+)
+def test_an_office_file_in_xml_is_not_sent_raw(name, root, encoding):
+    data = f'<?xml version="1.0"?>\n<?mso-application progid="x"?>\n<{root}/>'.encode(encoding)
+    with pytest.raises(Unreadable, match=r"office program's XML format.* save it as \.xlsx"):
+        read_document(name, data)
+    assert read_document("a.xml", data, Settings(as_code=True)).passages
+    assert read_document("a.xml", f'<{root.split()[0]} xmlns="urn:a"/>'.encode(encoding)).passages
 
 
 @pytest.mark.parametrize(("ink", "expected"), [("#ff0000", "Loss | -9\n"), ("#ffffff", "Loss\n")])

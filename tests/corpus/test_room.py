@@ -390,3 +390,21 @@ def test_small_files_are_looked_up_together_and_each_gets_its_own_reading(tmp_pa
     assert gathered(tmp_path, context=names, hooks=Hooks(cache=cache)) == gathered(tmp_path, context=names)
     assert sorted(cache.read) == ["100.txt", "121.txt"]
     assert cache.asked < 10
+
+
+@pytest.mark.parametrize("named", ["room", "room/Our terms.htm", "room.zip"])
+def test_the_style_sheets_saved_beside_a_page_hide_and_strike(tmp_path, named):
+    links = '<link rel=stylesheet href="./Our%20terms_files/a.css?v=2"><link rel=stylesheet href=gone.css>'
+    files = {
+        "room/Our terms.htm": f"{links}<p>Pay in <b class=old>30</b> 60 days.<p class=own>Our floor is 9.",
+        "room/Our terms_files/a.css": "@import url(../b.css); .old{text-decoration:line-through}",
+        "room/b.css": "@import 'b.css'; .own{display:none}",
+    }
+    write(tmp_path, {**files, "room.zip": zipped(files)})
+    found = gather(files=[named], context=[], diff=None, folder=tmp_path, exclude=["*.css"])
+    ((passage,),) = (source.passages for source in found.sources)
+    assert passage.text == "Pay in 30 60 days.\n"
+    assert [(passage.text[start:end], standing) for start, end, standing in passage.spans] == [
+        ("30", "struck")
+    ]
+    assert any(HIDDEN in line for line in found.skipped)

@@ -16,6 +16,7 @@ from rebut.corpus.paths import Load, escaped
 from rebut.corpus.readers import Settings, is_document, limits
 from rebut.corpus.secrecy import BY_NAME, SECRET_FOLDERS, secret_by_name
 from rebut.corpus.skipped import line_of
+from rebut.corpus.style_sheets import load_from, with_style_sheets
 from rebut.system.errors import UsageError
 from rebut.system.text import Unreadable
 
@@ -89,7 +90,7 @@ class Listing:
             load: Load = partial(paths.load, path)
             if not path.is_file():
                 load = cache(load)  # a pipe gives its bytes once, and OCR needs them again
-            job = partial(_job, path.name, load, self._settings, masks=not self._allow_secrets)
+            job = partial(_job_on_disk, path, load, self._settings, masks=not self._allow_secrets)
             listed = self.files.setdefault(real, Listed(Nest(self.name(path), job), CONTEXT))
             listed.nest.load, listed.named = job, True
             if required:
@@ -126,7 +127,7 @@ class Listing:
             if cause := secret_by_name(path):
                 return cause
             load = partial(paths.load, path)
-            job = partial(_job, path.name, load, self._settings, masks=path not in self._unmasked)
+            job = partial(_job_on_disk, path, load, self._settings, masks=path not in self._unmasked)
             self.files[path] = Listed(Nest(self.name(path), job), tier)
         return None
 
@@ -150,6 +151,10 @@ def _job(name: str, load: Load, settings: Settings, *, masks: bool) -> Job:
     data = load(limit + 1)
     limits.check_size(len(data), limit)
     return Job(name, data, settings, masks)
+
+
+def _job_on_disk(path: Path, load: Load, settings: Settings, *, masks: bool) -> Job:
+    return with_style_sheets(_job(path.name, load, settings, masks=masks), partial(load_from, path.parent))
 
 
 def _secret_file(path: Path) -> str | None:

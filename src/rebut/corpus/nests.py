@@ -2,6 +2,7 @@
 
 import hashlib
 import heapq
+import posixpath
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,8 +13,9 @@ from pathlib import PurePosixPath
 from threading import Event
 
 from rebut.corpus.parsing import Cache, Job, out_of_memory
-from rebut.corpus.readers import Reading, limits
+from rebut.corpus.readers import Reading, Settings, limits
 from rebut.corpus.readers.blocks import tidy
+from rebut.corpus.style_sheets import with_style_sheets
 from rebut.corpus.workers import Workers
 from rebut.system.text import Unreadable
 
@@ -177,16 +179,27 @@ class NestReader:
         nest.unpacked += sum(len(data) for _, data in attachments)
         limits.check(len(task.order) + 1, limits.MAX_NEST_DEPTH, "levels of files inside files", fix)
         limits.check_nest(nest.members, nest.unpacked)
-        for position, (own, data) in enumerate(_named_safely(attachments).items()):
+        files = _named_safely(attachments)
+        for position, own in enumerate(files):
             name, order = f"{task.name}/{own}", (*task.order, position)
             if cause := self._bar(name, own):
                 nest.parts[order] = Part(name, Unreadable(cause))
             else:
-                # The user named the container, and may not know what it holds: so its files are always masked.
                 nest.parts[task.order].holds += 1
                 self.members += 1
-                job = Job(PurePosixPath(own).name, data, task.job.settings)
-                self._queue(nest, order, name, _with_ocr(job, ocr=order in nest.recognise))
+                try:
+                    job = _member(own, files, task.job.settings)
+                except Unreadable as error:
+                    nest.parts[order] = Part(name, Unreadable(error.cause, error.fix))
+                else:
+                    self._queue(nest, order, name, _with_ocr(job, ocr=order in nest.recognise))
+
+
+def _member(name: str, files: dict[str, bytes], settings: Settings) -> Job:
+    """Always masked: the user named the container, and may not know what it holds."""
+    path = PurePosixPath(name)
+    job = Job(path.name, files[name], settings)
+    return with_style_sheets(job, lambda link: files.get(posixpath.normpath(path.parent / link), b""))
 
 
 def _load_some(nests: Iterator[Nest]) -> deque[tuple[Nest, Job | Unreadable]]:

@@ -13,7 +13,7 @@ from rebut.corpus.readers.reading import Reading, Settings, corrupt, encrypted
 from rebut.corpus.readers.text import split
 from rebut.system.text import Unreadable, decode, encoding_of
 
-__all__ = ["Reading", "Settings", "Unreadable", "is_document", "read", "read_document"]
+__all__ = ["Reading", "Settings", "Unreadable", "is_document", "is_page", "read", "read_document"]
 
 # Each suffix's module, whose `read` takes bytes, and what to call such a file.
 _BINARY = {
@@ -58,6 +58,11 @@ _USUAL = Settings()
 _ZIP = b"PK\x03\x04"
 _COMPOUND = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"  # holds old Office files, and encrypted new ones
 _WHOLE_PAGE = re.compile(rb"(?is)(?:<\?xml[^>]*>\s*|<!--.*?-->\s*)*+<(?:!doctype\s+)?html[\s>]")
+# Read as text, these would show what is hidden, and what is struck out as live.
+_OFFICE_XML = re.compile(
+    rb"(?s)(?:<\?[^>]*>\s*|<!--.*?-->\s*)*+<(?:\w+:)?(?:Workbook|wordDocument|package|document)\s[^>]*?"
+    rb"(?:com:office:spreadsheet|office/word/2003/wordml|office/2006/xmlPackage|opendocument:xmlns:office)"
+)
 # How text begins that is packing, whatever its name.
 _OPENINGS = {
     ".edgar": re.compile(rb"(?s)(?:-----BEGIN PRIVACY.{0,600})?<SEC-DOCUMENT>|<SUBMISSION>\s*<ACCESSION"),
@@ -96,6 +101,10 @@ def is_document(name: str) -> bool:
     return PurePath(name).suffix.lower() in _BINARY or bool(_SUBMISSION.search(name))
 
 
+def is_page(name: str) -> bool:
+    return _TEXT.get(PurePath(name).suffix.lower()) == "web.webpage"
+
+
 def _true_suffix(suffix: str, data: bytes, settings: Settings) -> str:
     """A pipe has no suffix, and an export often has the wrong one."""
     if data.startswith(b"%PDF-"):
@@ -119,11 +128,11 @@ def _true_suffix(suffix: str, data: bytes, settings: Settings) -> str:
         return suffix if suffix in (".mhtml", ".mht") else found[0]
     if suffix == ".msg":  # Outlook's own are compound files
         return ".txt"
+    if not is_code and _OFFICE_XML.match(start.removeprefix(BOM_UTF16_LE).replace(b"\0", b"")):
+        raise Unreadable(
+            "in an office program's XML format", "Open it, and save it as .xlsx, .docx or .pptx."
+        )
     if suffix in (".xls", ".xlsx") and (data.startswith(BOM_UTF16_LE) or b"\0" not in data[:512]):
-        if re.search(rb"<(?:\w+:)?Workbook\s", start.replace(b"\0", b"")):  # it may be in UTF-16
-            raise Unreadable(
-                "in the XML format of Excel 2003", "Open it, and save it as an Excel Workbook (.xlsx)."
-            )
         return ".html" if b"<" in start[:16] else ".csv"
     if not suffix and _WHOLE_PAGE.match(start):
         return ".html"

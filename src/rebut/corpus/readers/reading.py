@@ -13,6 +13,7 @@ class Settings:
     include_hidden: bool = False
     as_code: bool = False  # HTML, JSON and notebooks stay as they are written
     ocr: bool = False
+    style_sheets: tuple[tuple[str, bytes], ...] = ()  # saved beside a web page, by address
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from lxml import etree
 
 from rebut.corpus.readers import limits
 from rebut.corpus.readers.blocks import tidy
-from rebut.corpus.readers.office.drawings import Drawings
+from rebut.corpus.readers.office.drawings import Drawings, is_hidden
 from rebut.corpus.readers.office.looks import box
 from rebut.corpus.readers.office.package import Package, tag
 from rebut.corpus.readers.reading import Reading, Settings
@@ -32,9 +32,9 @@ def read_sheets(
     """`listed` has each sheet's name, its link's id and whether it is hidden. `fill` reads a sheet's own part."""
     drawings = Drawings(package, settings)
     book, links = Workbook(drawings), package.links(package.main())
-    for name, link, is_hidden in listed:
+    for name, link, is_hidden_sheet in listed:
         # An old module of macros is listed with no link.
-        if link and (sheet := book.open(name, is_hidden=is_hidden)):
+        if link and (sheet := book.open(name, is_hidden=is_hidden_sheet)):
             fill(sheet, links[link].part)
             _add_parts(sheet, package, links[link].part, drawings)
             book.add(sheet)
@@ -89,14 +89,18 @@ def _add_controls(sheet: Sheet, drawing: bytes, ticks: list[bool]) -> set[str]:
         kind, shape = control.get("ObjectType"), control.getparent()
         label = tidy(" ".join("".join(inner.itertext()) for inner in shape if tag(inner) == "textbox"))
         labels.add(label)
-        if kind in ("Checkbox", "Radio"):
+        is_box = kind in ("Checkbox", "Radio")
+        is_ticked = is_box and next(apart, control.findtext("{*}Checked", "").strip() == "1")
+        is_own = kind != "Note" and control.find("{*}UIObj") is None  # not a filter's arrow
+        if not is_own or (is_hidden(shape) and sheet.asides.hides("a hidden shape")):
+            continue
+        if is_box:
             column, _, row, down, _, _, last, up = map(int, control.findtext("{*}Anchor", "").split(","))
             # The control may stand mostly in the next row.
             row += last > row and down > 10 and (up > 10 or last > row + 1)
-            is_ticked = next(apart, control.findtext("{*}Checked", "").strip() == "1")
             sheet.box(row + 1, column, f"{box(is_ticked)} {label}")
-        elif kind in ("Drop", "List") and control.find("{*}UIObj") is None:
+        elif kind in ("Drop", "List"):
             sheet.skip("a list to choose from")
-        elif kind != "Note":
+        else:
             sheet.flow.paragraph(label)
     return labels - {""}

@@ -21,6 +21,8 @@ _RULED, _RULE, _LATER_RULE = (0x1B0, 0x879, 0x87B), 0x1B1, 0x87A  # conditional 
 _DRAWING, _OBJECT, _TEXT, _MORE = 0xEC, 0x5D, 0x1B6, 0x3C
 _WANTED = {_SHEET, *_MARGINS, _OTHER_MARGINS, *_RULED, _RULE, _LATER_RULE, _DRAWING, _OBJECT, _TEXT, _MORE}
 _ANCHOR = b"\x10\xf0\x12\0\0\0"
+_SHAPE = b"\x0a\xf0\x08\0\0\0"
+_OPTIONS, _SWITCHES, _HIDDEN = b"\x0b\xf0", 0x3BF, 0x20002  # the switch, and that it is set
 _TICKED = (b"\x12\0\x08\0\x01\0", b"\x0a\0\x08\0\x01\0")  # as Excel and LibreOffice write it
 _BOXES, _NOTE, _FILTER = (0x0B, 0x0C), 0x19, 0x100
 _UNREAD = {
@@ -136,26 +138,38 @@ def _counted_texts(body: bytes, counts: list[int]) -> Iterator[str]:
 
 def _add_objects(sheet: Sheet, records: list[_Record]) -> None:
     drawn = row = column = letters = 0
-    is_ticked, text = False, ""
+    is_ticked, is_hidden, text = False, False, ""
     for kind, body, _ in records:
         if kind == _MORE and len(text) < letters:
             text += _letters(body)
-        elif kind in (_DRAWING, _MORE) and _ANCHOR in body:
-            column, row, down = unpack_from("<2xH2x2H", body.rpartition(_ANCHOR)[2])
-            row += 1 + (down > 128)  # of 256 to the row
+        elif kind in (_DRAWING, _MORE):
+            if _SHAPE in body:
+                is_hidden = _is_hidden(body.rpartition(_SHAPE)[2][8:])
+            if _ANCHOR in body:
+                column, row, down = unpack_from("<2xH2x2H", body.rpartition(_ANCHOR)[2])
+                row += 1 + (down > 128)  # of 256 to the row
         elif kind == _OBJECT:
             drawn, flags = unpack_from("<H2xH", body, 4)
             is_ticked = any(state in body[22:] for state in _TICKED)
-            if drawn in _UNREAD and not flags & _FILTER:
+            if drawn == _NOTE or flags & _FILTER or (is_hidden and sheet.asides.hides("a hidden shape")):
+                drawn = 0
+            elif drawn in _UNREAD:
                 sheet.skip(_UNREAD[drawn])
         elif kind == _TEXT:
             letters, text = unpack_from("<H", body, 10)[0], ""
-        if kind in (_TEXT, _MORE) and drawn and len(text) >= letters and (text or kind == _TEXT):
+        if kind in (_TEXT, _MORE) and len(text) >= letters and (text or kind == _TEXT):
             if drawn in _BOXES:
                 sheet.box(row, column, f"{box(is_ticked)} {text}")
-            elif drawn != _NOTE:
+            elif drawn:
                 sheet.flow.paragraph(text)
             drawn, letters, text = 0, 0, ""
+
+
+def _is_hidden(options: bytes) -> bool:
+    """Of a shape's table of properties ([MS-ODRAW]): a header with their count, then six bytes for each."""
+    table = options[8:][: 6 * (_number(options[:2]) >> 4)] if options[2:4] == _OPTIONS else b""
+    values = {_number(table[at : at + 2]): _number(table[at + 2 : at + 6]) for at in range(0, len(table), 6)}
+    return values.get(_SWITCHES, 0) & _HIDDEN == _HIDDEN
 
 
 def _records(source: xlrd.Book, at: int) -> Iterator[_Record]:

@@ -1,4 +1,4 @@
-"""The frames and style sheets that travel with a page, in a mail or a saved web page."""
+"""The frames and style sheets that travel with a page, in a mail, a saved web page or its folder."""
 
 from dataclasses import dataclass
 from functools import reduce

@@ -33,6 +33,7 @@ _OPAQUE = re.compile(
     r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|url\([^()"']*+\)""",
     re.DOTALL,
 )
+_LAYERS, _LAYER_NAME = re.compile(r"@layer\s([^{};]*+)"), re.compile(r"[\w-]+")
 _FOR_SCREENS = {"", "all", "screen", "only screen"}
 _BRACKETS = r"\((?:[^()]|\([^()]*+\))*+\)"
 _SELECTOR = re.compile(rf"(?:{_BRACKETS}|[^,])++")
@@ -55,6 +56,7 @@ class _Step(NamedTuple):
 
 class _Rule(NamedTuple):
     is_important: bool
+    layer: tuple[int, ...]
     rank: tuple[int, ...]
     steps: list[_Step]  # the element, and then some of its ancestors
     style: Style
@@ -69,6 +71,7 @@ class Styles:
         self._declared = cache(_declared)
         self._matched = cache(self._match)
         self._used: set[str] = set()
+        self._layers: dict[str, int] = {}  # in the order in which they are first named
         self._tries = 0
         sheets = list(filter(_is_sheet_in_force, root.iter("style", "link")))
         # A site's sheets are mostly for its other pages.
@@ -134,7 +137,10 @@ class Styles:
         for found in _OPAQUE.finditer(sheet) if "@import" in sheet else ():
             if found["address"]:
                 self._add_linked((*base, found["address"].strip("\"'")), [*media, f"@media {found['media']}"])
-        parts = re.split("([{}])", _OPAQUE.sub(_made_plain, sheet))
+        sheet = _OPAQUE.sub(_made_plain, sheet)
+        for name in _LAYER_NAME.findall(" ".join(_LAYERS.findall(sheet)).lower()):
+            self._layers.setdefault(name, len(self._layers))
+        parts = re.split("([{}])", sheet)
         opened: list[str] = []
         for text, brace in zip(parts[::2], parts[1::2], strict=False):
             declarations, _, opening = text.rpartition(";") if brace == "{" else (text, "", "")
@@ -154,13 +160,16 @@ class Styles:
         self._count(len(selectors) // 8)
         is_certain = not outer and all(map(_always_holds, conditions))
         within = " ".join(each[:200] for each in outer)
+        names = _LAYER_NAME.findall(" ".join(_LAYERS.findall(";".join(conditions))))
         for is_important, style in zip((False, True), _declared(declarations), strict=True):
+            # A rule in no layer beats those in one, and for important rules the order turns round.
+            order = (*(self._layers.get(name, 0) for name in names), _MOST_TRIES)
+            layer = tuple(-at if is_important else at for at in order)
             for selector in _SELECTOR.findall(selectors) if style else ():
-                self._add_rule(selector, within, style, is_important, is_certain)
+                self._add_rule(selector, within, _Rule(is_important, layer, (), [], style, is_certain))
 
-    def _add_rule(
-        self, selector: str, within: str, style: Style, is_important: bool, is_certain: bool
-    ) -> None:
+    def _add_rule(self, selector: str, within: str, rule: _Rule) -> None:
+        style = rule.style
         if re.search("::|:before|:after|:first-l", selector):
             # It is not the element's own style, but it may paint behind the element's text.
             if not (re.search(":before|:after", selector) and {"background", "background-image"} & {*style}):
@@ -177,9 +186,9 @@ class Styles:
             self._count(1)
             self._used.update(*(step.names for step in steps))
             rank = (*_specificity(f"{within} {selector}"), self._tries)
-            is_certain = is_certain and bool(_UNDERSTOOD.fullmatch(selector))
+            is_certain = rule.is_certain and bool(_UNDERSTOOD.fullmatch(selector))
             key = min(steps[0].names, default="")  # an id, a class or an attribute, before a tag
-            self._rules[key].append(_Rule(is_important, rank, steps, style, is_certain))
+            self._rules[key].append(rule._replace(rank=rank, steps=steps, style=style, is_certain=is_certain))
 
 
 def _is_sheet_in_force(element: Element) -> bool:
@@ -199,6 +208,8 @@ def _specificity(selector: str) -> tuple[int, int, int]:
 
 
 def _always_holds(condition: str) -> bool:
+    if condition.startswith("@layer "):
+        return True
     media = condition.removeprefix("@media").split(",")
     return condition.startswith("@media") and not _FOR_SCREENS.isdisjoint(map(str.strip, media))
 
