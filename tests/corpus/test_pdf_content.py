@@ -221,20 +221,73 @@ def test_a_figure_that_is_drawn_as_a_picture_leaves_its_place():
     assert reading.gaps == ("a small picture on page 1",)
 
 
-@pytest.mark.parametrize("degrees", [0, 0.6, -1, 2, -4])
-@pytest.mark.parametrize("how", ["recognised", "recognised in level words", "typed"])
-def test_a_page_that_lies_askew_keeps_each_figure_in_its_row(degrees, how):
+@pytest.mark.parametrize("size", [b"100 0 0 60", b"100 0 0 12"])
+def test_a_small_picture_beside_a_table_is_no_column_of_it(size):
+    rows = ["Assets", "Cash 900 800", "Stock 400 350", "Liabilities", "Loans 500 450"]
+    cells = [
+        (cell, 200 + 90 * at, 450 - 12 * n)
+        for n, row in enumerate(rows)
+        for at, cell in enumerate(row.split())
+    ]
+    table = b"".join(typed(*cell) for cell in cells)
+    reading = read_document("a.pdf", pdf(table + PICTURE.replace(b"612 0 0 792 0 0", size + b" 40 420")))
+    assert text_of(reading) == text_of(read_document("a.pdf", pdf(table))) + "[not read: a small picture]\n"
+
+
+def askew(cells, degrees, *, words_are_level=False):
+    """Each cell is its text and its place, on a page that is turned about its middle."""
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    way = (1, 0, 0, 1) if words_are_level else (cos, sin, -sin, cos)
+    return b"".join(
+        b"BT /F 8 Tf %f %f %f %f %f %f Tm (%s) Tj ET "
+        % (*way, 306 + x * cos - y * sin, 396 + x * sin + y * cos, text.encode())
+        for text, x, y in cells
+    )
+
+
+def searchable(ink, layer):
+    """A picture of the one, under the other as invisible text."""
+    picture = pypdfium2.PdfDocument(pdf(ink))[0].render(2, grayscale=True)
+    head = b"BI /W %d /H %d /BPC 8 /CS /G ID " % (picture.stride, picture.height)
+    return b"q 612 0 0 792 0 0 cm " + head + bytes(picture.buffer) + b" EI Q 3 Tr " + layer
+
+
+@pytest.mark.parametrize("degrees", [0, 0.6, -1, 1.8, -4, 91.5])
+@pytest.mark.parametrize("how", ["typed", "recognised", "in level words", "set straight"])
+def test_a_page_that_lies_askew_keeps_each_figure_in_its_row(degrees, how):
     names = ["Cash", "Trade debtors", "Stock", "Prepaid rent", "Land", "Goodwill", "Other assets", "Total"]
     rows = [("", "2024", "2023"), *((name, f"1,{n}50", f"2,{n}75") for n, name in enumerate(names))]
-    way = (1, 0, 0, 1) if "level" in how else (cos, sin, -sin, cos)
-    content = b"" if how == "typed" else PICTURE + b"3 Tr "
-    for n, row in enumerate(rows):
-        for x, cell in zip((90, 420, 500), row, strict=True):
-            place = x * cos - (600 - 11 * n) * sin, x * sin + (600 - 11 * n) * cos
-            content += b"BT /F 8 Tf %f %f %f %f %f %f Tm (%s) Tj ET " % (*way, *place, cell.encode())
-    (passage,) = read("a.pdf", pdf(content))
+    cells = [
+        (cell, x, -11 * n)
+        for n, row in enumerate(rows)
+        for cell, x in zip(row, (-210, 120, 200), strict=True)
+    ]
+    ink = askew(cells, degrees)
+    layer = askew(
+        cells, 0 if how == "set straight" else degrees, words_are_level="level" in how and degrees < 90
+    )
+    (passage,) = read(
+        "a.pdf", pdf(ink if how == "typed" else searchable(ink, layer), page=b"/Rotate 90" * (degrees > 90))
+    )
     assert passage.text.splitlines() == [" | ".join(row).strip() for row in rows]
+
+
+def test_a_slope_that_makes_each_figure_level_with_the_next_label_is_seen():
+    cells = [(f"{word}{n}", x, -12 * n) for n in range(8) for word, x in (("Tax", -172), ("90", 172))]
+    assert read("a.pdf", pdf(askew(cells, 2)))[0].text == "".join(f"Tax{n} | 90{n}\n" for n in range(8))
+
+
+def test_blocks_that_line_up_by_chance_do_not_tilt_a_straight_scan():
+    blocks = [
+        (f"{word}{n}", x, y - 12 * n)
+        for word, x, y in [("To", -210, 200), ("No", 190, 194)]
+        for n in range(9)
+    ]
+    table = [("Design", -210, 0), ("1,200", 190, 0), ("Printing", -210, -12), ("340", 190, -12)]
+    page = askew(blocks + table, 0)
+    assert text_of(read_document("a.pdf", pdf(searchable(page, page)))).endswith(
+        "Design | 1,200\nPrinting | 340\n"
+    )
 
 
 def test_an_xfa_form_is_named():

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
+from rebut.corpus.readers.printed.bearing import slope_of
 from rebut.corpus.readers.printed.lines import Phrase
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def recognise(image: "Image") -> list[Phrase]:
     if on_page := _watcher.get():
         on_page()
     legible = [(box, text.strip()) for box, text, score in best[1] if score > _LEGIBLE and text.strip()]
-    slope = _slope(image.rotate(best[2], expand=True)) if legible else 0
+    slope = slope_of(_grey_rows(image.rotate(best[2], expand=True))) if legible else 0
     return [_placed(text, box, slope).marked("recognised") for box, text in legible]
 
 
@@ -60,19 +60,9 @@ def _score(found: list[Any]) -> float:
     return fmean(scores, [len(text) + 1 for _, text, _ in found]) if found else 0
 
 
-def _slope(image: "Image") -> float:
-    """The turn, of up to five degrees, after which the lines of ink are sharpest."""
-    from PIL.Image import Resampling
-
-    small = image.convert("L").reduce(2)
-
-    def sharpness(tenths: int) -> int:
-        level = small.rotate(tenths / 10, Resampling.BILINEAR, fillcolor=255)
-        rows = level.resize((1, level.height), Resampling.BOX).tobytes()
-        return sum((one - other) ** 2 for one, other in pairwise(rows))
-
-    rough = max(range(-48, 49, 4), key=sharpness)
-    return math.radians(max(range(rough - 3, rough + 4), key=sharpness) / 10)
+def _grey_rows(image: "Image") -> list[bytes]:
+    pixels = image.convert("L").tobytes()
+    return [pixels[at : at + image.width] for at in range(0, len(pixels), image.width)]
 
 
 def _placed(text: str, box: list[list[float]], slope: float) -> Phrase:

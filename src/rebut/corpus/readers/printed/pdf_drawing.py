@@ -167,6 +167,13 @@ class Drawing:
 
         return starmap(patch, boxes)
 
+    def grey_rows(self, turn: int) -> list[bytes]:
+        """The page's pixels, upright for text with this turn."""
+        scale, rotation = _PIXELS / max(*self._page.get_size(), 1), 90 * turn - self._page.get_rotation()
+        with closing(self._page.render(scale, rotation % 360, draw_annots=False, grayscale=True)) as bitmap:
+            pixels = bytes(bitmap.buffer)
+            return [pixels[at : at + bitmap.width] for at in range(0, len(pixels), bitmap.stride)]
+
     def check_boxes(self) -> Iterator[tuple[Box, bool]]:
         """Small squares, and whether each has a tick. A chart's key is a square of colour with none."""
         small = [shape for shape in self.shapes if max(_sides(shape.box)) < _LARGEST_CHECK_BOX]

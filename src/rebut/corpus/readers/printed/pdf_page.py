@@ -62,8 +62,8 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
     hidden = set() if settings.include_hidden else unseen - layered
     letters.marks |= dict.fromkeys([*hidden, *(garbled if is_scan else ())], None)
     letters.forget(garbled)
-    if layered or letters.is_askew:
-        letters.straighten()
+    if layered or letters.bearing.slope:
+        letters.straighten(drawing.grey_rows)
     phrases, asides = letters.phrases()
     placed = letters.bearing.placed
     fields = [_field(text, placed(box), phrases) for box, text in notes.fields]
@@ -97,7 +97,9 @@ def read_page(page: pdfium.PdfPage, settings: Settings, *, may_have_layers: bool
         small = {placed(box) for box in pictures[:100] if _may_be_words(box, letters, drawing)}
         sheet.unread += ["a picture"] * bool(tops) + ["a small picture"] * bool(small)
         phrases += [Phrase(placeholder("a picture"), left, top, left + 1, top + 1) for left, top in tops]
-        phrases += [_field(placeholder("a small picture"), box, phrases) for box in small]
+        inline = [box for box in small if _is_in_a_line(box, phrases)]
+        phrases += [_field(placeholder("a small picture"), box, phrases) for box in inline]
+        asides += [placeholder("a small picture")] * (len(small) > len(inline))
     sheet.page.asides += [*asides, *notes.comments, *map(placeholder, dict.fromkeys(notes.unread))]
     return sheet
 
@@ -107,6 +109,14 @@ def _may_be_words(picture: Box, letters: Letters, drawing: Drawing) -> bool:
     left, bottom, right, top = picture
     is_sized = top - bottom > _LETTER and right - left > 2 * _LETTER and drawing.share(picture) < _LOGO
     return is_sized and holds(_middle(drawing.box), picture) and not letters.near(*picture)
+
+
+def _is_in_a_line(box: Box, phrases: list[Phrase]) -> bool:
+    """One that is taller, or comes first, would pass for a column of the table beside it."""
+    left, top, _, bottom = box
+    return bottom - top <= 2 * _FIELD_HEIGHT and any(
+        one.left < left and top < one.middle < bottom for one in phrases
+    )
 
 
 def _recognise(page: pdfium.PdfPage, sheet: Sheet) -> None:

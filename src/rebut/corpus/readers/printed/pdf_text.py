@@ -5,7 +5,7 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, compress, count
 from operator import ne
@@ -14,7 +14,7 @@ import pypdfium2 as pdfium
 
 from rebut.corpus.readers import symbols
 from rebut.corpus.readers.omissions import placeholder
-from rebut.corpus.readers.printed.bearing import Bearing, is_askew, turn_of
+from rebut.corpus.readers.printed.bearing import Bearing, bearing_of
 from rebut.corpus.readers.printed.lines import SPACE, TIGHT, WIDE, Phrase
 from rebut.corpus.readers.printed.pdf_calls import address, each, function, records
 from rebut.corpus.readers.printed.pdf_paths import Box, matrix_of
@@ -54,10 +54,11 @@ class Letters:
         self.has_unknown = False
         matrices = records("FPDFText_GetMatrix", self.layer, self.starts, 6)
         ways = list(zip(matrices[::6], matrices[1::6], strict=True))
-        counts = Counter(ways)
-        self._turns = list(map({way: turn_of(*way) for way in counts}.__getitem__, ways))
-        self.bearing = Bearing(max(range(4), key=self._turns.count))  # of most of the text
-        self.is_askew = sum(counts[way] for way in counts if is_askew(*way)) > len(ways) / 2
+        bearings = list(map({way: bearing_of(*way) for way in set(ways)}.__getitem__, ways))
+        self._turns = [turn for turn, _ in bearings]
+        most = max(range(4), key=self._turns.count)
+        slopes = sorted([slope for turn, slope in bearings if turn == most]) or [0]
+        self.bearing = Bearing(most, slopes[len(slopes) // 2])  # of most of the text
 
     def _place(self, in_forms: Mapping[int, pdfium.PdfMatrix]) -> dict[int, float]:
         """pdfium leaves a form's matrix out for text that stands in for a ligature. Returns the new baselines."""
@@ -70,10 +71,10 @@ class Letters:
                 baselines[at] = in_forms[owner].on_point(*origin)[1]
         return baselines
 
-    def straighten(self) -> None:
+    def straighten(self, picture: Callable[[int], Sequence[bytes]]) -> None:
         """Over a page's width, a slope of one degree would give each figure to the next row."""
         starts = compress(self.starts, map(self.bearing.turn.__eq__, self._turns))
-        self.bearing = self.bearing.straightened([self.box(at) for at in starts])
+        self.bearing = self.bearing.straightened([self.box(at) for at in starts], picture)
 
     def _origin(self, at: int) -> tuple[float, float]:
         x, y = ctypes.c_double(), ctypes.c_double()
