@@ -114,6 +114,7 @@ def test_hidden_text_is_left_out_and_named(html: str) -> None:
         "<style>@media print{p{display:none}} p::after{display:none}</style><p>seen</p>",
         "<style>.a{display:none} @media (min-width:9px){.b{display:block}}</style><p class='a b'>seen</p>",
         "<style>.a.on{display:block} .a{display:none}</style><p class='a on'>seen</p>",
+        "<style>.fades{opacity:0;transition:opacity .6s}</style><p class=fades>seen</p>",
         "<style>p{display:block} @layer a{#x{display:none}}</style><p id=x>seen</p>",
         "<style>@layer a{p{display:block} @layer b{#x{display:none}}}</style><p id=x>seen</p>",
         "<style>div>p{display:none}</style><div><section><p>seen</p></section></div>",

@@ -394,11 +394,11 @@ def test_small_files_are_looked_up_together_and_each_gets_its_own_reading(tmp_pa
 
 @pytest.mark.parametrize("named", ["room", "room/Our terms.htm", "room.zip"])
 def test_the_style_sheets_saved_beside_a_page_hide_and_strike(tmp_path, named):
-    links = '<link rel=stylesheet href="./Our%20terms_files/a.css?v=2"><link rel=stylesheet href=gone.css>'
+    links = '<link rel=stylesheet href="../Our%20files/a.css?v=2"><link rel=stylesheet href=gone.css>'
     files = {
         "room/Our terms.htm": f"{links}<p>Pay in <b class=old>30</b> 60 days.<p class=own>Our floor is 9.",
-        "room/Our terms_files/a.css": "@import url(../b.css); .old{text-decoration:line-through}",
-        "room/b.css": "@import 'b.css'; .own{display:none}",
+        "Our files/a.css": "@import url(more/b.css); .old{text-decoration:line-through}",
+        "Our files/more/b.css": "@import 'b.css'; .own{display:none}",
     }
     write(tmp_path, {**files, "room.zip": zipped(files)})
     found = gather(files=[named], context=[], diff=None, folder=tmp_path, exclude=["*.css"])
@@ -408,3 +408,9 @@ def test_the_style_sheets_saved_beside_a_page_hide_and_strike(tmp_path, named):
         ("30", "struck")
     ]
     assert any(HIDDEN in line for line in found.skipped)
+
+
+def test_a_template_stays_as_written_whatever_its_style_sheet_hides(tmp_path):
+    page = "<link rel=stylesheet href=a.css><p class=modal>{{ name }}</p>\n"
+    write(tmp_path, {"a.html": page, "a.css": ".modal{display:none}"})
+    assert gathered(tmp_path, files=["a.html"]) == ({"a.html": page}, {})

@@ -1,6 +1,7 @@
 """Finds the style sheets that were saved beside a web page. They decide what it hides and strikes out."""
 
 import html
+import posixpath
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,14 +26,15 @@ def with_style_sheets(job: Job, load: Callable[[str], bytes]) -> Job:
     if job.settings.as_code or not is_page(job.name):
         return job
     sheets: dict[str, bytes] = {}
-    linking = [("", job.data)]
-    for base, data in linking:
+    linking = [("", "", job.data)]
+    for base, folder, data in linking:
         for found in _LINK.finditer(data):
             link = html.unescape(b"".join(found.groups(b"")).decode(errors="replace")).strip()
-            address = urljoin(base, link) if _LOCAL.fullmatch(link) else ""
-            if address not in sheets and (local := _LOCAL.fullmatch(unquote(address))):
-                sheets[address] = load(local[1])
-                linking.append((address, sheets[address]))
+            local = _LOCAL.fullmatch(unquote(link))
+            if local and (address := urljoin(base, link)) not in sheets:
+                path = posixpath.join(folder, local[1])  # an address loses the `..` that it begins with
+                sheets[address] = load(path)
+                linking.append((address, posixpath.dirname(path), sheets[address]))
                 limits.check(len(sheets), _MOST_LINKS, "linked style sheets", "Print it to PDF.")
                 limits.check_size(sum(map(len, sheets.values())), limits.MAX_PLAIN, "MB of linked styles")
     linked = tuple((address, data) for address, data in sheets.items() if data)

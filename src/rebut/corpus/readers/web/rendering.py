@@ -14,7 +14,8 @@ from rebut.corpus.readers.symbols import decoded, is_symbolic, lowered, raised
 from rebut.corpus.readers.visibility import NAMED, Colour, is_alike, is_tiny
 from rebut.corpus.readers.web import css
 from rebut.corpus.readers.web.bundle import Bundle, Resource
-from rebut.corpus.readers.web.css import Style, pixels
+from rebut.corpus.readers.web.css import pixels
+from rebut.corpus.readers.web.style_rules import Style
 
 HEADINGS = ("title", "h1", "h2", "h3", "h4", "h5", "h6")
 BLOCKS = {
@@ -220,7 +221,7 @@ def _is_hidden(element: Element, style: Style) -> bool:
     if not style or element.tag in ("html", "body") or element.get("type") in _BOXES:
         return False
     is_gone = pixels(style.get("opacity")) == 0 or _FLATTENED.search(style.get("transform", ""))
-    if style.get("display") == "none" or (is_gone and "animation" not in style):
+    if style.get("display") == "none" or (is_gone and not {"animation", "transition"} & style.keys()):
         return True
     sides = (pixels(style.get(name)) for name in ("width", "height", "max-width", "max-height"))
     is_clipped = style.get("overflow") == "hidden" and any(side in (0, 1) for side in sides)

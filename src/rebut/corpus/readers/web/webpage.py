@@ -28,11 +28,11 @@ def read(text: str, settings: Settings) -> Reading | None:
     """A template is read as it is written, unless that would show hidden text, or make struck text live."""
     if not re.search("<[a-zA-Z]", text):
         return None
-    bundle = Bundle()
-    for address, sheet in settings.style_sheets:
+    bundle, is_template = Bundle(), _TEMPLATE.search(_QUOTED_CODE.sub("", text))
+    for address, sheet in () if is_template else settings.style_sheets:
         bundle.add(Resource(sheet.decode("utf-8-sig", "replace"), address), address)
     page = rendered(Resource(text), settings, bundle)
-    if not _TEMPLATE.search(_QUOTED_CODE.sub("", text)):
+    if not is_template:
         return shown(text, page, settings)
     if page and not (page.hidden or page.has_struck_text):
         return None
