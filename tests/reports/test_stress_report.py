@@ -1,4 +1,5 @@
 from pathlib import Path
+from threading import Timer
 
 import pytest
 from lxml import html
@@ -110,3 +111,15 @@ def test_a_failed_stress_test_reports_the_ledger_so_far(sandbox):
     sandbox.agent("market", {"exit": 1})
     text = words(html.parse(sandbox.events(*command, code=1)[-1]["reports"][1]).getroot().body)
     assert "has no conclusion" in text and "No ruling" in text and "a second depot is ready" in text
+
+
+def test_two_processes_that_report_one_run_at_once_write_one_file(tmp_path):
+    record = sample.stress_record(sample.result(), folder=tmp_path)
+    report, page = map(Path, write_reports(record))
+    page.unlink()
+    report.write_bytes(b"")  # the other has made the file, and is about to name the run in it
+    other = Timer(0.05, report.write_text, [record.run.id])
+    other.start()
+    paths = write_reports(record)
+    other.join()
+    assert paths == (str(report), str(page))

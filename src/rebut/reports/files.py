@@ -1,6 +1,7 @@
 """Where reports go. One run never overwrites another's."""
 
 import os
+import time
 import unicodedata
 from contextlib import suppress
 from datetime import datetime
@@ -12,6 +13,7 @@ from rebut.system.errors import UsageError
 from rebut.system.files import make_output_folder, replace_file
 
 _SLUG_BYTES = 80
+_CLAIM_SECONDS = 2
 
 
 def check_writable(folder: Path) -> None:
@@ -75,12 +77,14 @@ def _names(run: Run) -> tuple[str, str]:
 
 def _claim(run: Run) -> Path:
     path, other = (Path(run.plan.output_dir, name) for name in _names(run))
-    if _is_own(path, run):  # it was written, and the run was stopped before that could be stored
-        return path
     page = path.with_suffix(".html")
     if not os.path.lexists(page) or _is_own(page, run):
         with suppress(FileExistsError), path.open("xb", buffering=0) as claim:
             with suppress(OSError):  # writing the report will raise the same error
                 claim.write(run.id.encode())  # so that a resume recognises the reserved file
             return path
-    return other
+    # Another process with this run may have the name, and be about to say so. Or the run was stopped with it.
+    deadline = time.monotonic() + _CLAIM_SECONDS
+    while path.is_file() and not path.stat().st_size and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return path if _is_own(path, run) else other
