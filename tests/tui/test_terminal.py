@@ -188,6 +188,7 @@ def test_chat_opens_the_live_view_and_leaves_its_replies_in_the_scrollback(sandb
         terminal.expect("And now?")
         sandbox.agent("one", {"stderr": "no credit", "exit": 1})
         say(terminal, "Why?", "failed")
+        terminal.expect("ctrl+r tries again")  # the turn fails first, and Ctrl-D does not stop a run
         terminal.send("\x04")
         assert terminal.wait() == 1 and "no credit" in terminal.scrollback
     assert all(words in sandbox.calls()[-1]["prompt"] for words in ("Secondword", "in March", "Why?"))
